@@ -1,0 +1,71 @@
+# What the library and the clsan command share. It knows nothing of OpenCL calls.
+add_library(clsan_report STATIC
+  report/finding.cpp
+  report/json_format.cpp
+  report/recording.cpp
+  report/report.cpp
+  report/symbolizer.cpp
+  report/text_format.cpp
+  runtime/options.cpp
+  support/files.cpp
+  support/text.cpp)
+target_include_directories(clsan_report PUBLIC .)
+target_include_directories(clsan_report SYSTEM PRIVATE ${LIBDW_INCLUDE_DIRS})
+target_compile_definitions(clsan_report PUBLIC CLSAN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(clsan_report PUBLIC ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
+
+# The ledger and the checks. They build, and are tested, without the interception.
+add_library(clsan_checks STATIC
+  guards/errand.cpp
+  guards/guard.cpp
+  guards/inspections.cpp
+  guards/padding.cpp
+  guards/pattern.cpp
+  guards/schedule.cpp
+  guards/verdict.cpp
+  host/bounds.cpp
+  objects/call.cpp
+  objects/kernel_info.cpp
+  objects/leaks.cpp
+  objects/ledger.cpp
+  objects/misuse.cpp
+  objects/object.cpp
+  objects/quarantine.cpp
+  objects/records.cpp
+  objects/submission.cpp
+  ordering/timeline.cpp
+  runtime/driver.cpp
+  runtime/journal.cpp
+  runtime/lock.cpp
+  runtime/recording_file.cpp
+  runtime/settings.cpp
+  runtime/unchecked.cpp
+  stacks/module_map.cpp
+  stacks/stacks.cpp)
+target_include_directories(clsan_checks SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIRS})
+target_link_libraries(clsan_checks PUBLIC clsan_report clsan_opencl_headers Threads::Threads)
+
+add_library(clsan_layer SHARED
+  intercept/command.cpp
+  intercept/command_handlers.cpp
+  intercept/context_handlers.cpp
+  intercept/entries.cpp
+  intercept/event_handlers.cpp
+  intercept/layer_adapter.cpp
+  intercept/lifetime_handlers.cpp
+  intercept/loader.cpp
+  intercept/memory_handlers.cpp
+  intercept/preload_adapter.cpp
+  intercept/process.cpp
+  intercept/program_handlers.cpp
+  intercept/transfer_handlers.cpp)
+target_link_libraries(clsan_layer PRIVATE clsan_checks)
+# Its own hidden C++ runtime: a shared one would be loaded ahead of the newer copy that a program or driver brings.
+target_link_options(clsan_layer PRIVATE
+  -static-libstdc++
+  LINKER:-z,nodelete,--gc-sections,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(clsan_layer PROPERTIES
+  OUTPUT_NAME clsan
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+install(TARGETS clsan_layer LIBRARY DESTINATION lib)

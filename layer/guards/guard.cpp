@@ -1,0 +1,52 @@
+#include "guards/guard.h"
+
+#include "runtime/unchecked.h"
+
+namespace clsan {
+namespace {
+
+constexpr size_t kMostSuspects = 128;
+
+}  // namespace
+
+void Suspects::Add(const Launch& launch, StackId site, uint32_t argument) {
+  for (auto suspect = listed.rbegin(); suspect != listed.rend(); ++suspect) {
+    if (suspect->site != site || suspect->argument != argument || suspect->kernel->identity != launch.kernel->identity)
+      continue;
+    ++suspect->launches;
+    if (suspect->range != launch.range) {
+      suspect->range_varies = true;
+      if (launch.range.WorkItems() > suspect->range.WorkItems()) suspect->range = launch.range;
+    }
+    return;
+  }
+  if (listed.size() < kMostSuspects) {
+    listed.push_back({launch.kernel, site, argument, launch.range});
+  } else {
+    ++unlisted_launches;
+  }
+}
+
+void Relist(Lock& /*lock*/, const Ref<Guard>& guard, GuardList* list) {
+  if (guard->list && list) {
+    list->splice(list->end(), *guard->list, guard->place);
+  } else if (list) {
+    guard->place = list->insert(list->end(), guard);
+  } else if (guard->list) {
+    guard->list->erase(guard->place);
+  }
+  guard->list = list;
+}
+
+void Discard(Lock& lock, const Ref<Guard>& guard) {
+  if (!guard->parent) return;
+  if (!guard->suspects.Empty()) NoteSkip(Skip::kNeverInspected);
+  Relist(lock, guard, nullptr);
+  guard->Home().band_bytes -= 2 * guard->layout.band;
+  --guard->Home().parents;
+  guard->memory->usage.fence.reset();
+  guard->gated_arming.reset();
+  guard->parent.reset();
+}
+
+}  // namespace clsan

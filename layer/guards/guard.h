@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <optional>
+
+#include "guards/pattern.h"
+#include "objects/submission.h"
+
+// The state that the files of this folder share. The rest of clsan sees only padding.h and schedule.h.
+namespace clsan {
+
+// A launch, or many alike, that could have damaged a band.
+struct Suspect {
+  Ref<const KernelInfo> kernel;
+  StackId site;
+  uint32_t argument;
+  Range range;  // The largest among the launches.
+  uint64_t launches = 1;
+  bool range_varies = false;
+};
+
+struct Suspects {
+  void Add(const Launch& launch, StackId site, uint32_t argument);
+  bool Empty() const { return listed.empty(); }
+
+  std::vector<Suspect> listed;
+  uint64_t unlisted_launches = 0;
+};
+
+// The last damage seen, so that checks already on their way do not blame it on later launches.
+struct KnownDamage {
+  uint32_t arming;
+  std::vector<uint8_t> bands;
+};
+
+using GuardList = std::list<Ref<Guard>>;
+
+// A padded allocation. It outlives the program's object until its bands have been checked, and may then serve another.
+struct Guard {
+  Layout layout;
+  Ref<OwnedBuffer> parent;  // Null once discarded.
+  cl_mem_flags parent_flags = 0;
+  Ref<Memory> memory;  // The latest object to live in it.
+
+  bool armed = false;
+  bool needs_repair = false;
+  bool discard_when_checked = false;
+  uint32_t arming = 0;  // How often the bands have been written.
+  Ref<OwnedEvent>
+      gated_arming;  // A write behind a user event fails if the event does, and the bands then mean nothing.
+
+  Suspects suspects;  // Since the last check.
+  Ref<Queue> last_queue;
+  GuardList* list = nullptr;  // Where it waits for its check, if it has suspects.
+  GuardList::iterator place;
+  std::unique_ptr<KnownDamage> known_damage;
+
+  ContextGuards& Home() const { return *memory->context->guards; }
+};
+
+struct ContextGuards {
+  GuardList dirty;
+  GuardList overdue;  // Dirty, and holding memory that should be given back.
+  std::deque<Ref<Guard>> pool;
+  uint64_t pool_bytes = 0;
+  uint64_t band_bytes = 0;
+  size_t parents = 0;
+  uint32_t parents_made = 0;
+};
+
+// Moves the guard to the end of `list`, or with null takes it off its list.
+void Relist(Lock& lock, const Ref<Guard>& guard, GuardList* list);
+
+// Gives the allocation back to the driver, which keeps it for as long as commands need it.
+void Discard(Lock& lock, const Ref<Guard>& guard);
+
+}  // namespace clsan

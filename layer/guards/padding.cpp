@@ -1,0 +1,176 @@
+#include "guards/padding.h"
+
+#include <bit>
+#include <cstring>
+
+#include "guards/guard.h"
+#include "objects/ledger.h"
+#include "runtime/settings.h"
+#include "runtime/unchecked.h"
+
+namespace clsan::guards {
+namespace {
+
+// Until a context's bands add up to this, small buffers get bands wide enough for a whole stray work-group.
+constexpr uint64_t kGenerousBandBytes = 32 << 20;
+
+size_t BandFor(const Memory& memory, const ContextGuards& guards) {
+  const size_t least = guards.band_bytes < kGenerousBandBytes ? 4096 : 256;
+  const size_t grown = std::clamp<size_t>(std::bit_floor(memory.size / 32), least, 64 << 10);
+  // A power of two keeps whatever alignment, up to its own size, the driver gives a plain buffer.
+  return std::bit_ceil(std::max({grown, size_t{CurrentSettings().band_size}, memory.context->limits.alignment}));
+}
+
+std::optional<Skip> Obstacle(const Memory& memory) {
+  if (CurrentSettings().check == "off") return Skip::kGuardsOff;
+  if (memory.flags & CL_MEM_USE_HOST_PTR) return Skip::kHostPointer;
+  if (!memory.context || memory.foreign ||
+      (memory.flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags))) {
+    return Skip::kForeignMemory;
+  }
+  const DeviceLimits& limits = memory.context->limits;
+  if (!limits.has_opencl_1_2 || limits.alignment > kWidestBand) return Skip::kPaddingRefused;
+  const uint64_t most_padding = 2 * std::max<uint64_t>(64 << 10, std::bit_ceil(CurrentSettings().band_size));
+  if (memory.size > limits.largest_allocation || limits.largest_allocation - memory.size < most_padding ||
+      memory.context->MemoryIsShort(memory.size)) {
+    return Skip::kMemoryShort;
+  }
+  return std::nullopt;
+}
+
+// A failing call of ours would reach the program's error callback as well as its own.
+bool IsValid(const Memory& memory, const void* host_pointer) {
+  return memory.size != 0 && std::popcount(memory.flags & kKernelAccessFlags) <= 1 &&
+         std::popcount(memory.flags & kHostAccessFlags) <= 1 &&
+         (host_pointer != nullptr) == ((memory.flags & CL_MEM_COPY_HOST_PTR) != 0);
+}
+
+// A released parent is still armed, so a short-lived buffer costs no commands of its own.
+Ref<Guard> TakeFromPool(Lock& lock, ContextGuards& guards, const Memory& memory, cl_mem_flags parent_flags) {
+  if (parent_flags & CL_MEM_COPY_HOST_PTR) return nullptr;
+  for (auto entry = guards.pool.end(); entry != guards.pool.begin();) {
+    const Guard& guard = **--entry;
+    if (guard.layout.size != memory.size || guard.parent_flags != parent_flags) continue;
+    // Launches not yet checked stay with it, so it must stay with the same site, which a finding will name.
+    if (!guard.suspects.Empty() && guard.memory->created != memory.created) continue;
+    Usage& usage = guard.memory->usage;
+    if (usage.claimed_by != std::thread::id() || usage.calls_in_progress > 0 || usage.open_maps > 0 ||
+        !usage.pending.Idle(lock))
+      continue;
+    Ref<Guard> taken = std::move(*entry);
+    guards.pool.erase(entry);
+    guards.pool_bytes -= taken->layout.PaddedSize();
+    return taken;
+  }
+  return nullptr;
+}
+
+// CL_MEM_COPY_HOST_PTR has no queue to write through, so the contents are staged between their bands.
+std::unique_ptr<uint8_t[]> Stage(const Layout& layout, const void* contents) {
+  std::unique_ptr<uint8_t[]> staged(new (std::nothrow) uint8_t[layout.PaddedSize()]);
+  if (!staged) return nullptr;
+  for (const Side side : kSides) std::memcpy(&staged[layout.Start(side)], layout.Pattern(side).data(), layout.band);
+  std::memcpy(&staged[layout.band], contents, layout.size);
+  return staged;
+}
+
+bool AllocateParent(Guard& guard, const void* contents) {
+  const std::unique_ptr<uint8_t[]> staged = contents ? Stage(guard.layout, contents) : nullptr;
+  if (contents && !staged) return false;
+  cl_mem parent = Driver().clCreateBuffer(guard.memory->context->Get(), guard.parent_flags, guard.layout.PaddedSize(),
+                                          staged.get(), nullptr);
+  if (!parent) return false;
+  guard.parent = std::make_shared<OwnedBuffer>(parent);
+  guard.armed = contents != nullptr;
+  return true;
+}
+
+template <class T>
+void Answer(void* value, T answer) {
+  std::memcpy(value, &answer, sizeof answer);  // NOLINT(bugprone-sizeof-expression): some answers are handles
+}
+
+}  // namespace
+
+cl_mem CreatePaddedBuffer(const Ref<Memory>& memory, const void* host_pointer) {
+  // Without the host-access flags, which would bar clsan's own reads and writes.
+  const cl_mem_flags parent_flags = memory->flags & ~kHostAccessFlags;
+  Ref<Guard> guard;
+  {
+    Lock lock;
+    if (Obstacle(*memory) || !IsValid(*memory, host_pointer)) return nullptr;
+    Ref<ContextGuards>& guards = memory->context->guards;
+    if (!guards) guards = std::make_shared<ContextGuards>();
+    guard = TakeFromPool(lock, *guards, *memory, parent_flags);
+    if (guard) {
+      memory->usage.fence = std::move(guard->memory->usage.fence);
+    } else {
+      guard = std::make_shared<Guard>();
+      guard->layout = {memory->size, BandFor(*memory, *guards), guards->parents_made++};
+      guard->parent_flags = parent_flags;
+    }
+    guard->memory = memory;
+  }
+  const bool reused = guard->parent != nullptr;
+  if (!reused && !AllocateParent(*guard, host_pointer)) return nullptr;
+  const cl_buffer_region region{guard->layout.band, memory->size};
+  cl_mem handle = Driver().clCreateSubBuffer(guard->parent->Get(), memory->flags & ~kHostPointerFlags,
+                                             CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
+
+  Lock lock;
+  if (!reused) {
+    guard->Home().band_bytes += 2 * guard->layout.band;
+    ++guard->Home().parents;
+  }
+  if (!handle) {
+    Discard(lock, guard);
+    return nullptr;
+  }
+  memory->guard = guard;
+  ++ledger::RunTotals(lock).guarded_buffers;
+  return handle;
+}
+
+void NoteUnguarded(const Memory& memory) { NoteSkip(Obstacle(memory).value_or(Skip::kPaddingRefused)); }
+
+cl_mem CreateSiblingBuffer(const Memory& buffer, cl_mem_flags flags, const cl_buffer_region& region, cl_int* error) {
+  // The driver checks the request against the parent, which is larger and has no host-access flags.
+  const cl_mem_flags inherited = buffer.flags & kHostAccessFlags;
+  const cl_mem_flags asked = flags & kHostAccessFlags;
+  const bool widens_access = inherited != 0 && (asked & ~(inherited | CL_MEM_HOST_NO_ACCESS)) != 0;
+  if (widens_access || region.origin > buffer.size || region.size > buffer.size - region.origin) {
+    if (error) *error = CL_INVALID_VALUE;
+    return nullptr;
+  }
+  const cl_buffer_region shifted{region.origin + buffer.guard->layout.band, region.size};
+  return Driver().clCreateSubBuffer(HiddenParent(buffer), asked ? flags : flags | inherited,
+                                    CL_BUFFER_CREATE_TYPE_REGION, &shifted, error);
+}
+
+cl_mem HiddenParent(const Memory& buffer) { return buffer.guard->parent->Get(); }
+
+size_t OriginInHiddenParent(const Memory& memory) { return memory.root->guard->layout.band + memory.origin; }
+
+uint64_t PinnedBytes(const Memory& memory) {
+  if (memory.IsView()) return 0;
+  return memory.guard ? memory.guard->layout.PaddedSize() : memory.size;
+}
+
+void HidePadding(const Memory& memory, cl_mem_info name, void* value) {
+  if (!memory.root->guard || memory.type == ObjectType::kImage) return;
+  if (name == CL_MEM_OFFSET) Answer(value, memory.origin);
+  if (name == CL_MEM_ASSOCIATED_MEMOBJECT) Answer(value, memory.IsView() ? memory.root->Get() : nullptr);
+  if (memory.IsView()) return;
+  const auto ask_parent = [&]<class T>(T) { return Query<T>(Driver().clGetMemObjectInfo, HiddenParent(memory), name); };
+  // The parent was made with the program's flags, so the driver has filled in the defaults as it would have.
+  if (name == CL_MEM_FLAGS) Answer(value, ask_parent(cl_mem_flags{}) | (memory.flags & kHostAccessFlags));
+  if (name == CL_MEM_MAP_COUNT) Answer(value, cl_uint{memory.map_count});  // PoCL counts none on a sub-buffer.
+  // Some drivers count a reference for each sub-buffer, and have put those of the siblings on the parent.
+  if (name == CL_MEM_REFERENCE_COUNT && memory.sub_buffers > 0 && ask_parent(cl_uint{}) > 1 + memory.sub_buffers) {
+    Answer(value, *static_cast<cl_uint*>(value) + memory.sub_buffers);
+  }
+}
+
+size_t HiddenBuffers(Lock& /*lock*/, const Context& context) { return context.guards ? context.guards->parents : 0; }
+
+}  // namespace clsan::guards

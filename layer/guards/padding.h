@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "objects/records.h"
+
+// The program gets a sub-buffer of a padded parent, and must not be able to tell.
+namespace clsan::guards {
+
+// Makes the buffer that `memory` describes, with bands, and sets `memory.guard`. Returns null if it must be a plain
+// one; the driver then also decides whether the request is an error.
+cl_mem CreatePaddedBuffer(const Ref<Memory>& memory, const void* host_pointer);
+
+// Lists a buffer that was made without bands, with the reason.
+void NoteUnguarded(const Memory& memory);
+
+// Sub-buffers cannot nest, so that of a padded buffer is cut from the hidden parent.
+cl_mem CreateSiblingBuffer(const Memory& buffer, cl_mem_flags flags, const cl_buffer_region& region, cl_int* error);
+
+// The object whose destruction stands for the padded buffer's: the parent outlives the buffer's siblings too.
+cl_mem HiddenParent(const Memory& buffer);
+size_t OriginInHiddenParent(const Memory& memory);
+
+// The device memory that a live handle of this object pins.
+uint64_t PinnedBytes(const Memory& memory);
+
+// Corrects the driver's answer to clGetMemObjectInfo, given in `value`, where padding would show in it.
+void HidePadding(const Memory& memory, cl_mem_info name, void* value);
+
+// How many references the hidden objects add to a context, in a driver that counts each memory object.
+size_t HiddenBuffers(Lock& lock, const Context& context);
+
+}  // namespace clsan::guards

@@ -1,0 +1,55 @@
+#include "guards/pattern.h"
+
+#include <algorithm>
+#include <array>
+
+namespace clsan {
+namespace {
+
+constexpr size_t kShifts = 1024;
+constexpr size_t kUsualBand = 64 << 10;
+
+// A stray write is missed if it leaves the bytes as they were, so the pattern is chosen against the usual ones:
+//  - no byte is 0, 0xFF or ASCII;
+//  - read as a float, double or half it is small and negative, so sums, products, abs and max all change it;
+//  - each byte of a word has its own prime period, so a copy from a nearby word or another buffer's band differs.
+template <size_t Band>
+const uint8_t* Table() {
+  static const auto* const table = [] {
+    auto* bytes = new std::array<uint8_t, Band + 4 * kShifts + 4>;
+    for (size_t word = 0; word < bytes->size() / 4; ++word) {
+      (*bytes)[4 * word] = static_cast<uint8_t>(0x81 + word * 17 % 61);
+      (*bytes)[4 * word + 1] = static_cast<uint8_t>(0x81 + word * 23 % 59);
+      (*bytes)[4 * word + 2] = static_cast<uint8_t>(0x81 + word * 11 % 53);
+      (*bytes)[4 * word + 3] = static_cast<uint8_t>(0xB1 + word * 5 % 13);
+    }
+    return bytes;
+  }();
+  return table->data();
+}
+
+}  // namespace
+
+std::span<const uint8_t> Layout::Pattern(Side side) const {
+  const size_t shift = (2 * size_t{seed} + static_cast<size_t>(side)) % kShifts;
+  const uint8_t* table = band <= kUsualBand ? Table<kUsualBand>() : Table<kWidestBand>();
+  return {table + 4 * shift + Start(side) % 4, band};
+}
+
+std::optional<Damage> Layout::FindDamage(Side side, std::span<const uint8_t> seen,
+                                         std::span<const uint8_t> earlier) const {
+  const std::span<const uint8_t> pattern = Pattern(side);
+  if (std::equal(seen.begin(), seen.end(), pattern.begin())) return std::nullopt;
+  Damage damage{.band = band};
+  for (size_t i = 0; i < band; ++i) {
+    if (seen[i] == pattern[i] || (!earlier.empty() && seen[i] == earlier[i])) continue;
+    damage.last = static_cast<int64_t>(Start(side) + i) - static_cast<int64_t>(band);
+    if (damage.changed++ == 0) damage.first = damage.last;
+    // Within the last few elements: a write can leave some bytes as they were, or skip a structure's padding.
+    constexpr size_t kEdge = 16;
+    if (side == Side::kFront ? i < kEdge : i + kEdge >= band) damage.reaches_edge = true;
+  }
+  return damage.changed == 0 ? std::nullopt : std::optional(damage);
+}
+
+}  // namespace clsan

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "guards/inspections.h"
+
+namespace clsan {
+
+// Compares the bands that a check read with their patterns. On damage it raises a finding, asks for the bands to be
+// written again, and has every suspect watched.
+void Judge(const Inspection& inspection);
+
+// Whether the kernel has been a suspect, and so is checked at every launch.
+bool IsWatched(Lock& lock, const KernelInfo& kernel);
+
+}  // namespace clsan

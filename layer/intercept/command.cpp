@@ -1,0 +1,110 @@
+#include "intercept/command.h"
+
+#include <chrono>
+
+#include "guards/schedule.h"
+#include "objects/ledger.h"
+
+namespace clsan {
+namespace {
+
+// A claim lasts for a few calls that do not block. The limit is for a driver that blocks in them all the same.
+constexpr std::chrono::seconds kLongestClaim(1);
+
+}  // namespace
+
+void Command::UseNamedMemory() {
+  for (const Ref<Object>& object : call.Objects()) {
+    if (As<Memory>(object.get())) accesses.push_back({std::static_pointer_cast<Memory>(object)});
+  }
+}
+
+void Command::FindPosition(Lock& lock) {
+  position = queue->timeline->Next(lock, fencing);
+  cl_uint known_events = 0;
+  for (const Ref<Object>& object : call.Objects()) {
+    Event* event = As<Event>(object.get());
+    if (!event) continue;
+    ++known_events;
+    if (event->ticket.timeline) {
+      DependOn(lock, position, event->ticket);
+    } else if (!event->known_complete) {
+      if (!event->gate) event->gate = std::make_shared<Gate>();
+      DependOn(lock, position, event->gate);
+    }
+  }
+  if (known_events < wait_list.count) DependOn(lock, position, std::make_shared<Gate>());
+}
+
+// False if another thread is enqueueing clsan's own commands on the same memory.
+bool Command::Begin(Lock& lock, bool impatient) {
+  for (const Memory* root : roots) {
+    const std::thread::id claimant = root->usage.claimed_by;
+    if (claimant != std::thread::id() && claimant != std::this_thread::get_id() && !impatient) return false;
+  }
+  if (queue) FindPosition(lock);
+  for (Memory* root : roots) {
+    ++root->usage.calls_in_progress;
+    const Ref<Fence>& fence = root->usage.fence;
+    if (!fence || !queue) continue;
+    if (fence->timeline == queue->timeline ? !queue->timeline->InOrder() : !fence->timeline->Next(lock).gated) {
+      AlsoWaitFor(fence->event);
+    }
+  }
+  return true;
+}
+
+void Command::TrackEvent(Lock& lock) {
+  auto event = std::make_shared<Event>();
+  event->handle = *event_out_;
+  event->created = call.Site();
+  event->made_by = call.Name();
+  event->ticket = ticket;
+  if (queue) event->owner = queue->shared_from_this();
+  if (launch) event->kernel = launch->kernel;
+  ledger::Track(lock, event);
+}
+
+cl_int Command::Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue) {
+  if (event_out_ || launch) call.Site();
+  for (const Access& access : accesses) {
+    if (std::find(roots.begin(), roots.end(), access.memory->root) == roots.end()) roots.push_back(access.memory->root);
+  }
+  if (blocking && queue) guards::BeforeWait(*queue);
+
+  std::optional<guards::CommandChecks> checks(std::in_place, *this);
+  for (std::optional<std::chrono::steady_clock::time_point> deadline;; std::this_thread::yield()) {
+    Lock lock;
+    if (Begin(lock, deadline && std::chrono::steady_clock::now() > *deadline)) {
+      checks->Plan(lock);
+      break;
+    }
+    if (!deadline) deadline = std::chrono::steady_clock::now() + kLongestClaim;
+  }
+  checks->BeforeEnqueue();
+
+  cl_event own_event = nullptr;
+  cl_event* const event = event_out_ || !checks->NeedsEvent() ? event_out_ : &own_event;
+  const cl_int error = enqueue(wait_list, event);
+  {
+    Lock lock;
+    if (error == CL_SUCCESS) {
+      if (queue) ticket = queue->timeline->Commit(lock, position, fencing);
+      if (event_out_) TrackEvent(lock);
+      if (launch) ++ledger::RunTotals(lock).launches;
+      for (Memory* root : roots) root->usage.pending.Add(lock, ticket);
+      checks->Accepted(lock);
+      if (blocking) MarkWaited(lock, ticket);
+    } else {
+      checks->Refused(lock);
+    }
+    for (Memory* root : roots) --root->usage.calls_in_progress;
+  }
+  if (error == CL_SUCCESS) checks->AfterEnqueue(event ? *event : nullptr, ticket);
+  checks.reset();
+  if (own_event) Driver().clReleaseEvent(own_event);
+  if (blocking) guards::AfterWait();
+  return error;
+}
+
+}  // namespace clsan

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "intercept/invocation.h"
+#include "objects/submission.h"
+#include "support/function_ref.h"
+
+namespace clsan {
+
+// Takes one command to the driver, through the ordering model and the checks, and tracks its event.
+class Command : public Submission {
+ public:
+  // Takes the queue, the wait list and the event from the parameters of those types.
+  template <class R, class... Args>
+  explicit Command(Invocation<R(Args...)>& call)
+      : Submission(call, call.template Find<Queue>(std::get<0>(call.arguments)), {}) {
+    using Typed = Invocation<R(Args...)>;
+    if constexpr (Typed::template kHas<const cl_event*>) {
+      constexpr size_t kList = Typed::template kIndexOf<const cl_event*>;
+      wait_list = {std::get<kList - 1>(call.arguments), std::get<kList>(call.arguments)};
+    }
+    if constexpr (Typed::template kHas<cl_event*>) event_out_ = std::get<cl_event*>(call.arguments);
+  }
+
+  // Every memory object among the call's parameters.
+  void UseNamedMemory();
+
+  // Returns the driver's error code.
+  cl_int Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue);
+
+  template <class R, class... Args>
+  R Submit(Invocation<R(Args...)>& typed) {
+    using Typed = Invocation<R(Args...)>;
+    R result{};
+    Submit([&]([[maybe_unused]] WaitList list, [[maybe_unused]] cl_event* event) {
+      if constexpr (Typed::template kHas<const cl_event*>) {
+        constexpr size_t kList = Typed::template kIndexOf<const cl_event*>;
+        std::get<kList - 1>(typed.arguments) = list.count;
+        std::get<kList>(typed.arguments) = list.events;
+      }
+      if constexpr (Typed::template kHas<cl_event*>) std::get<cl_event*>(typed.arguments) = event;
+      result = typed.Forward();
+      if constexpr (std::is_pointer_v<R>) {
+        return result ? CL_SUCCESS : CL_MAP_FAILURE;
+      } else {
+        return result;
+      }
+    });
+    return result;
+  }
+
+  Fencing fencing;
+  const Launch* launch = nullptr;
+  Ticket ticket;  // Once the driver has accepted the command.
+
+ private:
+  bool Begin(Lock& lock, bool impatient);
+  void FindPosition(Lock& lock);
+  void TrackEvent(Lock& lock);
+
+  cl_event* event_out_ = nullptr;
+};
+
+}  // namespace clsan

@@ -1,0 +1,123 @@
+#include "intercept/command_handlers.h"
+
+#include <cstring>
+
+#include "guards/padding.h"
+#include "intercept/process.h"
+#include "objects/ledger.h"
+#include "support/hash.h"
+
+namespace clsan {
+namespace {
+
+template <class Typed>
+cl_int LaunchKernel(Typed& call, cl_kernel handle, const Range& range) {
+  Command command(call);
+  const Kernel* kernel = call.template Find<Kernel>(handle);
+  if (!kernel) return command.Submit(call);
+  ScheduleLastCheck();
+  Launch launch{kernel->info, range};
+  command.launch = &launch;
+  command.accesses.reserve(kernel->arguments.size());
+  for (uint32_t index = 0; index < kernel->arguments.size(); ++index) {
+    const Argument& argument = kernel->arguments[index];
+    launch.arguments_digest = Mix(launch.arguments_digest, argument.digest);
+    if (As<Memory>(argument.object.get()))
+      command.accesses.push_back({std::static_pointer_cast<Memory>(argument.object), &launch, index});
+  }
+  return command.Submit(call);
+}
+
+// Put in front of a native kernel's arguments. PoCL gives a native kernel the start of a sub-buffer's parent, so the
+// parent is what clsan passes, and the pointers are moved on before the program's function sees them.
+struct alignas(128) NativePreamble {
+  struct Shift {
+    size_t place;
+    size_t bytes;
+  };
+
+  static void CL_CALLBACK Run(void* block) {
+    NativePreamble preamble{};
+    std::memcpy(&preamble, block, sizeof preamble);
+    char* arguments = static_cast<char*>(block) + sizeof preamble;
+    for (size_t i = 0; i < preamble.shifts; ++i) {
+      Shift shift{};
+      char* pointer = nullptr;
+      std::memcpy(&shift, arguments + preamble.size + i * sizeof shift, sizeof shift);
+      std::memcpy(&pointer, arguments + shift.place, sizeof pointer);
+      pointer += shift.bytes;
+      std::memcpy(arguments + shift.place, &pointer, sizeof pointer);
+    }
+    const CallbackScope scope;
+    preamble.function(preamble.size == 0 ? nullptr : arguments);
+  }
+
+  handlers::NativeFunction function;
+  size_t size;
+  size_t shifts;  // They follow the program's arguments.
+};
+
+}  // namespace
+
+namespace handlers {
+
+cl_int Migrate(CLSAN_CALL(clEnqueueMigrateMemObjects)& call, cl_command_queue, cl_uint, const cl_mem*,
+               cl_mem_migration_flags, cl_uint, const cl_event*, cl_event*) {
+  // A driver may discard the whole parent, bands and all. Contents that are kept are a fine kind of undefined.
+  for (const Ref<Object>& object : call.Objects()) {
+    const Memory* memory = As<Memory>(object.get());
+    if (memory && memory->root->guard)
+      std::get<3>(call.arguments) &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
+  }
+  return Enqueue(call);
+}
+
+cl_int LaunchRange(CLSAN_CALL(clEnqueueNDRangeKernel)& call, cl_command_queue, cl_kernel kernel, cl_uint dimensions,
+                   const size_t* offset, const size_t* global, const size_t* local, cl_uint, const cl_event*,
+                   cl_event*) {
+  return LaunchKernel(call, kernel, Range(dimensions, offset, global, local));
+}
+
+cl_int LaunchTask(CLSAN_CALL(clEnqueueTask)& call, cl_command_queue, cl_kernel kernel, cl_uint, const cl_event*,
+                  cl_event*) {
+  return LaunchKernel(call, kernel, Range(1, nullptr, nullptr, nullptr));
+}
+
+cl_int LaunchNative(CLSAN_CALL(clEnqueueNativeKernel)& call, cl_command_queue, NativeFunction function, void* block,
+                    size_t size, cl_uint count, const cl_mem* buffers, const void** places, cl_uint, const cl_event*,
+                    cl_event*) {
+  const bool well_formed = function && (block != nullptr) == (size != 0) && (count != 0) == (buffers != nullptr) &&
+                           (count != 0) == (places != nullptr) && (block || count == 0);
+  if (!well_formed) return Enqueue(call);
+  using Shift = NativePreamble::Shift;
+  const NativePreamble preamble{function, size, count};
+  std::vector<char> wrapped(sizeof preamble + size + count * sizeof(Shift));
+  char* const arguments = wrapped.data() + sizeof preamble;
+  std::memcpy(wrapped.data(), &preamble, sizeof preamble);
+  std::copy_n(static_cast<const char*>(block), size, arguments);
+  std::vector<cl_mem> parents(buffers, buffers + count);
+  std::vector<const void*> moved_places;
+  for (cl_uint i = 0; i < count; ++i) {
+    Shift shift{static_cast<size_t>(static_cast<const char*>(places[i]) - static_cast<char*>(block)), 0};
+    if (size < sizeof(void*) || shift.place > size - sizeof(void*)) return Enqueue(call);
+    if (const Memory* memory = call.Find<Memory>(buffers[i]);
+        memory && memory->root->guard && memory->type != ObjectType::kImage) {
+      parents[i] = guards::HiddenParent(*memory->root);
+      shift.bytes = guards::OriginInHiddenParent(*memory);
+      std::memcpy(arguments + shift.place, &parents[i], sizeof(void*));
+    }
+    std::memcpy(arguments + size + i * sizeof shift, &shift, sizeof shift);
+    moved_places.push_back(arguments + shift.place);
+  }
+  std::get<1>(call.arguments) = NativePreamble::Run;
+  std::get<2>(call.arguments) = wrapped.data();
+  std::get<3>(call.arguments) = wrapped.size();
+  if (count != 0) {
+    std::get<5>(call.arguments) = parents.data();
+    std::get<6>(call.arguments) = moved_places.data();
+  }
+  return Enqueue(call);
+}
+
+}  // namespace handlers
+}  // namespace clsan

@@ -1,0 +1,124 @@
+#include "intercept/context_handlers.h"
+
+#include "guards/padding.h"
+#include "guards/schedule.h"
+#include "objects/ledger.h"
+#include "runtime/journal.h"
+#include "support/text.h"
+
+namespace clsan {
+namespace {
+
+bool HasOpenCl12(cl_device_id device) {
+  const std::string version = QueryText(Driver().clGetDeviceInfo, device, CL_DEVICE_VERSION);
+  return !version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1");
+}
+
+bool IsPoclBefore7(cl_device_id device) {
+  auto* platform = Query<cl_platform_id>(Driver().clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  const std::string version = Lowercase(QueryText(Driver().clGetPlatformInfo, platform, CL_PLATFORM_VERSION));
+  const size_t name = version.find("pocl ");
+  return name != std::string::npos && std::strtol(&version[name + 5], nullptr, 10) < 7;
+}
+
+// Whether this driver counts a reference to the context for each memory object.
+bool CountsBuffers(cl_context context, cl_uint references) {
+  cl_mem probe = Driver().clCreateBuffer(context, CL_MEM_READ_WRITE, 1, nullptr, nullptr);
+  if (!probe) return false;
+  const OwnedBuffer owned(probe);
+  return Query<cl_uint>(Driver().clGetContextInfo, context, CL_CONTEXT_REFERENCE_COUNT) > references;
+}
+
+}  // namespace
+
+Ref<Context> DescribeContext(cl_context handle) {
+  auto context = std::make_shared<Context>();
+  const auto devices = QueryList<cl_device_id>(Driver().clGetContextInfo, handle, CL_CONTEXT_DEVICES);
+  DeviceLimits& limits = context->limits;
+  limits = {0, UINT64_MAX, UINT64_MAX, !devices.empty(), !devices.empty() && IsPoclBefore7(devices[0])};
+  for (cl_device_id device : devices) {
+    const auto info = Driver().clGetDeviceInfo;
+    limits.alignment =
+        std::max<size_t>(limits.alignment, Query<cl_uint>(info, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
+    limits.largest_allocation =
+        std::min(limits.largest_allocation, Query<cl_ulong>(info, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+    limits.memory = std::min(limits.memory, Query<cl_ulong>(info, device, CL_DEVICE_GLOBAL_MEM_SIZE));
+    limits.has_opencl_1_2 = limits.has_opencl_1_2 && HasOpenCl12(device);
+    journal::NoteDevice(QueryText(info, device, CL_DEVICE_NAME));
+  }
+  return context;
+}
+
+void TrackQueue(Call& call, cl_command_queue handle, cl_device_id device) {
+  const auto properties =
+      Query<cl_command_queue_properties>(Driver().clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES);
+  if (properties & CL_QUEUE_ON_DEVICE_DEFAULT) {
+    // Creating it again returns the same queue, retained.
+    const StackId site = call.Site();
+    Lock lock;
+    const Ref<Object> known = ledger::Find(lock, handle);
+    if (As<Queue>(known.get()) && known->Owned()) return ledger::Retain(lock, *known, site);
+  }
+  auto queue = std::make_shared<Queue>();
+  queue->device = device;
+  queue->on_device = properties & CL_QUEUE_ON_DEVICE;
+  queue->timeline = std::make_shared<Timeline>(!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+  TrackCreated(call, queue, handle);
+}
+
+namespace handlers {
+
+cl_int GetDeviceIds(CLSAN_CALL(clGetDeviceIDs)& call, cl_platform_id, cl_device_type, cl_uint room,
+                    cl_device_id* devices, cl_uint* count) {
+  cl_uint found = 0;
+  if (devices && !count) std::get<4>(call.arguments) = &found;
+  const cl_int error = call.Forward();
+  if (error != CL_SUCCESS || !devices) return error;
+  // A driver that starts late can put a root device where a released object was.
+  Lock lock;
+  for (cl_uint i = 0; i < std::min(room, count ? *count : found); ++i) ledger::Forget(lock, devices[i]);
+  return error;
+}
+
+cl_int SetQueueProperty(CLSAN_CALL(clSetCommandQueueProperty)& call, cl_command_queue handle,
+                        cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties*) {
+  const cl_int error = call.Forward();
+  const Queue* queue = call.Find<Queue>(handle);
+  if (error == CL_SUCCESS && queue && (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
+    Lock lock;
+    queue->timeline->SetInOrder(lock, !enable);
+  }
+  return error;
+}
+
+cl_int GetContextInfo(CLSAN_CALL(clGetContextInfo)& call, cl_context handle, cl_context_info name, size_t, void* value,
+                      size_t*) {
+  Context* context = call.Find<Context>(handle);
+  if (name != CL_CONTEXT_REFERENCE_COUNT || !context || !value) return call.Forward();
+  GiveBackEverything(*context);
+  const cl_int error = call.Forward();
+  size_t hidden = 0;
+  {
+    Lock lock;
+    hidden = guards::HiddenBuffers(lock, *context);
+  }
+  auto& references = *static_cast<cl_uint*>(value);
+  if (error == CL_SUCCESS && hidden > 0 && references > hidden && CountsBuffers(handle, references)) {
+    references -= static_cast<cl_uint>(hidden);
+  }
+  return error;
+}
+
+cl_int GetQueueInfo(CLSAN_CALL(clGetCommandQueueInfo)& call, cl_command_queue handle, cl_command_queue_info name,
+                    size_t, void*, size_t*) {
+  Queue* queue = call.Find<Queue>(handle);
+  // Some drivers count a reference for each event, and clsan keeps events until their checks are done.
+  if (name == CL_QUEUE_REFERENCE_COUNT && queue && queue->context) {
+    guards::FinishChecks(*queue);
+    GiveBackEverything(*queue->context);
+  }
+  return call.Forward();
+}
+
+}  // namespace handlers
+}  // namespace clsan

@@ -1,0 +1,108 @@
+#include "intercept/event_handlers.h"
+
+#include "guards/schedule.h"
+
+namespace clsan::handlers {
+namespace {
+
+void MarkEnded(Lock& lock, Event& event) {
+  MarkWaited(lock, event.ticket);
+  event.known_complete = true;
+  if (event.gate) event.gate->opened = true;
+}
+
+struct EventNotice {
+  EventCallback callback;
+  void* data;
+  CallbackHold hold;
+  bool on_completion;
+};
+
+void CL_CALLBACK RunEventCallback(cl_event handle, cl_int status, void* pending) {
+  const CallbackScope scope;
+  const std::unique_ptr<EventNotice> notice(static_cast<EventNotice*>(pending));
+  if (notice->on_completion && status == CL_COMPLETE) {
+    Lock lock;
+    MarkEnded(lock, *As<Event>(notice->hold.Get()));
+  }
+  notice->callback(handle, status, notice->data);
+}
+
+}  // namespace
+
+cl_int SetUserEventStatus(CLSAN_CALL(clSetUserEventStatus)& call, cl_event handle, cl_int status) {
+  // First, because the commands behind it may end, and their callbacks run, before the driver returns.
+  if (Event* event = call.Find<Event>(handle); event && status <= CL_COMPLETE) {
+    Lock lock;
+    if (!event->ticket.timeline) MarkEnded(lock, *event);
+  }
+  return call.Forward();
+}
+
+cl_int GetEventInfo(CLSAN_CALL(clGetEventInfo)& call, cl_event handle, cl_event_info name, size_t, void* value,
+                    size_t*) {
+  const cl_int error = call.Forward();
+  Event* event = call.Find<Event>(handle);
+  if (error != CL_SUCCESS || !event || !value || name != CL_EVENT_COMMAND_EXECUTION_STATUS) return error;
+  if (*static_cast<cl_int*>(value) != CL_COMPLETE) return error;
+  {
+    Lock lock;
+    if (event->known_complete) return error;
+    MarkEnded(lock, *event);
+  }
+  guards::AfterWait();
+  return error;
+}
+
+cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*) {
+  // Held now: another thread may release an event as soon as it sees it complete.
+  std::pmr::vector<Ticket> tickets(call.Scratch());
+  {
+    const Lock lock;
+    for (const Ref<Object>& event : call.Objects()) tickets.push_back(As<Event>(event.get())->ticket);
+  }
+  if (!call.Objects().empty()) {
+    if (Queue* queue = As<Queue>(call.Objects().back()->owner.get())) guards::BeforeWait(*queue);
+  }
+  const cl_int error = call.Forward();
+  if (error != CL_SUCCESS) return error;
+  {
+    Lock lock;
+    for (const Ticket& ticket : tickets) MarkWaited(lock, ticket);
+    for (const Ref<Object>& event : call.Objects()) MarkEnded(lock, *As<Event>(event.get()));
+  }
+  guards::AfterWait();
+  return error;
+}
+
+cl_int Finish(CLSAN_CALL(clFinish)& call, cl_command_queue handle) {
+  Queue* queue = call.Find<Queue>(handle);
+  if (!queue) return call.Forward();
+  guards::BeforeWait(*queue);
+  Ticket everything;
+  {
+    Lock lock;
+    everything = queue->timeline->Everything(lock);
+  }
+  const cl_int error = call.Forward();
+  if (error != CL_SUCCESS) return error;
+  {
+    Lock lock;
+    MarkWaited(lock, everything);
+  }
+  guards::AfterWait();
+  return error;
+}
+
+cl_int SetEventCallback(CLSAN_CALL(clSetEventCallback)& call, cl_event handle, cl_int status, EventCallback callback,
+                        void* data) {
+  Event* event = call.Find<Event>(handle);
+  if (!event || !callback) return call.Forward();
+  auto* notice = new EventNotice{callback, data, CallbackHold(event), status == CL_COMPLETE};
+  call.arguments = {handle, status, RunEventCallback, notice};
+  const cl_int error = call.Forward();
+  if (error != CL_SUCCESS) delete notice;
+  return error;
+}
+
+}  // namespace clsan::handlers

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "intercept/command_handlers.h"
+#include "intercept/context_handlers.h"
+#include "intercept/event_handlers.h"
+#include "intercept/lifetime_handlers.h"
+#include "intercept/memory_handlers.h"
+#include "intercept/program_handlers.h"
+#include "intercept/transfer_handlers.h"
+
+// The handlers that the API list names. Each takes the Invocation and then the call's own arguments.
+namespace clsan::handlers {
+
+auto Forward(auto& call, auto... /*arguments*/) { return call.Forward(); }
+
+}  // namespace clsan::handlers

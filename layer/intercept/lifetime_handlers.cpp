@@ -1,0 +1,136 @@
+#include "intercept/lifetime_handlers.h"
+
+#include "guards/padding.h"
+#include "guards/schedule.h"
+#include "objects/ledger.h"
+#include "objects/misuse.h"
+#include "runtime/unchecked.h"
+
+namespace clsan {
+namespace {
+
+// Whether the driver may keep a dead object for a while without the program noticing.
+bool CanLinger(Lock& lock, Object& object, uint64_t pinned_bytes) {
+  const Context* context = object.context;
+  if (!object.Dead() || !context || !context->Owned() || ledger::Inherited(lock, object)) return false;
+  if (context->awaited_destructors > 0 || context->MemoryIsShort(0) || pinned_bytes > Quarantine::kMostBytes / 2)
+    return false;
+  // It would keep its owner too.
+  for (const Object* kept = &object; kept != context; kept = kept->owner.get()) {
+    if (kept->end_is_observable) return false;
+  }
+  // Releasing a queue flushes it, and some drivers then wait for it.
+  Queue* queue = As<Queue>(&object);
+  return !queue || (!queue->on_device && IsWaited(lock, queue->timeline->Everything(lock)));
+}
+
+}  // namespace
+
+void TrackCreated(Call& call, const Ref<Object>& object, void* handle) {
+  object->handle = handle;
+  object->created = call.Site();
+  for (const Ref<Object>& named : call.Objects()) {
+    if (named->type == ObjectType::kSubDevice) {
+      object->also_keeps.push_back(named);
+    } else if (!object->owner) {
+      object->owner = named;
+    }
+  }
+  Lock lock;
+  ledger::Track(lock, object);
+  Memory* memory = As<Memory>(object.get());
+  if (!memory) return;
+  if (memory->type == ObjectType::kSubBuffer) ++memory->root->sub_buffers;
+  if (memory->type == ObjectType::kBuffer) {
+    ++ledger::RunTotals(lock).buffers;
+    if (!memory->guard) guards::NoteUnguarded(*memory);
+  }
+  if (!memory->IsView() && memory->context) memory->context->allocated_bytes += memory->size;
+}
+
+void OnDeath(Lock& lock, Object& object) {
+  Context* context = object.context;
+  if (!context) return;
+  Memory* memory = As<Memory>(&object);
+  if (memory && memory->type == ObjectType::kSubBuffer) --memory->root->sub_buffers;
+  if (memory && !memory->IsView()) {
+    context->allocated_bytes -= memory->size;
+    guards::Retire(lock, *memory);
+  }
+  // Whatever lingers might keep it: a kernel its program, an event or a view its memory.
+  if (object.end_is_observable || (memory && memory->size > Quarantine::kMostBytes / 2))
+    context->quarantine.Drain(lock);
+  if (memory && memory->awaits_destructor) ++context->awaited_destructors;
+}
+
+void GiveBackEverything(Context& context) {
+  {
+    Lock lock;
+    context.quarantine.Drain(lock);
+  }
+  guards::Settle(context);
+}
+
+CallbackHold::CallbackHold(Object* object) {
+  if (!object) return;
+  object_ = object->shared_from_this();
+  Lock lock;
+  ledger::Hold(lock, *object);
+}
+
+CallbackHold::~CallbackHold() {
+  if (!object_) return;
+  Lock lock;
+  ledger::Unhold(lock, *object_, OnDeath);
+}
+
+cl_int RetainObject(Call& call, Object* object, FunctionRef<cl_int()> forward) {
+  const cl_int error = forward();
+  if (error != CL_SUCCESS || !object) return error;
+  const StackId site = call.Site();
+  Lock lock;
+  ledger::Retain(lock, *object, site);
+  return error;
+}
+
+cl_int ReleaseObject(Call& call, Object* object, const std::function<cl_int()>& release) {
+  if (!object || GaveUp()) return release();
+  const StackId site = call.Site();
+  Queue* queue = As<Queue>(object);
+  Ref<Borrow> borrow;
+  bool last = false;
+  bool give_back = false;
+  {
+    // Before the driver hears of it: another thread may get the same address at once.
+    Lock lock;
+    if (!object->Owned()) {
+      ReportOverRelease(lock, *object, call.Name(), site);
+      return InvalidHandleError(HandleTypeOf(object->type));
+    }
+    const Memory* memory = As<Memory>(object);
+    const uint64_t pinned_bytes = memory ? guards::PinnedBytes(*memory) : 0;
+    last = object->references == 1;
+    borrow = queue && last ? BorrowObject(lock, *object) : object->borrow.lock();
+    ledger::Release(lock, *object, site, OnDeath);
+    Context* context = object->context;
+    give_back =
+        last && context && (!context->Owned() || (memory && memory->root->end_is_observable && memory->root->Dead()));
+    if (last && CanLinger(lock, *object, pinned_bytes)) {
+      // A borrower may outlast the quarantine.
+      if (borrow) borrow->withheld_releases.emplace_back(release);
+      context->quarantine.Admit(
+          lock, *object, pinned_bytes, borrow ? std::function<void()>([borrow] {}) : [release] { release(); });
+      if (!queue) return CL_SUCCESS;
+    } else if (last && borrow) {
+      borrow->withheld_releases.emplace_back(release);
+    }
+  }
+  if (queue && last && !queue->on_device) {
+    guards::FinishChecks(*queue);
+    Driver().clFlush(queue->Get());
+  }
+  if (give_back) GiveBackEverything(*object->context);
+  return last && borrow ? CL_SUCCESS : release();
+}
+
+}  // namespace clsan

@@ -1,0 +1,87 @@
+#include "intercept/loader.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <atomic>
+#include <memory>
+
+#include "intercept/api_list.h"
+#include "support/text.h"
+
+namespace clsan {
+namespace {
+
+constinit std::atomic<const Loader*> found = nullptr;
+constinit std::array<std::atomic<const void*>, 4> layer_hosts{};
+
+Dl_info LibraryAt(const void* address) {
+  Dl_info library{};
+  dladdr(address, &library);
+  return library;
+}
+
+void* Pin(const char* path) { return dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE); }
+
+// RTLD_NEXT does not see a loader that was opened locally, as Python opens its modules. Wheels also rename it.
+void* LocalLoader() {
+  std::string path;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* data) {
+        if (!BaseName(info->dlpi_name).starts_with("libOpenCL")) return 0;
+        *static_cast<std::string*>(data) = info->dlpi_name;
+        return 1;
+      },
+      &path);
+  return path.empty() ? nullptr : Pin(path.c_str());
+}
+
+const Loader* Bind() {
+  // Going through RTLD_NEXT keeps another preloaded OpenCL tool in the chain.
+  void* scope = RealDlsym(RTLD_NEXT, "clGetPlatformIDs") ? RTLD_NEXT : LocalLoader();
+  if (!scope) return nullptr;
+  auto loader = std::make_unique<Loader>();
+#define X(function, ...) \
+  loader->exports.function = reinterpret_cast<decltype(&::function)>(RealDlsym(scope, #function));
+  CLSAN_API_LIST(X, CLSAN_IGNORE)
+#undef X
+  dlerror();  // A loader lacks some of them, and the program must not find our error.
+  if (!loader->exports.clGetPlatformIDs) return nullptr;
+  const Dl_info library = LibraryAt(reinterpret_cast<void*>(loader->exports.clGetPlatformIDs));
+  Pin(library.dli_fname);
+  loader->base = library.dli_fbase;
+
+  // Loaders start their layers inside the first call.
+  cl_uint platforms = 0;
+  loader->exports.clGetPlatformIDs(0, nullptr, &platforms);
+  for (const auto& host : layer_hosts) {
+    if (host && (scope == RTLD_NEXT || host == loader->base)) loader->runs_our_layer = true;
+  }
+  BindDriver(loader->exports);
+  const Loader* first = nullptr;
+  return found.compare_exchange_strong(first, loader.get()) ? loader.release() : first;
+}
+
+}  // namespace
+
+const Loader* FindLoader() {
+  const Loader* loader = found.load(std::memory_order_acquire);
+  return loader ? loader : Bind();
+}
+
+void NoteLayerStarted(const void* address) {
+  const Dl_info library = LibraryAt(address);
+  if (library.dli_fname) Pin(library.dli_fname);
+  for (auto& host : layer_hosts) {
+    const void* none = nullptr;
+    if (host.compare_exchange_strong(none, library.dli_fbase)) return;
+  }
+}
+
+void* RealDlsym(void* library, const char* name) {
+  void* address = dlsym(library, name);
+  asm volatile("" ::: "memory");  // No tail call: RTLD_NEXT is relative to the caller.
+  return address;
+}
+
+}  // namespace clsan

@@ -1,0 +1,41 @@
+#include "objects/call.h"
+
+#include "objects/ledger.h"
+#include "objects/misuse.h"
+#include "runtime/settings.h"
+#include "runtime/unchecked.h"
+#include "stacks/stacks.h"
+
+namespace clsan {
+
+StackId Call::Site() {
+  if (site_ == kNoStack) site_ = CaptureStack(name_, CurrentSettings().stack_depth);
+  return site_;
+}
+
+void Call::Resolve(Lock& lock, const void* handle, HandleType type, Role role) {
+  Ref<Object> object = ledger::Find(lock, handle);
+  // An unknown handle proves nothing: vendors ship functions that make objects behind clsan's back.
+  if (!object || refusal_ != CL_SUCCESS) return;
+  const bool right_type = HandleTypeOf(object->type) == type;
+  if (right_type && (!object->Dead() || role == Role::kReleased)) return objects_.push_back(std::move(object));
+  // Likewise if the address has been freed, and may have gone to something else.
+  if (GaveUp() || (!right_type && !object->Owned())) return;
+
+  if (right_type) {
+    ReportUseAfterRelease(lock, *object, name_, Site());
+  } else {
+    ReportWrongType(lock, *object, type, name_, Site());
+  }
+  refusal_ =
+      type == HandleType::kEvent && role == Role::kListed ? CL_INVALID_EVENT_WAIT_LIST : InvalidHandleError(type);
+}
+
+Object* Call::FindObject(const void* handle) const {
+  for (const Ref<Object>& object : objects_) {
+    if (object->handle == handle) return object.get();
+  }
+  return nullptr;
+}
+
+}  // namespace clsan

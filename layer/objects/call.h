@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <memory_resource>
+#include <span>
+
+#include "objects/records.h"
+
+namespace clsan {
+
+// One call from the program, and the objects that it names.
+class Call {
+ public:
+  explicit Call(const char* name) : name_(name) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  const char* Name() const { return name_; }
+
+  // Unwinds the first time that it is asked, so ask before taking the Lock where speed matters.
+  StackId Site();
+
+  enum class Role { kUsed, kListed, kReleased };
+
+  // Looks a handle up. One that is dead or of another type is reported, and the call is refused.
+  void Resolve(Lock& lock, const void* handle, HandleType type, Role role);
+
+  // The error with which the call fails without reaching the driver, or CL_SUCCESS.
+  cl_int Refusal() const { return refusal_; }
+
+  // Null for a handle that clsan has not seen made.
+  Object* FindObject(const void* handle) const;
+  template <class T>
+  T* Find(const void* handle) const {
+    return As<T>(FindObject(handle));
+  }
+
+  Memory* FindMemory(const void* handle) const { return Find<Memory>(handle); }
+
+  // In the order of the parameters.
+  std::span<const Ref<Object>> Objects() const { return objects_; }
+
+  // Room for the lists that last as long as the call.
+  std::pmr::memory_resource* Scratch() { return &scratch_; }
+
+ private:
+  const char* name_;
+  StackId site_ = kNoStack;
+  cl_int refusal_ = CL_SUCCESS;
+  std::array<std::byte, 768> room_;
+  std::pmr::monotonic_buffer_resource scratch_{room_.data(), room_.size(), std::pmr::new_delete_resource()};
+  std::pmr::vector<Ref<Object>> objects_{&scratch_};
+};
+
+}  // namespace clsan

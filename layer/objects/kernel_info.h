@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace clsan {
+
+struct Parameter {
+  std::string name;
+  std::string element_type;  // What a pointer points to, without qualifiers.
+  bool points_to_const = false;
+
+  bool operator==(const Parameter&) const = default;
+};
+
+// What all kernel objects for one function of one program share. It outlives them, for findings that come late.
+struct KernelInfo {
+  std::string name;
+  uint64_t identity = 0;  // Equal for the same function of a program that is built again.
+  uint32_t argument_count = 0;
+  std::shared_ptr<const std::string> source;
+
+  // Drivers give argument info only for programs built with -cl-kernel-arg-info, and adding that option would show.
+  // So this reads the signature in the source, and says nothing where the preprocessor could change it.
+  std::optional<Parameter> FindParameter(uint32_t index) const;
+
+  // `argument 1 "out"`.
+  std::string MentionArgument(uint32_t index) const;
+};
+
+// The size of one of OpenCL C's scalar and vector types, or 0.
+size_t SizeOfType(std::string_view type);
+
+}  // namespace clsan

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "objects/object.h"
+
+// The findings for a handle that should not have been used. Each raises its finding.
+namespace clsan {
+
+void ReportOverRelease(Lock& lock, const Object& object, const char* call, StackId site);
+void ReportUseAfterRelease(Lock& lock, const Object& object, const char* call, StackId site);
+void ReportWrongType(Lock& lock, const Object& object, HandleType expected, const char* call, StackId site);
+
+}  // namespace clsan

@@ -1,0 +1,25 @@
+#include "objects/quarantine.h"
+
+namespace clsan {
+
+void Quarantine::Admit(Lock& /*lock*/, const Object& object, uint64_t bytes, std::function<void()> release) {
+  std::list<Entry>& entries = entries_[static_cast<size_t>(HandleTypeOf(object.type))];
+  entries.push_back({bytes, std::move(release)});
+  bytes_ += bytes;
+  while (entries.size() > kMostPerType || (bytes_ > kMostBytes && !entries.empty())) ReleaseOldest(entries);
+}
+
+void Quarantine::Drain(Lock& /*lock*/) {
+  // Backwards, so that events go before their queues and kernels before their programs.
+  for (auto entries = entries_.rbegin(); entries != entries_.rend(); ++entries) {
+    while (!entries->empty()) ReleaseOldest(*entries);
+  }
+}
+
+void Quarantine::ReleaseOldest(std::list<Entry>& entries) {
+  bytes_ -= entries.front().bytes;
+  AfterUnlock(std::move(entries.front().release));
+  entries.pop_front();
+}
+
+}  // namespace clsan

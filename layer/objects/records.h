@@ -1,0 +1,152 @@
+#pragma once
+
+#include <map>
+#include <thread>
+
+#include "objects/kernel_info.h"
+#include "objects/object.h"
+#include "objects/quarantine.h"
+#include "ordering/timeline.h"
+#include "runtime/driver.h"
+
+// What the ledger keeps for each type of object. The checks hang their own state here, as types that only they define.
+namespace clsan {
+
+struct Guard;
+struct ContextGuards;
+
+// What holds for every device of a context.
+struct DeviceLimits {
+  size_t alignment = 0;
+  uint64_t largest_allocation = 0;
+  uint64_t memory = 0;
+  bool has_opencl_1_2 = false;
+  bool mishandles_sub_buffer_copies = false;
+};
+
+struct Context : Object {
+  static constexpr HandleType kHandleType = HandleType::kContext;
+  Context() : Object(ObjectType::kContext) { context = this; }
+
+  cl_context Get() const { return static_cast<cl_context>(handle); }
+  // Lazy drivers report a failed allocation too late to fall back, so clsan holds back well before the device is full.
+  bool MemoryIsShort(uint64_t wanted) const { return allocated_bytes + wanted > limits.memory / 4 * 3; }
+
+  DeviceLimits limits;
+  uint64_t allocated_bytes = 0;
+  uint32_t awaited_destructors = 0;  // Callbacks of memory objects that the program has released.
+  Quarantine quarantine;
+  Ref<ContextGuards> guards;
+};
+
+struct Queue : Object {
+  static constexpr HandleType kHandleType = HandleType::kQueue;
+  Queue() : Object(ObjectType::kQueue) {}
+
+  cl_command_queue Get() const { return static_cast<cl_command_queue>(handle); }
+
+  cl_device_id device = nullptr;
+  bool on_device = false;
+  Ref<Timeline> timeline;
+};
+
+// One of clsan's own commands on a piece of memory. The program knows nothing of it, so clsan orders its later
+// commands after it.
+struct Fence {
+  Ref<OwnedEvent> event;
+  Ref<Timeline> timeline;
+};
+
+// Who is using a piece of memory, through any of its views.
+struct Usage {
+  PendingUses pending;
+  uint32_t calls_in_progress = 0;
+  uint32_t open_maps = 0;
+  std::thread::id claimed_by;  // The thread that is enqueueing clsan's own commands on it.
+  Ref<Fence> fence;
+};
+
+struct ImageGeometry {
+  std::array<size_t, 3> extent;  // Zero along an axis that the image lacks.
+  size_t pixel_size;
+};
+
+struct Memory : Object {
+  static constexpr HandleType kHandleType = HandleType::kMemory;
+  explicit Memory(ObjectType type) : Object(type) {}
+
+  cl_mem Get() const { return static_cast<cl_mem>(handle); }
+  bool IsView() const { return root != this; }
+  void Describe(Finding& finding) const override;
+  void Bury() override { parent_borrow.reset(); }
+
+  cl_mem_flags flags = 0;
+  Memory* root = this;  // The object that has the storage. Reached through `owner`.
+  size_t origin = 0;    // Within the root.
+  bool awaits_destructor = false;
+  bool has_empty_properties = false;
+  bool foreign = false;  // Shared with another API, or made with properties that clsan does not know.
+  uint32_t map_count = 0;
+  uint32_t sub_buffers = 0;
+  std::unique_ptr<ImageGeometry> geometry;
+  Ref<Borrow> parent_borrow;  // For a sub-buffer that the driver takes for its parent's sibling.
+  Usage usage;                // Of a root only, as is the guard.
+  Ref<Guard> guard;
+};
+
+struct Program : Object {
+  static constexpr HandleType kHandleType = HandleType::kProgram;
+  Program() : Object(ObjectType::kProgram) {}
+
+  void Bury() override {
+    source.reset();
+    kernels.clear();
+  }
+
+  Ref<const std::string> source;
+  std::map<std::string, Ref<const KernelInfo>> kernels;
+};
+
+struct Argument {
+  Ref<Object> object;
+  uint64_t digest = 0;  // Of a scalar's value, or of a memory object's size and flags.
+  enum class Takes : uint8_t { kUnknown, kBuffer, kOther } takes = Takes::kUnknown;
+};
+
+struct Kernel : Object {
+  static constexpr HandleType kHandleType = HandleType::kKernel;
+  Kernel() : Object(ObjectType::kKernel) {}
+
+  cl_kernel Get() const { return static_cast<cl_kernel>(handle); }
+  void Describe(Finding& finding) const override { finding.kernels = {info->name}; }
+  void Bury() override { arguments.clear(); }
+
+  Ref<const KernelInfo> info;
+  std::vector<Argument> arguments;
+};
+
+struct Event : Object {
+  static constexpr HandleType kHandleType = HandleType::kEvent;
+  Event() : Object(ObjectType::kEvent) {}
+
+  void Describe(Finding& finding) const override;
+  void Bury() override { ticket = {}; }
+
+  const char* made_by = "";  // The call.
+  Ref<const KernelInfo> kernel;
+  Ticket ticket;   // Empty for an event that belongs to no command.
+  Ref<Gate> gate;  // Of such an event, once a command waits for it.
+  bool known_complete = false;
+};
+
+// Null unless `object` is a T.
+template <class T>
+T* As(Object* object) {
+  return object && HandleTypeOf(object->type) == T::kHandleType ? static_cast<T*>(object) : nullptr;
+}
+
+inline constexpr cl_mem_flags kKernelAccessFlags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+inline constexpr cl_mem_flags kHostAccessFlags = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
+inline constexpr cl_mem_flags kHostPointerFlags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+}  // namespace clsan

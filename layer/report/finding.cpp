@@ -1,0 +1,89 @@
+#include "report/finding.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace clsan {
+namespace {
+
+constexpr size_t kMostNames = 16;
+constexpr size_t kMostHistorySites = 64;
+constexpr size_t kMostKept = 64;
+
+void AddNames(std::vector<std::string>& names, const std::vector<std::string>& more) {
+  for (const std::string& name : more) {
+    if (names.size() < kMostNames) AppendUnique(names, name);
+  }
+}
+
+void AddHistory(std::vector<Site>& history, const Site& site) {
+  const auto same = std::find_if(history.begin(), history.end(), [&](const Site& known) {
+    return known.stack == site.stack && known.role == site.role;
+  });
+  if (same != history.end()) {
+    same->count += site.count;
+  } else if (history.size() < kMostHistorySites) {
+    history.push_back(site);
+  }
+}
+
+// Merges two trees, each listed parent first.
+void AddKept(std::vector<Kept>& tree, const std::vector<Kept>& more) {
+  std::vector<size_t> first_child = {0};  // By depth: where in `tree` the children of the current ancestor start.
+  for (const Kept& kept : more) {
+    if (kept.depth >= first_child.size()) continue;  // Its parent did not fit.
+    first_child.resize(kept.depth + 1);
+    size_t at = first_child.back();
+    const auto among_siblings = [&] { return at < tree.size() && tree[at].depth >= kept.depth; };
+    while (among_siblings() && (tree[at].depth != kept.depth || tree[at].stack != kept.stack)) ++at;
+    if (among_siblings()) {
+      tree[at].count += kept.count;
+      tree[at].bytes += kept.bytes;
+    } else if (tree.size() < kMostKept) {
+      tree.insert(tree.begin() + static_cast<ptrdiff_t>(at), kept);
+    } else {
+      continue;
+    }
+    first_child.push_back(at + 1);
+  }
+}
+
+}  // namespace
+
+void Finding::Absorb(const Finding& other) {
+  count += other.count;
+  bytes += other.bytes;
+  if (kind != Kind::kLeak) return;  // The first occurrence speaks for the rest.
+  if (size != other.size) size = 0;
+  AddNames(names, other.names);
+  AddNames(kernels, other.kernels);
+  for (const Site& site : other.history) AddHistory(history, site);
+  AddKept(keeps, other.keeps);
+}
+
+std::string Identity(const Finding& finding) {
+  std::string identity = Cat(Info(finding.kind).name, "|", finding.object);
+  for (const Site& site : finding.sites) identity += Cat("|", site.stack);
+  // Generic code launches many kernels from one line, and each needs its own fix.
+  if (finding.kind != Kind::kLeak) identity += Cat("|", Join(finding.kernels, "|"));
+  return identity;
+}
+
+std::string SizedNoun(std::string_view object, uint64_t size) {
+  return size == 0 ? std::string(object) : Cat(size, "-byte ", object);
+}
+
+std::string Headline(const Finding& finding) {
+  if (finding.kind != Kind::kLeak) return finding.message;
+  std::string text = Counted(finding.count, finding.object);
+  std::vector<std::string> names = finding.names;
+  for (const std::string& kernel : finding.kernels) names.push_back(Quoted(kernel));
+  if (!names.empty()) text += Cat(" (", Join(names, ", "), ")");
+  if (finding.size != 0) text += Cat(" of ", Counted(finding.size, "byte"));
+  text += " never released";
+  if (finding.bytes != finding.size) text += Cat(", holding ", Counted(finding.bytes, "byte"), " in all");
+  return text;
+}
+
+}  // namespace clsan

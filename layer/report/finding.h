@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clsan {
+
+enum class Severity { kError, kWarning };
+
+// X(enumerator, name, severity, meaning). The names are part of the JSON and suppression formats.
+#define CLSAN_FINDING_KINDS(X)                                                                                       \
+  X(kLeak, "leak", kError, "An object, allocation or mapping that the program still owns at exit.")                  \
+  X(kOverRelease, "over-release", kError, "A release, free or unmap too many.")                                      \
+  X(kUseAfterRelease, "use-after-release", kError, "A dead handle passed to a call, or bound to a launched kernel.") \
+  X(kInvalidHandle, "invalid-handle", kError, "A handle of the wrong type, or an interior pointer given to a free.") \
+  X(kOutOfBoundsWrite, "out-of-bounds-write", kError, "A write outside a memory object.")                            \
+  X(kOutOfBoundsTransfer, "out-of-bounds-transfer", kError,                                                          \
+    "A read, write, copy, fill or map whose range leaves the object.")
+
+enum class Kind {
+#define X(enumerator, ...) enumerator,
+  CLSAN_FINDING_KINDS(X)
+#undef X
+};
+
+struct KindInfo {
+  Kind kind;
+  std::string_view name;
+  Severity severity;
+  std::string_view meaning;
+};
+
+inline constexpr KindInfo kKinds[] = {
+#define X(enumerator, name, severity, meaning) {Kind::enumerator, name, Severity::severity, meaning},
+    CLSAN_FINDING_KINDS(X)
+#undef X
+};
+
+constexpr const KindInfo& Info(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }
+constexpr std::string_view Name(Severity severity) { return severity == Severity::kError ? "error" : "warning"; }
+
+constexpr std::optional<Kind> KindNamed(std::string_view name) {
+  for (const KindInfo& info : kKinds) {
+    if (info.name == name) return info.kind;
+  }
+  return std::nullopt;
+}
+
+// Names a stack within one recording or report.
+using StackId = uint32_t;
+inline constexpr StackId kNoStack = 0;
+
+struct Frame {
+  std::string module{};
+  std::string build_id{};
+  uint64_t offset = 0;  // Of an address inside the call instruction, as addr2line takes it.
+  std::string function{};
+  std::string file{};
+  uint32_t line = 0;
+  bool inlined = false;
+};
+
+struct Stack {
+  std::string call{};  // The intercepted function.
+  std::vector<Frame> frames{};
+  bool symbolized = false;
+};
+
+// One place in the program, and the part that it plays in a finding.
+struct Site {
+  std::string role{};  // A past participle: "created", "released", "launched".
+  StackId stack = kNoStack;
+  uint64_t count = 1;
+  std::string note{};
+};
+
+inline constexpr const char* kCreated = "created";
+inline constexpr const char* kRetained = "retained";
+inline constexpr const char* kReleased = "released";
+
+// Objects that the program has released, but that a leak keeps alive. Each is held by the last entry before it that
+// is one level shallower.
+struct Kept {
+  std::string object{};
+  StackId stack = kNoStack;
+  uint32_t depth = 0;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+};
+
+// Changed bytes on one side of an object. Offsets count from its first byte, so those before it are negative.
+struct Damage {
+  int64_t first = 0;
+  int64_t last = 0;
+  uint64_t changed = 0;
+  uint64_t band = 0;
+  bool reaches_edge = false;
+};
+
+struct Finding {
+  Kind kind = Kind::kLeak;
+  uint64_t count = 1;
+  std::string message{};  // Empty for a leak, whose headline changes as findings merge.
+  std::string object{};   // The type of the object concerned.
+  uint64_t size = 0;      // Of that object, in bytes.
+  uint64_t bytes = 0;     // Held by a leak in all, with what it keeps alive.
+  std::vector<std::string> names{};
+  std::vector<std::string> kernels{};
+  std::vector<std::string> details{};
+  std::vector<Site> sites{};    // These tell one finding from another.
+  std::vector<Site> history{};  // These only explain it.
+  std::vector<Kept> keeps{};
+  std::vector<Damage> damage{};
+
+  // Adds another occurrence of the same finding. Both must name their stacks from the same table.
+  void Absorb(const Finding& other);
+};
+
+// Calls `visit` with a reference to each stack id of a finding.
+template <class AnyFinding, class Visit>
+void ForEachStack(AnyFinding& finding, Visit visit) {
+  for (auto& site : finding.sites) visit(site.stack);
+  for (auto& site : finding.history) visit(site.stack);
+  for (auto& kept : finding.keeps) visit(kept.stack);
+}
+
+// Equal for occurrences of the same finding.
+std::string Identity(const Finding& finding);
+
+std::string Headline(const Finding& finding);
+
+// "4000-byte buffer", "kernel".
+std::string SizedNoun(std::string_view object, uint64_t size);
+
+}  // namespace clsan

@@ -1,0 +1,112 @@
+#include "report/recording.h"
+
+#include <array>
+#include <istream>
+
+#include "report/json.h"
+
+namespace clsan {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeaderRecord, tool_version, process)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceRecord, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackRecord, id, stack)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingRecord, id, finding)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EndRecord, totals)
+
+namespace {
+
+constexpr const char* kFormat = "clsan-recording";
+
+// In the order of Record's alternatives.
+constexpr std::array<std::string_view, std::variant_size_v<Record>> kRecordTypes = {"header",  "device",    "stack",
+                                                                                    "finding", "unchecked", "end"};
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+// Skips types that it does not know, so that a release can add one without a new format version.
+template <size_t Index = 0>
+void ApplyJson(Recording& recording, const std::string& type, const Json& json) {
+  if constexpr (Index < kRecordTypes.size()) {
+    if (type == kRecordTypes[Index]) return recording.Apply(json.get<std::variant_alternative_t<Index, Record>>());
+    ApplyJson<Index + 1>(recording, type, json);
+  }
+}
+
+// A line that is not JSON gives a discarded value.
+Json Parse(std::string_view line) {
+  const auto limit_nesting = [](int depth, Json::parse_event_t, const Json&) {
+    if (depth > kMostRecordNesting) throw InputError(Cat("nested deeper than the limit of ", kMostRecordNesting));
+    return true;
+  };
+  return Json::parse(line, limit_nesting, /*allow_exceptions=*/false);
+}
+
+void CheckHeader(const Json& json) {
+  if (!json.is_object() || json.value("format", Json()) != kFormat) throw InputError("not a clsan recording");
+  const auto version = json.at("version").get<int64_t>();
+  if (version > kRecordingVersion) {
+    throw InputError(
+        Cat("format version ", version, " is newer than this clsan reads (", kRecordingVersion, "); upgrade clsan"));
+  }
+}
+
+}  // namespace
+
+void Recording::Apply(Record record) {
+  std::visit(Overloaded{
+                 [&](HeaderRecord& r) { header = std::move(r); },
+                 [&](DeviceRecord& r) { AppendUnique(devices, r.name); },
+                 [&](StackRecord& r) { stacks[r.id] = std::move(r.stack); },
+                 [&](FindingRecord& r) { findings[r.id] = std::move(r.finding); },
+                 [&](Unchecked& r) { unchecked[std::pair(r.what, r.reason)] = r.count; },
+                 [&](EndRecord& r) { end = r; },
+             },
+             record);
+}
+
+std::string Serialize(const Record& record) {
+  Json json = std::visit([](const auto& alternative) { return Json(alternative); }, record);
+  json["type"] = kRecordTypes[record.index()];
+  if (std::holds_alternative<HeaderRecord>(record)) {
+    json["format"] = kFormat;
+    json["version"] = kRecordingVersion;
+  }
+  return Dump(json) + '\n';
+}
+
+Recording ReadRecording(std::istream& input, const std::string& name) {
+  Recording recording;
+  const std::unique_ptr<char[]> buffer(new char[kMostRecordBytes + 1]);
+  bool has_header = false;
+  for (uint64_t number = 1; input.peek() != std::istream::traits_type::eof(); ++number) {
+    try {
+      if (!input.getline(buffer.get(), kMostRecordBytes + 1)) {
+        throw InputError(
+            Cat(has_header ? "" : "not a clsan recording: ", "longer than the limit of ", kMostRecordBytes, " bytes"));
+      }
+      const std::string_view line(buffer.get(), static_cast<size_t>(input.gcount()) - (input.eof() ? 0 : 1));
+      if (Trim(line).empty()) continue;
+      const Json json = Parse(line);
+      if (!std::exchange(has_header, true)) CheckHeader(json);
+      if (json.is_discarded()) {
+        recording.cut_off = (input >> std::ws).eof();
+        if (!recording.cut_off) throw InputError("damaged record");
+        break;
+      }
+      ApplyJson(recording, json.at("type").get<std::string>(), json);
+    } catch (const Json::exception& error) {
+      throw InputError(Cat(name, ":", number, ": damaged record: ", error.what()));
+    } catch (const InputError& error) {
+      throw InputError(Cat(name, ":", number, ": ", error.what()));
+    }
+  }
+  if (!has_header) throw InputError(Cat(name, ": not a clsan recording: the file is empty"));
+  return recording;
+}
+
+}  // namespace clsan

@@ -1,0 +1,160 @@
+#include "report/text_format.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "support/text.h"
+
+namespace clsan {
+namespace {
+
+constexpr const char* kRed = "1;31";
+constexpr const char* kYellow = "1;33";
+constexpr const char* kGreen = "1;32";
+constexpr const char* kBold = "1";
+constexpr const char* kCyan = "36";
+constexpr const char* kDim = "2";
+constexpr uint32_t kDeepestIndent = 8;
+
+// All text passes through here, so none of it reaches the terminal raw.
+std::string Paint(const TextStyle& style, const char* color, std::string_view text) {
+  return style.color && color ? Cat("\033[", color, "m", Printable(text), "\033[0m") : Printable(text);
+}
+
+std::string Prefix(const ReportedProcess& process) { return Cat("==", process.process.pid, "== "); }
+std::string Prefix(const Report& report) {
+  return report.processes.size() == 1 ? Prefix(report.processes[0]) : "==clsan== ";
+}
+
+std::string Location(const Frame& frame, const TextStyle& style) {
+  if (frame.file.empty()) {
+    return Cat("(", frame.module.empty() ? "generated code at " : Cat(frame.module, "+"), Hex(frame.offset), ")");
+  }
+  const bool under_base = !style.base_folder.empty() && frame.file.starts_with(style.base_folder + '/');
+  return Cat(frame.file.substr(under_base ? style.base_folder.size() + 1 : 0), ":", frame.line);
+}
+
+class FindingWriter {
+ public:
+  FindingWriter(const Report& report, const TextStyle& style) : report_(report), style_(style) {}
+
+  std::string Write(const ReportedFinding& finding) {
+    text_ = FormatHeadline(report_, finding, style_);
+    for (const std::string& detail : finding.details) Line(1, nullptr, detail);
+    if (report_.processes.size() > 1) Line(1, nullptr, Cat("in ", ProcessNames(finding)));
+    for (const Site& site : finding.sites) WriteSite(finding, site);
+    for (const Site& site : finding.history) WriteSite(finding, site);
+    for (const Kept& kept : finding.keeps) {
+      const uint32_t depth = 1 + std::min(kept.depth, kDeepestIndent);
+      const std::string bytes = kept.bytes != 0 ? Cat(" (", Counted(kept.bytes, "byte"), ")") : "";
+      Line(depth, kBold, Cat("keeps alive ", Counted(kept.count, kept.object), bytes, ", created at"));
+      WriteStack(depth + 1, kept.stack);
+    }
+    return text_ + '\n';
+  }
+
+ private:
+  void Line(size_t depth, const char* color, std::string_view text) {
+    text_ += Cat(std::string(2 * depth, ' '), Paint(style_, color, text), "\n");
+  }
+
+  std::string ProcessNames(const ReportedFinding& finding) const {
+    constexpr size_t kMostShown = 8;
+    std::vector<std::string> names;
+    for (size_t i = 0; i < std::min(finding.processes.size(), kMostShown); ++i) {
+      const Process& process = report_.processes[finding.processes[i]].process;
+      names.push_back(Cat(BaseName(Split(process.command, " ")[0]), " ", process.pid, " on ", process.host));
+    }
+    if (finding.processes.size() > kMostShown) names.emplace_back("...");
+    return Cat(Counted(finding.processes.size(), "process"), ": ", Join(names, ", "));
+  }
+
+  void WriteSite(const Finding& finding, const Site& site) {
+    const std::string subject = site.role == kCreated && finding.kind != Kind::kLeak ? finding.object + ' ' : "";
+    const std::string times = site.count > 1 ? Cat(" ", site.count, " times") : "";
+    Line(1, kBold, Cat(subject, site.role, times, " at", site.note.empty() ? "" : Cat("  (", site.note, ")")));
+    WriteStack(2, site.stack);
+  }
+
+  void WriteStack(size_t depth, StackId id) {
+    const Stack& stack = report_.stacks[id];
+    Line(depth, nullptr, id == kNoStack ? "(not recorded)" : Cat("#0 ", stack.call));
+    size_t number = 0;
+    for (const Frame& frame : stack.frames) {
+      const std::string function = frame.function.empty() ? "" : Printable(frame.function) + "  ";
+      text_ += Cat(std::string(2 * depth, ' '), "#", ++number, " ", function,
+                   Paint(style_, frame.file.empty() ? kDim : kCyan, Location(frame, style_)),
+                   frame.inlined ? " (inlined)" : "", "\n");
+    }
+  }
+
+  const Report& report_;
+  const TextStyle& style_;
+  std::string text_;
+};
+
+std::string Summary(const Report& report) {
+  const Totals& totals = report.totals;
+  std::string text = Cat("SUMMARY: clsan: ", Counted(report.Count(Severity::kError), "error"), ", ",
+                         Counted(report.Count(Severity::kWarning), "warning"));
+  const auto is_complete = [](const ReportedProcess& process) { return process.complete; };
+  if (std::any_of(report.processes.begin(), report.processes.end(), is_complete)) {
+    text += Cat("; ", Counted(totals.objects, "object"), " tracked, ", totals.guarded_buffers, " of ",
+                Counted(totals.buffers, "buffer"), " guarded, ", Counted(totals.launches, "launch"));
+  }
+  if (report.processes.size() > 1) text += Cat("; ", Counted(report.processes.size(), "process"));
+  if (!std::all_of(report.processes.begin(), report.processes.end(), is_complete)) text += "; incomplete";
+  return text;
+}
+
+}  // namespace
+
+TextStyle TextStyle::For(int descriptor, std::string_view color) {
+  const char* no_color = secure_getenv("NO_COLOR");
+  const char* terminal = secure_getenv("TERM");
+  const bool capable = isatty(descriptor) && !(no_color && *no_color) && !(terminal && terminal == std::string("dumb"));
+  std::error_code ignored;
+  return {color == "always" || (color == "auto" && capable), std::filesystem::current_path(ignored)};
+}
+
+std::string FormatHeadline(const Report& report, const ReportedFinding& finding, const TextStyle& style) {
+  const KindInfo& info = Info(finding.kind);
+  const bool error = info.severity == Severity::kError;
+  const bool repeated = finding.kind != Kind::kLeak && finding.count > 1;
+  return Cat(Prefix(report.processes[finding.processes[0]]),
+             Paint(style, error ? kRed : kYellow, Cat(error ? "ERROR" : "WARNING", ": clsan: ", info.name, ":")), " ",
+             Paint(style, kBold, Headline(finding)), repeated ? Cat(" (seen ", finding.count, " times)") : "", "\n");
+}
+
+std::string FormatFinding(const Report& report, const ReportedFinding& finding, const TextStyle& style) {
+  return FindingWriter(report, style).Write(finding);
+}
+
+std::string FormatClosing(const Report& report, const TextStyle& style) {
+  std::string text;
+  for (const ReportedProcess& process : report.processes) {
+    if (process.cut_off)
+      text += Cat(Prefix(process), "NOTE: clsan: the recording is cut off; it was read up to its last whole record\n");
+    if (!process.complete) {
+      text += Cat(Prefix(process), Paint(style, kYellow, "INCOMPLETE: clsan:"), " ",
+                  Quoted(Printable(process.process.command)),
+                  " did not reach a normal exit, so leaks and its last launches were not checked\n");
+    }
+  }
+  for (const Unchecked& unchecked : report.unchecked) {
+    const std::string line = Cat("UNCHECKED: clsan: ", unchecked.what, " (", unchecked.count, "): ", unchecked.reason);
+    text += Cat(Prefix(report), Paint(style, kDim, line), "\n");
+  }
+  const char* color = report.Count(Severity::kError) > 0 ? kRed : report.findings.empty() ? kGreen : kYellow;
+  return Cat(text, Prefix(report), Paint(style, color, Summary(report)), "\n");
+}
+
+std::string FormatText(const Report& report, const TextStyle& style) {
+  std::string text;
+  for (const ReportedFinding& finding : report.findings) text += FormatFinding(report, finding, style);
+  return text + FormatClosing(report, style);
+}
+
+}  // namespace clsan

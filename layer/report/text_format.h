@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "report/report.h"
+
+namespace clsan {
+
+struct TextStyle {
+  bool color = false;
+  std::string base_folder{};  // Source paths under it are shown relative to it.
+
+  // For text bound for `descriptor`. `color` is "always", "never" or "auto".
+  static TextStyle For(int descriptor, std::string_view color);
+};
+
+std::string FormatHeadline(const Report& report, const ReportedFinding& finding, const TextStyle& style);
+std::string FormatFinding(const Report& report, const ReportedFinding& finding, const TextStyle& style);
+
+// What follows the findings: what went unchecked, and the summary line.
+std::string FormatClosing(const Report& report, const TextStyle& style);
+
+std::string FormatText(const Report& report, const TextStyle& style);
+
+}  // namespace clsan

@@ -1,0 +1,24 @@
+#include "runtime/driver.h"
+
+#include <mutex>
+
+namespace clsan {
+namespace {
+
+constinit cl_icd_dispatch driver{};
+constinit std::once_flag bound;
+constinit thread_local int callback_depth = 0;
+
+}  // namespace
+
+const cl_icd_dispatch& Driver() { return driver; }
+
+void BindDriver(const cl_icd_dispatch& table) {
+  std::call_once(bound, [&] { driver = table; });
+}
+
+CallbackScope::CallbackScope() { ++callback_depth; }
+CallbackScope::~CallbackScope() { --callback_depth; }
+bool CallbackScope::Active() { return callback_depth > 0; }
+
+}  // namespace clsan

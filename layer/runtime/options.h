@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace clsan {
+
+// Each option is a key of CLSAN_OPTIONS and, with dashes for underscores, a flag of the launcher.
+// X(type, key, default, syntax, help). The syntax of a number is its range; that of a choice, its words.
+#define CLSAN_OPTION_LIST(X)                                                                                       \
+  X(std::string, output, "", "DIR", "Keep a recording of each process in this folder")                             \
+  X(uint64_t, error_exitcode, 23, "0..255", "Exit status in place of 0 when there is an error")                    \
+  X(std::string, check, "batched", "batched|every-launch|off", "When guard bands are checked; off adds no bands")  \
+  X(uint64_t, band_size, 0, "0..1048576", "Least size of each guard band in bytes; 0 follows the buffer's size")   \
+  X(bool, kernel_checks, false, "", "Check each access inside kernels (not in this version: listed as unchecked)") \
+  X(uint64_t, stack_depth, 32, "0..256", "Most frames kept in a stack")                                            \
+  X(std::string, color, "auto", "auto|always|never", "Colour in the report")
+
+struct Options {
+#define X(type, key, initial, ...) type key = initial;
+  CLSAN_OPTION_LIST(X)
+#undef X
+};
+
+struct OptionInfo {
+  std::string_view key;
+  std::variant<bool Options::*, uint64_t Options::*, std::string Options::*> member;
+  std::string_view syntax;
+  std::string_view help;
+
+  bool IsSwitch() const { return std::holds_alternative<bool Options::*>(member); }
+  std::string Flag() const;
+  std::string Get(const Options& options) const;
+  // Throws InputError, whose message says what was expected.
+  void Set(Options& options, std::string_view value) const;
+};
+
+inline constexpr const char* kOptionsVariable = "CLSAN_OPTIONS";
+
+std::span<const OptionInfo> AllOptions();
+
+// Applies every good entry of `text`, and returns a message for each bad one.
+std::vector<std::string> ParseOptions(std::string_view text, Options& options);
+
+// What ParseOptions turns back into `options`.
+std::string FormatOptions(const Options& options);
+
+}  // namespace clsan

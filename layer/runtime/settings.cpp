@@ -1,0 +1,50 @@
+#include "runtime/settings.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+
+#include "runtime/launch_channel.h"
+#include "support/files.h"
+#include "support/immortal.h"
+#include "support/text.h"
+
+namespace clsan {
+namespace {
+
+// Empty in a setuid program, whose caller must not choose where it writes.
+std::string Variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value ? value : "";
+}
+
+}  // namespace
+
+Settings::Settings() : run_folder(Variable(kRunFolderVariable)) {
+  for (const std::string& problem : ParseOptions(Variable(kOptionsVariable), *this)) Warn(problem);
+  try {
+    if (!output.empty()) output = PrepareOutputFolder(output);
+  } catch (const InputError& error) {
+    Warn(error.what());
+    output.clear();
+  }
+}
+
+const Settings& CurrentSettings() { return Immortal<Settings>(); }
+
+void Say(std::string_view text) {
+  sigset_t broken_pipe;
+  sigset_t previous;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &previous);
+  const timespec at_once{};
+  if (!WriteAll(STDERR_FILENO, text) && errno == EPIPE) sigtimedwait(&broken_pipe, nullptr, &at_once);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+}
+
+void Warn(std::string_view message) { Say(Cat("==", getpid(), "== NOTE: clsan: ", Printable(message), "\n")); }
+
+}  // namespace clsan

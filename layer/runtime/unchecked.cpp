@@ -1,0 +1,34 @@
+#include "runtime/unchecked.h"
+
+#include <array>
+#include <atomic>
+
+namespace clsan {
+namespace {
+
+constinit std::array<std::atomic<uint64_t>, static_cast<size_t>(Skip::kCount)> counts{};
+
+std::atomic<uint64_t>& Count(Skip skip) { return counts[static_cast<size_t>(skip)]; }
+
+}  // namespace
+
+void NoteSkip(Skip skip, uint64_t count) { Count(skip).fetch_add(count, std::memory_order_relaxed); }
+
+std::vector<Unchecked> Skips() {
+  std::vector<Unchecked> skips = {
+#define X(enumerator, what, reason) {what, reason, Count(Skip::enumerator)},
+      CLSAN_SKIPS(X)
+#undef X
+  };
+  std::erase_if(skips, [](const Unchecked& skip) { return skip.count == 0; });
+  return skips;
+}
+
+void ForgetSkips() {
+  for (std::atomic<uint64_t>& count : counts) count = 0;
+}
+
+void GiveUp() { Count(Skip::kGaveUp) = 1; }
+bool GaveUp() { return Count(Skip::kGaveUp).load(std::memory_order_relaxed) != 0; }
+
+}  // namespace clsan

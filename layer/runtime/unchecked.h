@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "report/recording.h"
+
+namespace clsan {
+
+// Every way in which a check can be left out. X(enumerator, what, reason).
+#define CLSAN_SKIPS(X)                                                                                               \
+  X(kGaveUp, "the rest of the run", "clsan ran out of memory and stopped checking")                                  \
+  X(kNoUnwinder, "stacks", "libunwind.so.8 is not installed")                                                        \
+  X(kNoSymbolizer, "source lines", "libdw.so.1 is not installed")                                                    \
+  X(kNoKernelChecks, "accesses inside kernels", "this version of clsan has no kernel checks; guard bands were used") \
+  X(kGuardsOff, "buffers without guard bands", "check=off")                                                          \
+  X(kHostPointer, "buffers without guard bands", "CL_MEM_USE_HOST_PTR memory cannot be padded")                      \
+  X(kForeignMemory, "buffers without guard bands",                                                                   \
+    "shared with another API, or made with a vendor's flags or properties")                                          \
+  X(kMemoryShort, "buffers without guard bands", "too large to pad, or device memory was short")                     \
+  X(kPaddingRefused, "buffers without guard bands", "the driver cannot make them as sub-buffers")                    \
+  X(kImageArgument, "launches with writable images or pipes", "these cannot have guard bands")                       \
+  X(kSubBufferArgument, "launches on sub-buffers", "only the ends of the parent buffer have guard bands")            \
+  X(kNotArmed, "launches before a buffer's bands were written", "it was mapped, or in use on another queue")         \
+  X(kNeverInspected, "buffers whose last launches were not checked", "still mapped, held up or running at the end")  \
+  X(kInspectionFailed, "band checks", "the driver failed a command")
+
+enum class Skip {
+#define X(enumerator, ...) enumerator,
+  CLSAN_SKIPS(X)
+#undef X
+      kCount
+};
+
+// Takes no lock, so it is safe anywhere.
+void NoteSkip(Skip skip, uint64_t count = 1);
+
+// Those noted so far.
+std::vector<Unchecked> Skips();
+void ForgetSkips();
+
+// After an exception the ledger may be wrong, so clsan reports nothing more.
+void GiveUp();
+bool GaveUp();
+
+}  // namespace clsan

@@ -1,0 +1,55 @@
+#include "support/files.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+
+#include "support/text.h"
+
+namespace clsan {
+
+std::string LastSystemError() { return std::generic_category().message(errno); }
+
+std::string ReadFile(const std::string& path, size_t limit) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::string text;
+  std::array<char, 4096> block{};
+  while (const size_t got = file ? std::fread(block.data(), 1, block.size(), file.get()) : 0) {
+    text.append(block.data(), got);
+    if (text.size() > limit) throw InputError(Cat(Quoted(path), " is over the limit of ", limit, " bytes"));
+  }
+  if (!file || std::ferror(file.get())) throw InputError(Cat("cannot read ", Quoted(path), ": ", LastSystemError()));
+  return text;
+}
+
+bool WriteAll(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) text.remove_prefix(static_cast<size_t>(written));
+  }
+  return true;
+}
+
+std::string PrepareOutputFolder(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::absolute(path, error);
+  if (!error) std::filesystem::create_directories(folder, error);
+  // Only a real file proves it: access() says yes to root for /proc and for some network mounts.
+  std::string probe = folder / ".clsan-XXXXXX";
+  const int descriptor = error ? -1 : mkstemp(probe.data());
+  if (descriptor < 0) {
+    throw InputError(
+        Cat("cannot write to output folder ", Quoted(path), ": ", error ? error.message() : LastSystemError()));
+  }
+  close(descriptor);
+  unlink(probe.c_str());
+  return folder;
+}
+
+}  // namespace clsan

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace clsan {
+
+// Something wrong with what the user gave. The message is complete and is shown as it is.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// What errno means now.
+std::string LastSystemError();
+
+// Throws InputError if the file cannot be read or is longer than `limit` bytes.
+std::string ReadFile(const std::string& path, size_t limit);
+
+// Leaves the cause in errno when it fails.
+bool WriteAll(int descriptor, std::string_view text);
+
+// Creates the folder if need be, proves that it takes files, and returns its absolute path. Throws InputError.
+std::string PrepareOutputFolder(const std::string& path);
+
+}  // namespace clsan

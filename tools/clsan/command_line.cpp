@@ -1,0 +1,121 @@
+#include "command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <optional>
+
+#include "support/files.h"
+#include "support/text.h"
+
+namespace clsan {
+namespace {
+
+constexpr const char* kLaunchUsage = R"(Finds leaks and memory corruption in an unmodified OpenCL program.
+
+Usage: clsan [OPTIONS] [--] PROGRAM [ARGS...]
+       clsan report [OPTIONS] PATH...          show recordings; see clsan report --help
+)";
+
+constexpr const char* kLaunchFooter =
+    R"(Each option is also a key of CLSAN_OPTIONS, as in CLSAN_OPTIONS=output=DIR:stack_depth=8.
+Exit status: the program's own, except that 0 becomes 23 when there is an error.)";
+
+constexpr const char* kViewUsage = R"(Shows recordings, merged into one report.
+
+Usage: clsan report [OPTIONS] PATH...
+)";
+
+constexpr const char* kViewFooter = "Exit status: 0, or 23 when there is an error, or 2 for bad input.";
+
+void AddOption(CLI::App& app, const OptionInfo& option, Options& options) {
+  const auto set = [&option, &options](const std::string& value) {
+    try {
+      option.Set(options, value);
+    } catch (const InputError& error) {
+      throw InputError(Cat(option.Flag(), ": ", error.what()));
+    }
+  };
+  const std::string initial = option.Get(Options());
+  const std::string help =
+      Cat(option.help, initial.empty() || option.IsSwitch() ? "" : Cat(" (default: ", initial, ")"));
+  CLI::Option* added =
+      option.IsSwitch()
+          ? app.add_flag(option.Flag(), help)->each(set)
+          : app.add_option_function<std::string>(option.Flag(), set, help)->type_name(std::string(option.syntax));
+  added->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+// Returns the text to print in place of doing anything, if there is one.
+std::optional<PrintRequest> Parse(CLI::App& app, std::vector<std::string> arguments,
+                                  std::vector<std::string>& operands) {
+  class WithoutUsage : public CLI::Formatter {
+    std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override { return ""; }
+    std::string make_positionals(const CLI::App* /*app*/) const override { return ""; }
+  };
+  app.formatter(std::make_shared<WithoutUsage>())->get_formatter()->column_width(38);
+  app.set_version_flag("--version", "clsan " CLSAN_VERSION);
+  app.allow_extras();
+  std::reverse(arguments.begin(), arguments.end());
+  try {
+    app.parse(arguments);
+  } catch (const CLI::CallForHelp&) {
+    return PrintRequest{app.help()};
+  } catch (const CLI::CallForVersion& version) {
+    return PrintRequest{Cat(version.what(), "\n")};
+  } catch (const CLI::ParseError& error) {
+    throw InputError(error.what());
+  }
+  // Operands are taken as they were typed: as values of an option, CLI11 would split "[a,b]" into two.
+  bool flags_ended = false;
+  for (std::string& word : app.remaining()) {
+    if (!flags_ended && word == "--") {
+      flags_ended = true;
+    } else if (!flags_ended && word.size() > 1 && word[0] == '-') {
+      std::vector<std::string> flags;
+      for (const CLI::Option* option : app.get_options()) flags.push_back(option->get_name());
+      const std::string flag = word.substr(0, word.find('='));
+      throw InputError(Cat("unknown option ", flag, "; did you mean ", Nearest(flag, flags), "?"));
+    } else {
+      operands.push_back(std::move(word));
+      flags_ended = flags_ended || app.get_prefix_command();
+    }
+  }
+  return std::nullopt;
+}
+
+Request ParseLaunch(const std::vector<std::string>& arguments) {
+  LaunchRequest request;
+  const char* inherited = std::getenv(kOptionsVariable);
+  const std::vector<std::string> problems = ParseOptions(inherited ? inherited : "", request.options);
+  CLI::App app(kLaunchUsage, "clsan");
+  app.footer(kLaunchFooter)->prefix_command();
+  for (const OptionInfo& option : AllOptions()) AddOption(app, option, request.options);
+  if (auto text = Parse(app, arguments, request.command)) return *text;
+  if (!problems.empty()) throw InputError(problems.front());
+  if (request.command.empty()) throw InputError("no program to run; see clsan --help");
+  return request;
+}
+
+Request ParseView(const std::vector<std::string>& arguments) {
+  ViewRequest request;
+  CLI::App app(kViewUsage, "clsan report");
+  app.footer(kViewFooter);
+  app.add_option("--format", request.format, "Format of the report (default: text)")
+      ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+  for (const OptionInfo& option : AllOptions()) {
+    if (option.key == "color") AddOption(app, option, request.options);
+  }
+  if (auto text = Parse(app, arguments, request.paths)) return *text;
+  if (request.paths.empty()) throw InputError("no recording to show; name the folder that was given to --output");
+  return request;
+}
+
+}  // namespace
+
+Request ParseCommandLine(std::vector<std::string> arguments) {
+  if (arguments.empty() || arguments[0] != "report") return ParseLaunch(arguments);
+  arguments.erase(arguments.begin());
+  return ParseView(arguments);
+}
+
+}  // namespace clsan

@@ -1,0 +1,22 @@
+#include <unistd.h>
+
+#include "command_line.h"
+#include "launcher.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "viewer.h"
+
+int main(int argc, char** argv) {
+  using namespace clsan;
+  constexpr int kBadInput = 2;
+  try {
+    const Request request = ParseCommandLine({argv + 1, argv + argc});
+    if (const auto* launch = std::get_if<LaunchRequest>(&request)) return Launch(*launch);
+    if (const auto* view = std::get_if<ViewRequest>(&request)) return View(*view);
+    return WriteAll(STDOUT_FILENO, std::get<PrintRequest>(request).text) ? 0 : kBadInput;
+  } catch (const std::exception& error) {
+    WriteAll(STDERR_FILENO, Cat("clsan: ", Printable(error.what()), "\n"));
+    const auto* not_started = dynamic_cast<const StartError*>(&error);
+    return not_started ? not_started->Status() : kBadInput;
+  }
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "command_line.h"
+#include "report/recording.h"
+
+namespace clsan {
+
+// `clsan report`. Returns the exit status; throws InputError.
+int View(const ViewRequest& request);
+
+// The recordings directly in `folder` whose names start with `prefix`, sorted.
+std::vector<std::string> ListRecordings(const std::string& folder, const std::string& prefix = "");
+
+Recording LoadRecording(const std::string& file);
+
+}  // namespace clsan
