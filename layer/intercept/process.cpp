@@ -10,6 +10,7 @@
 #include "guards/schedule.h"
 #include "objects/leaks.h"
 #include "objects/ledger.h"
+#include "report/symbolizer.h"
 #include "runtime/journal.h"
 #include "runtime/settings.h"
 #include "runtime/unchecked.h"
@@ -39,17 +40,28 @@ void StartInChild() {
   ledger::DisownAll(lock);
 }
 
+// The thread holds the Lock if it calls exit from a signal handler that interrupted clsan.
+bool CanFinish() { return checked_process == getpid() && !Lock::HeldByThisThread() && !reported; }
+
+bool OwnsAnything() {
+  Lock lock;
+  return !ledger::OwnedObjects(lock).empty();
+}
+
+// Opened after the libraries' destructors have run, libdw would have its dependencies started a second time.
+void PrepareForReport() {
+  if (CanFinish() && OwnsAnything()) Symbolizer::Available();
+}
+
 bool Start() {
   if (CurrentSettings().kernel_checks) NoteSkip(Skip::kNoKernelChecks);
   if (!CanUnwind()) NoteSkip(Skip::kNoUnwinder);
   journal::Open();
+  std::atexit(PrepareForReport);
   pthread_atfork(LockAll, UnlockAll, StartInChild);
   checked_process = getpid();
   return true;
 }
-
-// The thread holds the Lock if it calls exit from a signal handler that interrupted clsan.
-bool CanFinish() { return checked_process == getpid() && !Lock::HeldByThisThread() && !reported; }
 
 void LastCheck() {
   try {

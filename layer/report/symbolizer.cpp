@@ -2,8 +2,11 @@
 
 #include <cxxabi.h>
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -18,21 +21,50 @@ namespace {
 
 // clang-format off
 #define CLSAN_LIBDW_FUNCTIONS(X)                                                                                     \
-  X(dwfl_begin) X(dwfl_end) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_standard_find_debuginfo)                    \
+  X(dwfl_begin) X(dwfl_end) X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_build_id_find_debuginfo)                    \
   X(dwfl_module_build_id) X(dwfl_module_addrinfo) X(dwfl_module_nextcu) X(dwarf_ranges) X(dwarf_getsrc_die)          \
   X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_haspc)                     \
-  X(dwarf_attr_integrate) X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)
+  X(dwarf_attr_integrate) X(dwarf_formstring) X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)                   \
+  X(dwelf_elf_begin) X(dwelf_elf_gnu_build_id) X(elf_end)
 // clang-format on
+
+int FindDebugFile(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, const char* file,
+                  const char* link, GElf_Word crc, char** found);
 
 struct Libdw {
   LocalLibrary library{"libdw.so.1"};
 #define X(name) decltype(&::name) name = library.Find<decltype(::name)>(#name);
   CLSAN_LIBDW_FUNCTIONS(X)
 #undef X
-  Dwfl_Callbacks callbacks{nullptr, dwfl_standard_find_debuginfo, nullptr, nullptr};
+  Dwfl_Callbacks callbacks{nullptr, FindDebugFile, nullptr, nullptr};
 };
 
 const Libdw& Dw() { return Immortal<Libdw>(); }
+
+std::string BuildId(Dwfl_Module* module) {
+  const unsigned char* bytes = nullptr;
+  GElf_Addr address = 0;
+  const int size = Dw().dwfl_module_build_id(module, &bytes, &address);
+  return FormatBuildId(bytes, static_cast<size_t>(std::max(size, 0)));
+}
+
+// libdw's standard search also starts debuginfod and libcurl, which crashes in a process that is exiting.
+int FindDebugFile(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, const char* file,
+                  const char* link, GElf_Word crc, char** found) {
+  const int installed = Dw().dwfl_build_id_find_debuginfo(module, data, name, base, file, link, crc, found);
+  if (installed >= 0 || !file || !link || crc == 0) return installed;
+  for (const char* folder : {".", ".debug"}) {
+    const int beside = open((std::filesystem::path(file).parent_path() / folder / link).c_str(), O_RDONLY | O_CLOEXEC);
+    if (beside < 0) continue;
+    const std::unique_ptr<Elf, int (*)(Elf*)> elf(Dw().dwelf_elf_begin(beside), Dw().elf_end);
+    const void* id = nullptr;
+    const ssize_t size = Dw().dwelf_elf_gnu_build_id(elf.get(), &id);
+    if (size > 0 && FormatBuildId(static_cast<const unsigned char*>(id), static_cast<size_t>(size)) == BuildId(module))
+      return beside;
+    close(beside);
+  }
+  return -1;
+}
 
 std::string Demangle(const std::string& symbol) {
   // What follows a dot or an at sign marks a compiler's clone or a symbol version.
@@ -122,11 +154,7 @@ class Symbolizer::Module {
     module_ = Dw().dwfl_report_elf(session_.get(), "", path.c_str(), -1, 0, true);
     Dw().dwfl_report_end(session_.get(), nullptr, nullptr);
     if (!module_) return;
-    const unsigned char* bytes = nullptr;
-    GElf_Addr address = 0;
-    if (const int size = Dw().dwfl_module_build_id(module_, &bytes, &address); size > 0) {
-      build_id_ = FormatBuildId(bytes, static_cast<size_t>(size));
-    }
+    build_id_ = BuildId(module_);
     for (Dwarf_Die* unit = nullptr; (unit = Dw().dwfl_module_nextcu(module_, unit, &bias_));) units_.Add(*unit);
   }
 
