@@ -1,0 +1,42 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# The tests find everything relative to themselves, so bin/, lib/ and tests/ of a build can be copied to another machine.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+include_directories(.)
+# Optimizing tests costs more time than it saves, and a tail call would drop a frame that a scenario expects.
+add_compile_options(-O0)
+
+file(GLOB data_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} data/*)
+foreach(file IN LISTS data_files)
+  configure_file(${file} ${file} COPYONLY)
+endforeach()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(clsan_test_support STATIC ${support_sources})
+target_link_libraries(clsan_test_support PUBLIC GTest::gtest_main)
+
+# Linked twice: into the program that runs the scenarios, and into the tests, which only read their expectations.
+file(GLOB scenario_sources CONFIGURE_DEPENDS scenarios/*.cpp)
+add_library(clsan_scenario_list OBJECT ${scenario_sources} scenarios/harness/app.cpp scenarios/harness/scenario.cpp)
+target_compile_options(clsan_scenario_list PUBLIC -g)
+target_link_libraries(clsan_scenario_list PUBLIC clsan_opencl_headers OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(clsan_scenarios scenarios/harness/main.cpp)
+target_link_libraries(clsan_scenarios PRIVATE clsan_scenario_list)
+add_custom_command(TARGET clsan_scenarios POST_BUILD
+  COMMAND ${CMAKE_STRIP} -o $<TARGET_FILE:clsan_scenarios>_stripped $<TARGET_FILE:clsan_scenarios>)
+
+file(GLOB end_to_end_sources CONFIGURE_DEPENDS end_to_end/*.cpp)
+add_executable(clsan_end_to_end_tests ${end_to_end_sources})
+target_compile_definitions(clsan_end_to_end_tests PRIVATE CLSAN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(clsan_end_to_end_tests PRIVATE clsan_scenario_list clsan_test_support nlohmann_json::nlohmann_json)
+add_dependencies(clsan_end_to_end_tests clsan clsan_scenarios)
+gtest_discover_tests(clsan_end_to_end_tests DISCOVERY_TIMEOUT 60
+  PROPERTIES LABELS end_to_end TIMEOUT 300 ENVIRONMENT POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(clsan_unit_tests ${unit_sources})
+target_link_libraries(clsan_unit_tests PRIVATE clsan_checks clsan_test_support)
+add_dependencies(clsan_unit_tests clsan_layer)
+gtest_discover_tests(clsan_unit_tests DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 60)

@@ -1,0 +1,128 @@
+#include "scenarios/harness/app.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace clsan::test {
+namespace {
+
+constexpr const char* kStockKernels = R"(
+kernel void zero(global uchar* out, int first) { out[first + (int)get_global_id(0)] = 0; }
+kernel void zero_at(global const int* index, global uchar* out) { out[*index] = 0; }
+kernel void count_up(global float* out) { out[get_global_id(0)] = get_global_id(0); }
+kernel void add_one(global float* data) { data[get_global_id(0)] += 1.0f; }
+kernel void copy(global const uchar* in, global uchar* out) { out[get_global_id(0)] = in[get_global_id(0)]; }
+)";
+
+}  // namespace
+
+void Check(cl_int error, const char* file, int line) {
+  if (error == CL_SUCCESS) return;
+  std::fprintf(stderr, "%s:%d: OpenCL error %d\n", file, line, error);
+  std::_Exit(1);
+}
+
+cl_device_id TestDevice() {
+  const char* wanted = std::getenv("CLSAN_TEST_PLATFORM");
+  cl_uint count = 0;
+  Check(clGetPlatformIDs(0, nullptr, &count));
+  std::vector<cl_platform_id> platforms(count);
+  Check(clGetPlatformIDs(count, platforms.data(), nullptr));
+  for (cl_platform_id platform : platforms) {
+    char name[256];
+    Check(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, nullptr));
+    if (wanted && !std::strstr(name, wanted)) continue;
+    cl_device_id device = nullptr;
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr) == CL_SUCCESS) return device;
+  }
+  std::fprintf(stderr, "no platform with a device matches CLSAN_TEST_PLATFORM=%s\n", wanted ? wanted : "");
+  std::_Exit(1);
+}
+
+bool App::Has(cl_device_info feature, cl_bitfield bits) const {
+  cl_bitfield answer = 0;
+  return clGetDeviceInfo(device, feature, sizeof answer, &answer, nullptr) == CL_SUCCESS && (answer & bits) != 0;
+}
+
+Owned<cl_command_queue> App::Queue(cl_command_queue_properties properties) const {
+  SkipUnless(properties == 0 || Has(CL_DEVICE_QUEUE_PROPERTIES, properties), "this kind of queue");
+  return Owned(clCreateCommandQueue(context, device, properties, nullptr));
+}
+
+Owned<cl_mem> App::Buffer(size_t size, cl_mem_flags flags, void* host) const {
+  return Owned(clCreateBuffer(context, flags, size, host, nullptr));
+}
+
+Owned<cl_mem> App::SubBuffer(cl_mem parent, size_t origin, size_t size) {
+  const cl_buffer_region region{origin, size};
+  return Owned(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr));
+}
+
+Owned<cl_mem> App::Image(size_t width, size_t height) const {
+  SkipUnless(Has(CL_DEVICE_IMAGE_SUPPORT), "images");
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+  cl_image_desc description{};
+  description.image_type = CL_MEM_OBJECT_IMAGE2D;
+  description.image_width = width;
+  description.image_height = height;
+  return Owned(clCreateImage(context, CL_MEM_READ_WRITE, &format, &description, nullptr, nullptr));
+}
+
+Owned<cl_event> App::UserEvent() const { return Owned(clCreateUserEvent(context, nullptr)); }
+
+void* App::SvmAlloc(size_t size) const {
+  SkipUnless(Has(CL_DEVICE_SVM_CAPABILITIES), "shared virtual memory");
+  void* pointer = clSVMAlloc(context, CL_MEM_READ_WRITE, size, 0);
+  Require(pointer != nullptr);
+  return pointer;
+}
+
+Owned<cl_program> App::Program(const char* source) const {
+  if (!source) source = kStockKernels;
+  Owned program(clCreateProgramWithSource(context, 1, &source, nullptr, nullptr));
+  Check(clBuildProgram(program, 1, &device, "", nullptr, nullptr));
+  return program;
+}
+
+Owned<cl_kernel> App::Kernel(const char* name, const char* source) const {
+  return Owned(clCreateKernel(Program(source), name, nullptr));
+}
+
+Owned<cl_event> App::Enqueue(cl_kernel kernel, const LaunchOptions& options) const {
+  cl_event event = nullptr;
+  Check(clEnqueueNDRangeKernel(options.queue ? options.queue : queue, kernel, 1, nullptr, &options.global,
+                               &options.local, options.after ? 1 : 0, options.after ? &options.after : nullptr,
+                               &event));
+  return Owned(event);
+}
+
+Owned<cl_event> App::Zero(cl_mem buffer, int first, size_t count, LaunchOptions options) {
+  if (!zero_kernel_) zero_kernel_.emplace(Kernel("zero"));
+  options.global = count;
+  return Launch(*zero_kernel_, options, buffer, first);
+}
+
+std::vector<unsigned char> App::Read(cl_mem buffer, size_t size) const {
+  std::vector<unsigned char> bytes(size);
+  Check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, bytes.data(), 0, nullptr, nullptr));
+  return bytes;
+}
+
+void App::Write(cl_mem buffer, const void* data, size_t size) const {
+  Check(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, data, 0, nullptr, nullptr));
+}
+
+unsigned char* App::Map(cl_mem buffer, cl_map_flags flags, size_t offset, size_t size) const {
+  cl_int error = CL_SUCCESS;
+  void* pointer = clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, offset, size, 0, nullptr, nullptr, &error);
+  Check(error);
+  return static_cast<unsigned char*>(pointer);
+}
+
+void App::Unmap(cl_mem buffer, void* pointer) const {
+  Check(clEnqueueUnmapMemObject(queue, buffer, pointer, 0, nullptr, nullptr));
+  Finish();
+}
+
+}  // namespace clsan::test
