@@ -34,6 +34,10 @@ target_compile_definitions(clsan_opencl_headers INTERFACE
   CL_USE_DEPRECATED_OPENCL_2_1_APIS
   CL_USE_DEPRECATED_OPENCL_2_2_APIS)
 
+add_library(clsan_client INTERFACE)
+target_include_directories(clsan_client INTERFACE include)
+install(DIRECTORY include/clsan DESTINATION include)
+
 add_subdirectory(layer)
 add_subdirectory(tools)
 

@@ -1,9 +1,12 @@
 # What the library and the clsan command share. It knows nothing of OpenCL calls.
 add_library(clsan_report STATIC
+  report/blame.cpp
   report/finding.cpp
+  report/growth.cpp
   report/json_format.cpp
   report/recording.cpp
   report/report.cpp
+  report/suppressions.cpp
   report/symbolizer.cpp
   report/text_format.cpp
   runtime/options.cpp
@@ -24,7 +27,9 @@ add_library(clsan_checks STATIC
   guards/schedule.cpp
   guards/verdict.cpp
   host/bounds.cpp
+  objects/allocations.cpp
   objects/call.cpp
+  objects/census.cpp
   objects/kernel_info.cpp
   objects/leaks.cpp
   objects/ledger.cpp
@@ -32,6 +37,7 @@ add_library(clsan_checks STATIC
   objects/object.cpp
   objects/quarantine.cpp
   objects/records.cpp
+  objects/stranded.cpp
   objects/submission.cpp
   ordering/timeline.cpp
   runtime/driver.cpp
@@ -41,25 +47,32 @@ add_library(clsan_checks STATIC
   runtime/settings.cpp
   runtime/unchecked.cpp
   stacks/module_map.cpp
+  stacks/python_stack.cpp
   stacks/stacks.cpp)
 target_include_directories(clsan_checks SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIRS})
 target_link_libraries(clsan_checks PUBLIC clsan_report clsan_opencl_headers Threads::Threads)
 
 add_library(clsan_layer SHARED
+  intercept/argument_handlers.cpp
+  intercept/client_adapter.cpp
   intercept/command.cpp
+  intercept/command_buffer_handlers.cpp
   intercept/command_handlers.cpp
   intercept/context_handlers.cpp
   intercept/entries.cpp
   intercept/event_handlers.cpp
+  intercept/extensions.cpp
+  intercept/fault_injection.cpp
   intercept/layer_adapter.cpp
   intercept/lifetime_handlers.cpp
   intercept/loader.cpp
   intercept/memory_handlers.cpp
+  intercept/pointer_handlers.cpp
   intercept/preload_adapter.cpp
   intercept/process.cpp
   intercept/program_handlers.cpp
   intercept/transfer_handlers.cpp)
-target_link_libraries(clsan_layer PRIVATE clsan_checks)
+target_link_libraries(clsan_layer PRIVATE clsan_checks clsan_client)
 # Its own hidden C++ runtime: a shared one would be loaded ahead of the newer copy that a program or driver brings.
 target_link_options(clsan_layer PRIVATE
   -static-libstdc++

@@ -47,7 +47,7 @@ bool IsValid(const Memory& memory, const void* host_pointer) {
 
 // A released parent is still armed, so a short-lived buffer costs no commands of its own.
 Ref<Guard> TakeFromPool(Lock& lock, ContextGuards& guards, const Memory& memory, cl_mem_flags parent_flags) {
-  if (parent_flags & CL_MEM_COPY_HOST_PTR) return nullptr;
+  if ((parent_flags & CL_MEM_COPY_HOST_PTR) || Blind()) return nullptr;
   for (auto entry = guards.pool.end(); entry != guards.pool.begin();) {
     const Guard& guard = **--entry;
     if (guard.layout.size != memory.size || guard.parent_flags != parent_flags) continue;

@@ -258,6 +258,25 @@ void Settle(Context& context) {
   CollectInspections(Patience::kSettle);
 }
 
+void CheckNow() {
+  std::vector<std::tuple<Ref<Queue>, Ref<Borrow>, Ticket>> queues;
+  {
+    Lock lock;
+    for (const Ref<Object>& object : ledger::OwnedObjects(lock)) {
+      Queue* queue = As<Queue>(object.get());
+      if (!queue || queue->on_device || queue->timeline->Next(lock).gated) continue;
+      queues.emplace_back(queue->Share<Queue>(), BorrowObject(lock, *queue), queue->timeline->Everything(lock));
+    }
+  }
+  for (const auto& [queue, borrow, everything] : queues) Driver().clFlush(queue->Get());
+  for (const auto& [queue, borrow, everything] : queues) {
+    if (Driver().clFinish(queue->Get()) != CL_SUCCESS) continue;
+    Lock lock;
+    MarkWaited(lock, everything);
+  }
+  CheckBeforeExit();
+}
+
 void CheckBeforeExit() {
   {
     Lock lock;

@@ -44,6 +44,9 @@ void Retire(Lock& lock, Memory& root);
 // Gives back all that is kept for reuse or for a later check, and waits for checks of finished work.
 void Settle(Context& context);
 
+// Finishes the queues that are not held up, and checks all that was launched on them.
+void CheckNow();
+
 // The last check. The driver may be half gone, so it uses reads only, and has a deadline.
 void CheckBeforeExit();
 

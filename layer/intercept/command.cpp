@@ -3,7 +3,9 @@
 #include <chrono>
 
 #include "guards/schedule.h"
+#include "objects/census.h"
 #include "objects/ledger.h"
+#include "objects/stranded.h"
 
 namespace clsan {
 namespace {
@@ -19,6 +21,23 @@ void Command::UseNamedMemory() {
   }
 }
 
+void Command::TakeUpSignals() {
+  const Lock lock;
+  for (const Ref<Object>& object : call.Objects()) {
+    if (Semaphore* semaphore = As<Semaphore>(object.get()))
+      other_dependencies.push_back(std::exchange(semaphore->signal, {}));
+  }
+  waits_for_outside = other_dependencies.empty() || std::any_of(other_dependencies.begin(), other_dependencies.end(),
+                                                                [](const Ticket& signal) { return !signal.timeline; });
+}
+
+void Command::LeaveSignals() {
+  const Lock lock;
+  for (const Ref<Object>& object : call.Objects()) {
+    if (Semaphore* semaphore = As<Semaphore>(object.get())) semaphore->signal = ticket;
+  }
+}
+
 void Command::FindPosition(Lock& lock) {
   position = queue->timeline->Next(lock, fencing);
   cl_uint known_events = 0;
@@ -29,11 +48,18 @@ void Command::FindPosition(Lock& lock) {
     if (event->ticket.timeline) {
       DependOn(lock, position, event->ticket);
     } else if (!event->known_complete) {
-      if (!event->gate) event->gate = std::make_shared<Gate>();
+      if (!event->gate) {
+        event->gate = std::make_shared<Gate>();
+        if (event->IsUserEvent()) {
+          event->gate->created = event->created;
+          event->gate->first_waiter = call.Site();
+        }
+      }
       DependOn(lock, position, event->gate);
     }
   }
-  if (known_events < wait_list.count) DependOn(lock, position, std::make_shared<Gate>());
+  for (const Ticket& dependency : other_dependencies) DependOn(lock, position, dependency);
+  if (known_events < wait_list.count || waits_for_outside) DependOn(lock, position, std::make_shared<Gate>());
 }
 
 // False if another thread is enqueueing clsan's own commands on the same memory.
@@ -67,16 +93,22 @@ void Command::TrackEvent(Lock& lock) {
 
 cl_int Command::Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue) {
   if (event_out_ || launch) call.Site();
+
   for (const Access& access : accesses) {
     if (std::find(roots.begin(), roots.end(), access.memory->root) == roots.end()) roots.push_back(access.memory->root);
   }
   if (blocking && queue) guards::BeforeWait(*queue);
 
+  WaitWatch watch;
   std::optional<guards::CommandChecks> checks(std::in_place, *this);
   for (std::optional<std::chrono::steady_clock::time_point> deadline;; std::this_thread::yield()) {
     Lock lock;
     if (Begin(lock, deadline && std::chrono::steady_clock::now() > *deadline)) {
       checks->Plan(lock);
+      if (blocking && position.gated) {
+        watch.Watch(lock, call, position.gates);
+        watch.Watch(lock, call, queue->timeline->ClosedGatesBefore(lock, position.after));
+      }
       break;
     }
     if (!deadline) deadline = std::chrono::steady_clock::now() + kLongestClaim;
@@ -94,7 +126,10 @@ cl_int Command::Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue) {
       if (launch) ++ledger::RunTotals(lock).launches;
       for (Memory* root : roots) root->usage.pending.Add(lock, ticket);
       checks->Accepted(lock);
-      if (blocking) MarkWaited(lock, ticket);
+      if (blocking) {
+        MarkWaited(lock, ticket);
+        census::NoteWait(lock);
+      }
     } else {
       checks->Refused(lock);
     }

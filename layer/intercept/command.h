@@ -12,7 +12,10 @@ class Command : public Submission {
   // Takes the queue, the wait list and the event from the parameters of those types.
   template <class R, class... Args>
   explicit Command(Invocation<R(Args...)>& call)
-      : Submission(call, call.template Find<Queue>(std::get<0>(call.arguments)), {}) {
+      : Command(call, call.template Find<Queue>(std::get<0>(call.arguments))) {}
+
+  template <class R, class... Args>
+  Command(Invocation<R(Args...)>& call, Queue* queue) : Submission(call, queue, {}) {
     using Typed = Invocation<R(Args...)>;
     if constexpr (Typed::template kHas<const cl_event*>) {
       constexpr size_t kList = Typed::template kIndexOf<const cl_event*>;
@@ -23,6 +26,10 @@ class Command : public Submission {
 
   // Every memory object among the call's parameters.
   void UseNamedMemory();
+
+  // For the semaphores among them: before a wait is submitted, and after a signal has been.
+  void TakeUpSignals();
+  void LeaveSignals();
 
   // Returns the driver's error code.
   cl_int Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue);
@@ -49,6 +56,8 @@ class Command : public Submission {
   }
 
   Fencing fencing;
+  std::vector<Ticket> other_dependencies;
+  bool waits_for_outside = false;  // For another API or process, which may take as long as it likes.
   const Launch* launch = nullptr;
   Ticket ticket;  // Once the driver has accepted the command.
 

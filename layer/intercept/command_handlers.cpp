@@ -3,9 +3,9 @@
 #include <cstring>
 
 #include "guards/padding.h"
+#include "intercept/argument_handlers.h"
 #include "intercept/process.h"
 #include "objects/ledger.h"
-#include "support/hash.h"
 
 namespace clsan {
 namespace {
@@ -18,13 +18,7 @@ cl_int LaunchKernel(Typed& call, cl_kernel handle, const Range& range) {
   ScheduleLastCheck();
   Launch launch{kernel->info, range};
   command.launch = &launch;
-  command.accesses.reserve(kernel->arguments.size());
-  for (uint32_t index = 0; index < kernel->arguments.size(); ++index) {
-    const Argument& argument = kernel->arguments[index];
-    launch.arguments_digest = Mix(launch.arguments_digest, argument.digest);
-    if (As<Memory>(argument.object.get()))
-      command.accesses.push_back({std::static_pointer_cast<Memory>(argument.object), &launch, index});
-  }
+  if (!BindArguments(call, *kernel, launch, command.accesses)) return CL_INVALID_KERNEL_ARGS;
   return command.Submit(call);
 }
 

@@ -14,10 +14,33 @@ cl_int Enqueue(auto& call, auto... /*arguments*/) {
   return command.Submit(call);
 }
 
-cl_int TransferPointer(auto& call, cl_command_queue, cl_bool blocking, auto... /*rest*/) {
+// Takes over memory from another API, which may take as long as it likes.
+cl_int Acquire(auto& call, auto... /*arguments*/) {
+  Command command(call);
+  command.UseNamedMemory();
+  command.waits_for_outside = true;
+  return command.Submit(call);
+}
+
+cl_int TransferHostPipe(auto& call, cl_command_queue, cl_program, const char* /*pipe*/, cl_bool blocking,
+                        auto... /*rest*/) {
   Command command(call);
   command.blocking = blocking;
+  command.waits_for_outside = true;  // For a kernel that the program may not have launched yet.
   return command.Submit(call);
+}
+
+cl_int WaitSemaphores(auto& call, auto... /*arguments*/) {
+  Command command(call);
+  command.TakeUpSignals();
+  return command.Submit(call);
+}
+
+cl_int SignalSemaphores(auto& call, auto... /*arguments*/) {
+  Command command(call);
+  const cl_int error = command.Submit(call);
+  if (error == CL_SUCCESS) command.LeaveSignals();
+  return error;
 }
 
 cl_int Marker(auto& call, auto... /*arguments*/) {

@@ -44,7 +44,7 @@ Ref<Context> DescribeContext(cl_context handle) {
         std::min(limits.largest_allocation, Query<cl_ulong>(info, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
     limits.memory = std::min(limits.memory, Query<cl_ulong>(info, device, CL_DEVICE_GLOBAL_MEM_SIZE));
     limits.has_opencl_1_2 = limits.has_opencl_1_2 && HasOpenCl12(device);
-    journal::NoteDevice(QueryText(info, device, CL_DEVICE_NAME));
+    journal::Note(DeviceRecord{QueryText(info, device, CL_DEVICE_NAME)});
   }
   return context;
 }
@@ -64,6 +64,11 @@ void TrackQueue(Call& call, cl_command_queue handle, cl_device_id device) {
   queue->on_device = properties & CL_QUEUE_ON_DEVICE;
   queue->timeline = std::make_shared<Timeline>(!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
   TrackCreated(call, queue, handle);
+  if (!queue->context) return;
+  const Lock lock;
+  std::erase_if(queue->context->queues,
+                [](const std::weak_ptr<Queue>& known) { return known.expired() || known.lock()->Dead(); });
+  queue->context->queues.push_back(queue);
 }
 
 namespace handlers {

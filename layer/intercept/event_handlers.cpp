@@ -1,6 +1,8 @@
 #include "intercept/event_handlers.h"
 
 #include "guards/schedule.h"
+#include "objects/census.h"
+#include "objects/stranded.h"
 
 namespace clsan::handlers {
 namespace {
@@ -9,6 +11,17 @@ void MarkEnded(Lock& lock, Event& event) {
   MarkWaited(lock, event.ticket);
   event.known_complete = true;
   if (event.gate) event.gate->opened = true;
+}
+
+// Polling counts as waiting.
+void SawEnded(Event* event) {
+  {
+    Lock lock;
+    if (!event || event->known_complete) return;
+    MarkEnded(lock, *event);
+    census::NoteWait(lock);
+  }
+  guards::AfterWait();
 }
 
 struct EventNotice {
@@ -24,6 +37,7 @@ void CL_CALLBACK RunEventCallback(cl_event handle, cl_int status, void* pending)
   if (notice->on_completion && status == CL_COMPLETE) {
     Lock lock;
     MarkEnded(lock, *As<Event>(notice->hold.Get()));
+    census::NoteWait(lock);
   }
   notice->callback(handle, status, notice->data);
 }
@@ -42,24 +56,30 @@ cl_int SetUserEventStatus(CLSAN_CALL(clSetUserEventStatus)& call, cl_event handl
 cl_int GetEventInfo(CLSAN_CALL(clGetEventInfo)& call, cl_event handle, cl_event_info name, size_t, void* value,
                     size_t*) {
   const cl_int error = call.Forward();
-  Event* event = call.Find<Event>(handle);
-  if (error != CL_SUCCESS || !event || !value || name != CL_EVENT_COMMAND_EXECUTION_STATUS) return error;
-  if (*static_cast<cl_int*>(value) != CL_COMPLETE) return error;
-  {
-    Lock lock;
-    if (event->known_complete) return error;
-    MarkEnded(lock, *event);
+  if (error == CL_SUCCESS && value && name == CL_EVENT_COMMAND_EXECUTION_STATUS &&
+      *static_cast<cl_int*>(value) == CL_COMPLETE) {
+    SawEnded(call.Find<Event>(handle));
   }
-  guards::AfterWait();
+  return error;
+}
+
+cl_int GetEventProfilingInfo(CLSAN_CALL(clGetEventProfilingInfo)& call, cl_event handle, cl_profiling_info name, size_t,
+                             void* value, size_t*) {
+  const cl_int error = call.Forward();
+  if (error == CL_SUCCESS && value && name == CL_PROFILING_COMMAND_END) SawEnded(call.Find<Event>(handle));
   return error;
 }
 
 cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*) {
   // Held now: another thread may release an event as soon as it sees it complete.
   std::pmr::vector<Ticket> tickets(call.Scratch());
+  WaitWatch watch;
   {
-    const Lock lock;
-    for (const Ref<Object>& event : call.Objects()) tickets.push_back(As<Event>(event.get())->ticket);
+    Lock lock;
+    for (const Ref<Object>& event : call.Objects()) {
+      const Ticket& ticket = tickets.emplace_back(As<Event>(event.get())->ticket);
+      if (ticket.timeline) watch.Watch(lock, call, ticket.timeline->ClosedGatesBefore(lock, ticket.number));
+    }
   }
   if (!call.Objects().empty()) {
     if (Queue* queue = As<Queue>(call.Objects().back()->owner.get())) guards::BeforeWait(*queue);
@@ -69,6 +89,7 @@ cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*
   {
     Lock lock;
     for (const Ticket& ticket : tickets) MarkWaited(lock, ticket);
+    census::NoteWait(lock);
     for (const Ref<Object>& event : call.Objects()) MarkEnded(lock, *As<Event>(event.get()));
   }
   guards::AfterWait();
@@ -80,15 +101,18 @@ cl_int Finish(CLSAN_CALL(clFinish)& call, cl_command_queue handle) {
   if (!queue) return call.Forward();
   guards::BeforeWait(*queue);
   Ticket everything;
+  WaitWatch watch;
   {
     Lock lock;
     everything = queue->timeline->Everything(lock);
+    watch.Watch(lock, call, queue->timeline->ClosedGatesBefore(lock, everything.number));
   }
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS) return error;
   {
     Lock lock;
     MarkWaited(lock, everything);
+    census::NoteWait(lock);
   }
   guards::AfterWait();
   return error;

@@ -16,6 +16,8 @@ cl_event CreateEvent(auto& call, auto... /*arguments*/) {
 cl_int SetUserEventStatus(CLSAN_CALL(clSetUserEventStatus)& call, cl_event handle, cl_int status);
 cl_int GetEventInfo(CLSAN_CALL(clGetEventInfo)& call, cl_event handle, cl_event_info name, size_t, void* value,
                     size_t*);
+cl_int GetEventProfilingInfo(CLSAN_CALL(clGetEventProfilingInfo)& call, cl_event handle, cl_profiling_info name, size_t,
+                             void* value, size_t*);
 cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*);
 cl_int Finish(CLSAN_CALL(clFinish)& call, cl_command_queue handle);
 

@@ -1,21 +1,40 @@
 #pragma once
 
 #include <exception>
+#include <string_view>
 
+#include "intercept/fault_injection.h"
 #include "intercept/handlers.h"
 #include "intercept/process.h"
 #include "runtime/unchecked.h"
 
 namespace clsan {
 
+// What a function's name says about it.
+struct Traits {
+  consteval explicit Traits(const char* function) : name(function) {
+    const std::string_view text = function;
+    if (text.starts_with("clRelease")) role = Call::Role::kReleased;
+    creates = text.starts_with("clCreate") || text.starts_with("clClone") || text.starts_with("clLink") ||
+              text.starts_with("clImport") ||
+              (text.find("Alloc") != std::string_view::npos && !text.starts_with("clGet"));
+  }
+
+  const char* name;
+  Call::Role role = Call::Role::kUsed;  // Releasing a dead handle is a fault of its own kind.
+  bool creates = false;
+};
+
 // What every call goes through. No exception gets out: its caller is C.
 template <class Handler, class R, class... Args>
-R Intercept(const char* name, Handler handler, Call::Role role, R (*next)(Args...), Args... args) {
-  Invocation<R(Args...)> call(name, next, args...);
+R Intercept(Traits traits, Handler handler, R (*next)(Args...), Args... args) {
+  Invocation<R(Args...)> call(traits.name, next, args...);
   try {
     EnsureStarted();
-    call.ResolveHandles(role);
+    call.ResolveHandles(traits.role);
     if (call.Refusal() != CL_SUCCESS) return call.Fail(call.Refusal());
+    if (traits.creates && ShouldFail(call))
+      return call.Fail(std::is_same_v<R, cl_mem> ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_OUT_OF_HOST_MEMORY);
     return handler(call, args...);
   } catch (const std::exception&) {
     GiveUp();
@@ -23,10 +42,8 @@ R Intercept(const char* name, Handler handler, Call::Role role, R (*next)(Args..
   }
 }
 
-// Releasing a dead handle is a fault of its own kind.
-#define CLSAN_INTERCEPT(function, handler, ...)                                             \
-  Intercept(                                                                                \
-      #function, [](auto& call, auto... args) { return handlers::handler(call, args...); }, \
-      std::string_view(#handler) == "Release" ? Call::Role::kReleased : Call::Role::kUsed, __VA_ARGS__)
+#define CLSAN_INTERCEPT(function, handler, ...) \
+  Intercept(                                    \
+      Traits{#function}, [](auto& call, auto... args) { return handlers::handler(call, args...); }, __VA_ARGS__)
 
 }  // namespace clsan

@@ -17,6 +17,9 @@ constexpr size_t IndexOf() {
   return index;
 }
 
+// Stands for the property list that cl_khr_command_buffer 0.9.5 added to its recording calls.
+struct CommandProperties;
+
 // A call together with its arguments and the function that it is bound for.
 template <class Signature>
 class Invocation;
@@ -35,6 +38,13 @@ class Invocation<R(Args...)> : public Call {
   static constexpr bool kHas = kIndexOf<T> < kCount;
 
   Invocation(const char* name, Function next, Args... args) : Call(name), arguments(args...), next_(next) {}
+
+  // A call that records a command has parameters in front of those of the call that would enqueue it.
+  static constexpr bool kRecords = kIndexOf<cl_command_buffer_khr> == 0 && kCount > 0;
+  template <size_t I>
+  auto& Operand() {
+    return std::get<I + (kRecords ? 1 : 0) + (kHas<const CommandProperties*> ? 1 : 0)>(arguments);
+  }
 
   Function Next() const { return next_; }
 

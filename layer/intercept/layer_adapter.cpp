@@ -43,10 +43,7 @@ void FillTables(cl_uint slots, const cl_icd_dispatch* below) {
 // Two copies, say one preloaded and another named as a layer, would each pad and count. The first to be loaded works.
 bool IsSecondCopy() {
   void* first = dlopen("libclsan.so", RTLD_LAZY | RTLD_NOLOAD);
-  Dl_info first_library{};
-  Dl_info this_library{};
-  return first && dladdr(RealDlsym(first, "clInitLayer"), &first_library) && dladdr(&target, &this_library) &&
-         first_library.dli_fbase != this_library.dli_fbase;
+  return first && !InSameLibrary(RealDlsym(first, "clInitLayer"), &target);
 }
 
 cl_int InitLayer(const void* caller, cl_uint slots, const cl_icd_dispatch* below, cl_uint* slots_out,

@@ -4,12 +4,12 @@
 #include "guards/schedule.h"
 #include "objects/ledger.h"
 #include "objects/misuse.h"
+#include "objects/stranded.h"
+#include "runtime/journal.h"
 #include "runtime/unchecked.h"
 
 namespace clsan {
-namespace {
 
-// Whether the driver may keep a dead object for a while without the program noticing.
 bool CanLinger(Lock& lock, Object& object, uint64_t pinned_bytes) {
   const Context* context = object.context;
   if (!object.Dead() || !context || !context->Owned() || ledger::Inherited(lock, object)) return false;
@@ -23,8 +23,6 @@ bool CanLinger(Lock& lock, Object& object, uint64_t pinned_bytes) {
   Queue* queue = As<Queue>(&object);
   return !queue || (!queue->on_device && IsWaited(lock, queue->timeline->Everything(lock)));
 }
-
-}  // namespace
 
 void TrackCreated(Call& call, const Ref<Object>& object, void* handle) {
   object->handle = handle;
@@ -41,7 +39,7 @@ void TrackCreated(Call& call, const Ref<Object>& object, void* handle) {
   Memory* memory = As<Memory>(object.get());
   if (!memory) return;
   if (memory->type == ObjectType::kSubBuffer) ++memory->root->sub_buffers;
-  if (memory->type == ObjectType::kBuffer) {
+  if (memory->type == ObjectType::kBuffer || memory->IsPointer()) {
     ++ledger::RunTotals(lock).buffers;
     if (!memory->guard) guards::NoteUnguarded(*memory);
   }
@@ -69,6 +67,14 @@ void GiveBackEverything(Context& context) {
     context.quarantine.Drain(lock);
   }
   guards::Settle(context);
+}
+
+void MakeRoom(Context* context, uint64_t size) {
+  const auto is_short = [&] {
+    const Lock lock;
+    return context->MemoryIsShort(size);
+  };
+  if (context && is_short()) GiveBackEverything(*context);
 }
 
 CallbackHold::CallbackHold(Object* object) {
@@ -112,6 +118,9 @@ cl_int ReleaseObject(Call& call, Object* object, const std::function<cl_int()>& 
     last = object->references == 1;
     borrow = queue && last ? BorrowObject(lock, *object) : object->borrow.lock();
     ledger::Release(lock, *object, site, OnDeath);
+    if (const Event* event = As<Event>(object); event && last) {
+      if (auto stranded = DescribeStranded(lock, *event)) journal::Raise(std::move(*stranded));
+    }
     Context* context = object->context;
     give_back =
         last && context && (!context->Owned() || (memory && memory->root->end_is_observable && memory->root->Dead()));

@@ -14,8 +14,14 @@ void TrackCreated(Call& call, const Ref<Object>& object, void* handle);
 // What the checks do when the ledger finds an object dead.
 void OnDeath(Lock& lock, Object& object);
 
+// Whether the driver may keep a dead object for a while without the program noticing.
+bool CanLinger(Lock& lock, Object& object, uint64_t pinned_bytes);
+
 // Gives the driver back all that clsan keeps of a context's released objects.
 void GiveBackEverything(Context& context);
+
+// Does so if an allocation of `size` might otherwise not fit.
+void MakeRoom(Context* context, uint64_t size);
 
 // Keeps an object from dying until a callback that takes its handle has run.
 class CallbackHold {
@@ -58,6 +64,14 @@ cl_int SetDestructor(auto& call, auto handle, auto... /*callback*/) {
     object->end_is_observable = true;
   }
   return call.Forward();
+}
+
+cl_semaphore_khr CreateSemaphore(auto& call, auto... /*arguments*/) {
+  return Create(call, [](auto) { return std::make_shared<Semaphore>(); });
+}
+
+cl_accelerator_intel CreateAccelerator(auto& call, auto... /*arguments*/) {
+  return Create(call, [](auto) { return std::make_shared<Object>(ObjectType::kAccelerator); });
 }
 
 cl_sampler CreateSampler(auto& call, auto... /*arguments*/) {

@@ -12,7 +12,8 @@
 namespace clsan {
 namespace {
 
-constinit std::atomic<const Loader*> found = nullptr;
+constinit std::atomic<Loader*> located = nullptr;
+constinit std::atomic<const Loader*> started = nullptr;
 constinit std::array<std::atomic<const void*>, 4> layer_hosts{};
 
 Dl_info LibraryAt(const void* address) {
@@ -23,12 +24,14 @@ Dl_info LibraryAt(const void* address) {
 
 void* Pin(const char* path) { return dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE); }
 
+bool IsLoaderPath(std::string_view path) { return BaseName(path).starts_with("libOpenCL"); }
+
 // RTLD_NEXT does not see a loader that was opened locally, as Python opens its modules. Wheels also rename it.
 void* LocalLoader() {
   std::string path;
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* data) {
-        if (!BaseName(info->dlpi_name).starts_with("libOpenCL")) return 0;
+        if (!IsLoaderPath(info->dlpi_name)) return 0;
         *static_cast<std::string*>(data) = info->dlpi_name;
         return 1;
       },
@@ -36,7 +39,7 @@ void* LocalLoader() {
   return path.empty() ? nullptr : Pin(path.c_str());
 }
 
-const Loader* Bind() {
+std::unique_ptr<Loader> Locate() {
   // Going through RTLD_NEXT keeps another preloaded OpenCL tool in the chain.
   void* scope = RealDlsym(RTLD_NEXT, "clGetPlatformIDs") ? RTLD_NEXT : LocalLoader();
   if (!scope) return nullptr;
@@ -50,24 +53,45 @@ const Loader* Bind() {
   const Dl_info library = LibraryAt(reinterpret_cast<void*>(loader->exports.clGetPlatformIDs));
   Pin(library.dli_fname);
   loader->base = library.dli_fbase;
+  loader->global = scope == RTLD_NEXT;
+  return loader;
+}
 
+Loader* FindOrLocate() {
+  Loader* known = located.load(std::memory_order_acquire);
+  if (known) return known;
+  std::unique_ptr<Loader> loader = Locate();
+  return loader && located.compare_exchange_strong(known, loader.get()) ? loader.release() : known;
+}
+
+const Loader* Start() {
+  Loader* loader = FindOrLocate();
+  if (!loader) return nullptr;
   // Loaders start their layers inside the first call.
   cl_uint platforms = 0;
   loader->exports.clGetPlatformIDs(0, nullptr, &platforms);
   for (const auto& host : layer_hosts) {
-    if (host && (scope == RTLD_NEXT || host == loader->base)) loader->runs_our_layer = true;
+    if (host && (loader->global || host == loader->base)) loader->runs_our_layer = true;
   }
   BindDriver(loader->exports);
-  const Loader* first = nullptr;
-  return found.compare_exchange_strong(first, loader.get()) ? loader.release() : first;
+  return started = loader;
 }
 
 }  // namespace
 
-const Loader* FindLoader() {
-  const Loader* loader = found.load(std::memory_order_acquire);
-  return loader ? loader : Bind();
+const Loader* FindLoader() { return FindOrLocate(); }
+
+const Loader* StartLoader() {
+  const Loader* loader = started.load(std::memory_order_acquire);
+  return loader ? loader : Start();
 }
+
+bool IsInLoader(const void* address) {
+  const Dl_info library = LibraryAt(address);
+  return library.dli_fname && IsLoaderPath(library.dli_fname);
+}
+
+bool InSameLibrary(const void* a, const void* b) { return LibraryAt(a).dli_fbase == LibraryAt(b).dli_fbase; }
 
 void NoteLayerStarted(const void* address) {
   const Dl_info library = LibraryAt(address);
@@ -76,12 +100,6 @@ void NoteLayerStarted(const void* address) {
     const void* none = nullptr;
     if (host.compare_exchange_strong(none, library.dli_fbase)) return;
   }
-}
-
-void* RealDlsym(void* library, const char* name) {
-  void* address = dlsym(library, name);
-  asm volatile("" ::: "memory");  // No tail call: RTLD_NEXT is relative to the caller.
-  return address;
 }
 
 }  // namespace clsan

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include "runtime/driver.h"
+#include "support/real_dlsym.h"
 
 // The ICD loader that the program uses, as the two adapters see it.
 namespace clsan {
@@ -9,17 +11,21 @@ struct Loader {
   const void* base = nullptr;  // Of the library.
   cl_icd_dispatch exports{};
   // It loaded clsan as a layer too. The preloaded functions then pass calls straight on, so that each counts once.
-  bool runs_our_layer = false;
+  std::atomic<bool> runs_our_layer = false;
+  bool global = false;  // In the program's own symbol scope.
 };
 
-// Null until the program has loaded one.
+// Null until the program has loaded one. Loads no driver: the program may yet set the variables that choose them.
 const Loader* FindLoader();
+
+// The same, for a call: `runs_our_layer` is now known.
+const Loader* StartLoader();
+
+bool IsInLoader(const void* address);
+bool InSameLibrary(const void* a, const void* b);
 
 // The loader at `address` has started our layer. It is kept in memory from then on: clsan has objects of its own, and a
 // last check to make, after a program has closed it.
 void NoteLayerStarted(const void* address);
-
-// The C library's own, whatever is preloaded.
-void* RealDlsym(void* library, const char* name);
 
 }  // namespace clsan

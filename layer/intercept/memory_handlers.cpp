@@ -48,13 +48,8 @@ cl_mem MakeBuffer(Call& call, Context* context, const Ref<Memory>& memory, const
                   FunctionRef<cl_mem()> forward) {
   memory->created = call.Site();
   memory->context = context;
-  bool short_of_memory = false;
-  if (context) {
-    const Lock lock;
-    memory->owner = context->shared_from_this();
-    short_of_memory = context->MemoryIsShort(memory->size);
-  }
-  if (short_of_memory) GiveBackEverything(*context);
+  if (context) memory->owner = context->shared_from_this();
+  MakeRoom(context, memory->size);
   cl_mem handle = guards::CreatePaddedBuffer(memory, host_pointer);
   if (handle && error) *error = CL_SUCCESS;
   if (!handle) handle = forward();
@@ -75,9 +70,7 @@ void CL_CALLBACK RunDestructor(cl_mem /*destroyed*/, void* pending) {
     Lock lock;
     if (std::exchange(memory.awaits_destructor, false) && memory.Dead() && memory.context)
       --memory.context->awaited_destructors;
-    if (!memory.IsView()) {
-      for (const Ticket& use : memory.usage.pending.Tickets()) MarkWaited(lock, use);
-    }
+    if (!memory.IsView()) memory.usage.pending.MarkAllWaited(lock);
   }
   const CallbackScope scope;
   call->callback(memory.Get(), call->data);

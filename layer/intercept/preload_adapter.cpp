@@ -1,18 +1,61 @@
-// The OpenCL functions that a preloaded libclsan.so puts in front of the loader's.
+// The OpenCL functions that a preloaded libclsan.so puts in front of the loader's, for programs that link to it and for
+// those that look it up with dlsym.
 
 #include "intercept/entries.h"
 #include "intercept/invocation.h"
 #include "intercept/loader.h"
+#include "runtime/unchecked.h"
 
 namespace clsan {
 namespace {
 
 template <auto Slot, auto Entry, class... Args>
 auto Preloaded(Args... args) {
-  const Loader* loader = FindLoader();
+  const Loader* loader = StartLoader();
   const auto next = loader ? loader->exports.*Slot : nullptr;
   if (!next) return Invocation<std::remove_pointer_t<decltype(next)>>("", next, args...).Fail(CL_INVALID_OPERATION);
   return loader->runs_our_layer ? next(args...) : Entry(next, args...);
+}
+
+struct Export {
+  void* ours;
+  bool loader_has_it;
+};
+
+// Empty unless `name` is in the API list.
+std::optional<Export> FindExport(std::string_view name, const Loader* loader) {
+#define X(function, count, handler)                                                                      \
+  if (name == #function) {                                                                               \
+    const auto ours = [](CLSAN_PARAMETERS(function, count)) {                                            \
+      return Preloaded<&cl_icd_dispatch::function, entries::function>(CLSAN_ARGUMENTS(function, count)); \
+    };                                                                                                   \
+    return Export{reinterpret_cast<void*>(+ours), loader && loader->exports.function};                   \
+  }
+  CLSAN_API_LIST(X, CLSAN_IGNORE)
+#undef X
+  return std::nullopt;
+}
+
+void* LookUpOpenCl(void* library, const char* name) {
+  void* address = RealDlsym(library, name);
+  if (!address) return nullptr;
+  // The loader looks up the same names in the drivers, and must get theirs.
+  const bool is_ours = InSameLibrary(address, reinterpret_cast<void*>(LookUpOpenCl));
+  if (!is_ours && !IsInLoader(address)) return address;
+  const Loader* loader = FindLoader();
+  const Export found = *FindExport(name, loader);
+  // A probe for a function must fail as it would have, with an error for dlerror.
+  if (is_ours) return found.loader_has_it ? address : RealDlsym(RTLD_NEXT, name);
+  dlerror();
+  if (found.loader_has_it && (InSameLibrary(address, loader->base) || !IsInLoader(loader->base))) return found.ours;
+  NoteSkip(Skip::kSecondLoader);
+  return address;
+}
+
+// What dlsym should jump to.
+extern "C" [[gnu::used]] DlsymFunction ClsanRouteDlsym(void* library, const char* name) {
+  const bool is_opencl = library != RTLD_NEXT && name[0] == 'c' && name[1] == 'l' && FindExport(name, nullptr);
+  return is_opencl ? LookUpOpenCl : NextDlsym();
 }
 
 }  // namespace
@@ -24,3 +67,29 @@ auto Preloaded(Args... args) {
   }
 CLSAN_API_LIST(X, CLSAN_IGNORE)  // NOLINT(readability-inconsistent-declaration-parameter-name)
 #undef X
+
+// dlsym finds its caller by the return address, so other names must be passed on with a true tail jump.
+asm(R"(
+  .text
+  .globl dlsym
+  .type dlsym, @function
+dlsym:
+  .cfi_startproc
+  endbr64
+  push %rdi
+  .cfi_adjust_cfa_offset 8
+  push %rsi
+  .cfi_adjust_cfa_offset 8
+  push %rsi
+  .cfi_adjust_cfa_offset 8
+  call ClsanRouteDlsym
+  pop %rsi
+  .cfi_adjust_cfa_offset -8
+  pop %rsi
+  .cfi_adjust_cfa_offset -8
+  pop %rdi
+  .cfi_adjust_cfa_offset -8
+  jmp *%rax
+  .cfi_endproc
+  .size dlsym, . - dlsym
+)");

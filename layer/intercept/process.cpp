@@ -6,16 +6,22 @@
 #include <atomic>
 #include <cstdlib>
 
+#include <sys/syscall.h>
+#include <unwind.h>
 #include "guards/inspections.h"
 #include "guards/schedule.h"
+#include "objects/census.h"
 #include "objects/leaks.h"
 #include "objects/ledger.h"
+#include "objects/stranded.h"
 #include "report/symbolizer.h"
 #include "runtime/journal.h"
 #include "runtime/settings.h"
 #include "runtime/unchecked.h"
+#include "stacks/python_stack.h"
 #include "stacks/stacks.h"
 #include "support/mutexes.h"
+#include "support/real_dlsym.h"
 
 namespace clsan {
 namespace {
@@ -48,16 +54,26 @@ bool OwnsAnything() {
   return !ledger::OwnedObjects(lock).empty();
 }
 
-// Opened after the libraries' destructors have run, libdw would have its dependencies started a second time.
+int Report(int status);
+void EndAtOnce();
+
 void PrepareForReport() {
+  // Opened after the libraries' destructors have run, libdw would have its dependencies started a second time.
   if (CanFinish() && OwnsAnything()) Symbolizer::Available();
+  // LeakSanitizer ends the process before our turn would come. Set this late, the callback displaces the program's own
+  // for that ending alone.
+  using SetCallback = void (*)(void (*)());
+  if (const auto set = reinterpret_cast<SetCallback>(RealDlsym(RTLD_DEFAULT, "__sanitizer_set_death_callback")))
+    set([] { Report(1); });
 }
 
 bool Start() {
   if (CurrentSettings().kernel_checks) NoteSkip(Skip::kNoKernelChecks);
   if (!CanUnwind()) NoteSkip(Skip::kNoUnwinder);
+  if (PythonIsUnknown()) NoteSkip(Skip::kUnknownPython);
   journal::Open();
   std::atexit(PrepareForReport);
+  std::at_quick_exit(EndAtOnce);
   pthread_atfork(LockAll, UnlockAll, StartInChild);
   checked_process = getpid();
   return true;
@@ -80,7 +96,14 @@ int Report(int status) {
     {
       Lock lock;
       guards::NoteUnfinished(lock);
-      findings = DescribeLeaks(lock, ledger::OwnedObjects(lock));
+      const std::vector<Ref<Object>> owned = ledger::OwnedObjects(lock);
+      findings = DescribeLeaks(lock, owned);
+      for (const Ref<Object>& object : owned) {
+        const Event* event = As<Event>(object.get());
+        if (auto stranded = event ? DescribeStranded(lock, *event) : std::nullopt)
+          findings.push_back(std::move(*stranded));
+      }
+      census::SampleNow(lock);
       totals = ledger::RunTotals(lock);
     }
     const bool failed = journal::Close(std::move(findings), totals);
@@ -90,6 +113,30 @@ int Report(int status) {
     return status;
   }
 }
+
+// The handler may have interrupted malloc or the driver, so nothing can be done there.
+bool InSignalHandler() {
+  bool interrupted = false;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* found) {
+        int before_instruction = 0;
+        _Unwind_GetIPInfo(frame, &before_instruction);
+        *static_cast<bool*>(found) = before_instruction != 0;
+        return before_instruction != 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &interrupted);
+  return interrupted;
+}
+
+// For endings that run no destructors.
+int ReportAtOnce(int status) {
+  if (!CanFinish() || InSignalHandler()) return status;
+  LastCheck();
+  return Report(status);
+}
+
+// quick_exit does not tell its handlers the status, so that stays as it is.
+void EndAtOnce() { ReportAtOnce(1); }
 
 // atexit would run before the program's static destructors, and this destructor runs before those of the program's
 // libraries. But a handler that is registered now runs after all of them, learns the status, and may call exit again
@@ -107,6 +154,8 @@ int Report(int status) {
 
 void EnsureStarted() { [[maybe_unused]] static const bool started = Start(); }
 
+bool HasStarted() { return checked_process != 0; }
+
 void ScheduleLastCheck() {
   // Later than the driver's own handlers were registered, so it runs before them.
   [[maybe_unused]] static const int registered = std::atexit(LastCheck);
@@ -120,3 +169,19 @@ void ScheduleLastCheck() {
 }
 
 }  // namespace clsan
+
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(readability-identifier-naming): the C library and the sanitizers name these
+extern "C" {
+
+void _exit(int status) {
+  for (status = clsan::ReportAtOnce(status);;) syscall(SYS_exit_group, status);
+}
+
+void _Exit(int status) noexcept { _exit(status); }
+
+// GCC's AddressSanitizer refuses to start when another library is preloaded in front of it.
+const char* __asan_default_options() { return "verify_asan_link_order=0"; }
+}
+// NOLINTEND(readability-identifier-naming)
+#pragma GCC visibility pop

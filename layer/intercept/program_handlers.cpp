@@ -64,15 +64,6 @@ Ref<Kernel> DescribeKernel(Program* program, cl_kernel handle, const char* known
   return kernel;
 }
 
-bool CanBeArgument(const Object& object) {
-  const HandleType type = HandleTypeOf(object.type);
-  return type == HandleType::kMemory || type == HandleType::kSampler || type == HandleType::kQueue;
-}
-
-bool IsBuffer(const Object& object) {
-  return object.type == ObjectType::kBuffer || object.type == ObjectType::kSubBuffer;
-}
-
 }  // namespace
 
 cl_int RunBuild(Program* program, BuildCallback callback, void* data,
@@ -164,51 +155,11 @@ cl_kernel CloneKernel(CLSAN_CALL(clCloneKernel)& call, cl_kernel original, cl_in
     if (source) {
       clone->owner = source->owner;
       clone->arguments = source->arguments;
+      clone->indirect = source->indirect;
+      clone->indirect_access = source->indirect_access;
     }
     return clone;
   });
-}
-
-cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  Kernel* kernel = call.Find<Kernel>(handle);
-  if (!kernel || index >= kernel->arguments.size()) return call.Forward();
-  // A kernel's arguments are set by one thread at a time, and not while it is being launched.
-  Argument& argument = kernel->arguments[index];
-  Ref<Object> object;
-  if (value && size == sizeof(void*)) {
-    void* candidate = nullptr;
-    std::memcpy(&candidate, value, size);
-    Lock lock;
-    object = ledger::Find(lock, candidate);
-    if (object && (!CanBeArgument(*object) || (object->Dead() && !IsBuffer(*object)))) object.reset();
-  }
-  // A scalar can equal a handle, and argument info is seldom there to ask. But only a buffer may be set to null.
-  if (object && IsBuffer(*object)) {
-    if (argument.takes == Argument::Takes::kUnknown) {
-      const bool takes_null = call.Next()(handle, index, size, nullptr) == CL_SUCCESS;
-      argument.takes = takes_null ? Argument::Takes::kBuffer : Argument::Takes::kOther;
-    }
-    if (argument.takes != Argument::Takes::kBuffer) object.reset();
-  }
-  if (object && object->Dead()) {
-    Lock lock;
-    call.Resolve(lock, object->handle, HandleTypeOf(object->type), Call::Role::kUsed);
-    argument.object = object;
-    if (call.Refusal() != CL_SUCCESS) return call.Refusal();
-  }
-  const cl_int error = call.Forward();
-  if (error != CL_SUCCESS) return error;
-  const Memory* memory = As<Memory>(object.get());
-  argument.digest = memory ? Mix(memory->size, memory->flags) : value ? HashBytes(value, size) : size;
-  argument.object = std::move(object);
-  return error;
-}
-
-cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel handle, cl_uint index, const void*) {
-  const cl_int error = call.Forward();
-  Kernel* kernel = call.Find<Kernel>(handle);
-  if (error == CL_SUCCESS && kernel && index < kernel->arguments.size()) kernel->arguments[index] = {};
-  return error;
 }
 
 }  // namespace handlers

@@ -2,7 +2,7 @@
 
 #include "intercept/lifetime_handlers.h"
 
-// Programs, kernels and their arguments.
+// Programs and kernels.
 namespace clsan {
 
 using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
@@ -40,9 +40,6 @@ cl_kernel CreateKernel(CLSAN_CALL(clCreateKernel)& call, cl_program program, con
 cl_int CreateKernelsInProgram(CLSAN_CALL(clCreateKernelsInProgram)& call, cl_program program, cl_uint room,
                               cl_kernel* kernels, cl_uint* count);
 cl_kernel CloneKernel(CLSAN_CALL(clCloneKernel)& call, cl_kernel original, cl_int*);
-
-cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint index, size_t size, const void* value);
-cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel handle, cl_uint index, const void*);
 
 }  // namespace handlers
 }  // namespace clsan

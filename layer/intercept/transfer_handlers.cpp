@@ -1,6 +1,8 @@
 #include "intercept/transfer_handlers.h"
 
 #include "guards/padding.h"
+#include "intercept/pointer_handlers.h"
+#include "objects/allocations.h"
 
 namespace clsan {
 
@@ -17,6 +19,11 @@ void AvoidSubBuffer(const Memory* memory, cl_mem& handle, const size_t*& origin,
   std::copy_n(origin, room.size(), room.begin());
   origin = room.data();
   AvoidSubBuffer(memory, handle, room[0]);
+}
+
+bool FitsAllocation(Call& call, const void* pointer, size_t size) {
+  const Memory* memory = ResolvePointer(call, pointer);
+  return !memory || host::Fits(call, memory, OffsetIn(*memory, pointer), size);
 }
 
 void CountMap(Memory* memory, int change) {

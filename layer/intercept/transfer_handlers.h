@@ -2,6 +2,7 @@
 
 #include "host/bounds.h"
 #include "intercept/command.h"
+#include "intercept/command_buffer_handlers.h"
 
 // Reads, writes, copies, fills and maps of memory objects.
 namespace clsan {
@@ -14,14 +15,22 @@ void AvoidSubBuffer(const Memory* memory, cl_mem& handle, const size_t*& origin,
 
 void CountMap(Memory* memory, int change);
 
-// Submits a command on the memory objects that it names, unless its range did not fit.
-auto SubmitTransfer(auto& call, bool fits, cl_bool blocking = CL_FALSE) {
-  if (!fits) return call.Fail(CL_INVALID_VALUE);
-  Command command(call);
-  command.UseNamedMemory();
-  command.blocking = blocking;
-  return command.Submit(call);
+// Submits or records a command on the memory that it names, unless its range did not fit.
+template <class Typed>
+auto SubmitTransfer(Typed& call, bool fits, [[maybe_unused]] cl_bool blocking = CL_FALSE) {
+  if (!fits || call.Refusal() != CL_SUCCESS) return call.Fail(CL_INVALID_VALUE);
+  if constexpr (Typed::kRecords) {
+    return handlers::Record(call);
+  } else {
+    Command command(call);
+    command.UseNamedMemory();
+    command.blocking = blocking;
+    return command.Submit(call);
+  }
 }
+
+// Whether `size` bytes from `pointer` stay inside its allocation, if it lies in one.
+bool FitsAllocation(Call& call, const void* pointer, size_t size);
 
 void* SubmitMap(auto& call, Memory* memory, bool fits, cl_bool blocking) {
   CountMap(memory, +1);  // Ahead of the driver, so that no other thread starts a check in between.
@@ -61,8 +70,8 @@ cl_int CopyRect(auto& call, cl_command_queue, cl_mem from, cl_mem to, const size
   const bool fits = host::Fits(call, call.FindMemory(from), {from_origin, region, from_row, from_slice}) &&
                     host::Fits(call, call.FindMemory(to), {to_origin, region, to_row, to_slice});
   std::array<std::array<size_t, 3>, 2> origins{};
-  AvoidSubBuffer(call.FindMemory(from), std::get<1>(call.arguments), std::get<3>(call.arguments), origins[0]);
-  AvoidSubBuffer(call.FindMemory(to), std::get<2>(call.arguments), std::get<4>(call.arguments), origins[1]);
+  AvoidSubBuffer(call.FindMemory(from), call.template Operand<1>(), call.template Operand<3>(), origins[0]);
+  AvoidSubBuffer(call.FindMemory(to), call.template Operand<2>(), call.template Operand<4>(), origins[1]);
   return SubmitTransfer(call, fits);
 }
 
@@ -75,7 +84,7 @@ cl_int CopyImage(auto& call, cl_command_queue, cl_mem from, cl_mem to, const siz
 cl_int CopyImageToBuffer(auto& call, cl_command_queue, cl_mem from, cl_mem to, const size_t* origin,
                          const size_t* region, size_t offset, auto... /*rest*/) {
   const Memory* image = call.FindMemory(from);
-  AvoidSubBuffer(call.FindMemory(to), std::get<2>(call.arguments), std::get<5>(call.arguments));
+  AvoidSubBuffer(call.FindMemory(to), call.template Operand<2>(), call.template Operand<5>());
   return SubmitTransfer(call, host::FitsImage(call, image, origin, region) &&
                                   host::Fits(call, call.FindMemory(to), offset, host::PackedSize(image, region)));
 }
@@ -83,7 +92,7 @@ cl_int CopyImageToBuffer(auto& call, cl_command_queue, cl_mem from, cl_mem to, c
 cl_int CopyBufferToImage(auto& call, cl_command_queue, cl_mem from, cl_mem to, size_t offset, const size_t* origin,
                          const size_t* region, auto... /*rest*/) {
   const Memory* image = call.FindMemory(to);
-  AvoidSubBuffer(call.FindMemory(from), std::get<1>(call.arguments), std::get<3>(call.arguments));
+  AvoidSubBuffer(call.FindMemory(from), call.template Operand<1>(), call.template Operand<3>());
   return SubmitTransfer(call, host::FitsImage(call, image, origin, region) &&
                                   host::Fits(call, call.FindMemory(from), offset, host::PackedSize(image, region)));
 }
@@ -96,6 +105,37 @@ cl_int Fill(auto& call, cl_command_queue, cl_mem buffer, const void* /*pattern*/
 cl_int FillImage(auto& call, cl_command_queue, cl_mem image, const void* /*color*/, const size_t* origin,
                  const size_t* region, auto... /*rest*/) {
   return SubmitTransfer(call, host::FitsImage(call, call.FindMemory(image), origin, region));
+}
+
+cl_int CopyPointer(auto& call, cl_command_queue, cl_bool blocking, void* to, const void* from, size_t size,
+                   auto... /*rest*/) {
+  return SubmitTransfer(call, FitsAllocation(call, from, size) && FitsAllocation(call, to, size), blocking);
+}
+
+cl_int RecordCopyPointer(auto& call, cl_command_queue queue, auto... rest) {
+  return CopyPointer(call, queue, CL_FALSE, rest...);
+}
+
+cl_int FillPointer(auto& call, cl_command_queue, void* to, const void* /*pattern*/, size_t /*pattern_size*/,
+                   size_t size, auto... /*rest*/) {
+  return SubmitTransfer(call, FitsAllocation(call, to, size));
+}
+
+cl_int SetPointer(auto& call, cl_command_queue, void* to, cl_int /*value*/, size_t size, auto... /*rest*/) {
+  return SubmitTransfer(call, FitsAllocation(call, to, size));
+}
+
+cl_int Advise(auto& call, cl_command_queue, const void* pointer, size_t size, auto... /*rest*/) {
+  return SubmitTransfer(call, FitsAllocation(call, pointer, size));
+}
+
+cl_int MapPointer(auto& call, cl_command_queue, cl_bool blocking, cl_map_flags, void* pointer, size_t size,
+                  auto... /*rest*/) {
+  return SubmitTransfer(call, FitsAllocation(call, pointer, size), blocking);
+}
+
+cl_int UnmapPointer(auto& call, cl_command_queue, void* pointer, auto... /*rest*/) {
+  return SubmitTransfer(call, FitsAllocation(call, pointer, 0));
 }
 
 void* Map(auto& call, cl_command_queue, cl_mem buffer, cl_bool blocking, cl_map_flags, size_t offset, size_t size,

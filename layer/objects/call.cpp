@@ -18,9 +18,11 @@ void Call::Resolve(Lock& lock, const void* handle, HandleType type, Role role) {
   // An unknown handle proves nothing: vendors ship functions that make objects behind clsan's back.
   if (!object || refusal_ != CL_SUCCESS) return;
   const bool right_type = HandleTypeOf(object->type) == type;
+  // Likewise if the address has been freed, and may have gone to something that clsan did not see.
+  const bool may_be_another =
+      !object->Owned() && !object->address_reserved && (!right_type || (Blind() && object->Dead()));
+  if (may_be_another || (GaveUp() && (!right_type || object->Dead()))) return;
   if (right_type && (!object->Dead() || role == Role::kReleased)) return objects_.push_back(std::move(object));
-  // Likewise if the address has been freed, and may have gone to something else.
-  if (GaveUp() || (!right_type && !object->Owned())) return;
 
   if (right_type) {
     ReportUseAfterRelease(lock, *object, name_, Site());
@@ -29,6 +31,16 @@ void Call::Resolve(Lock& lock, const void* handle, HandleType type, Role role) {
   }
   refusal_ =
       type == HandleType::kEvent && role == Role::kListed ? CL_INVALID_EVENT_WAIT_LIST : InvalidHandleError(type);
+}
+
+bool Call::Use(Lock& lock, Ref<Object> object) {
+  if (!object->Dead()) {
+    objects_.push_back(std::move(object));
+    return true;
+  }
+  if (refusal_ == CL_SUCCESS) ReportUseAfterRelease(lock, *object, name_, Site());
+  refusal_ = InvalidHandleError(HandleTypeOf(object->type));
+  return false;
 }
 
 Object* Call::FindObject(const void* handle) const {

@@ -25,6 +25,9 @@ class Call {
   // Looks a handle up. One that is dead or of another type is reported, and the call is refused.
   void Resolve(Lock& lock, const void* handle, HandleType type, Role role);
 
+  // The same for an object that the caller has found. Returns whether it is alive.
+  bool Use(Lock& lock, Ref<Object> object);
+
   // The error with which the call fails without reaching the driver, or CL_SUCCESS.
   cl_int Refusal() const { return refusal_; }
 

@@ -45,6 +45,10 @@ std::optional<Parameter> Interpret(const Tokens& tokens) {
   if (tokens.size() < 2 || !IsWordCharacter(tokens.back()[0])) return std::nullopt;
   Parameter parameter{std::string(tokens.back()), "", false};
   const auto star = std::find(tokens.begin(), tokens.end(), "*");
+  parameter.takes_object = std::any_of(tokens.begin(), tokens.end() - 1, [](std::string_view word) {
+    return (word.starts_with("image") && word.ends_with("_t")) || word == "sampler_t" || word == "pipe" ||
+           word == "queue_t";
+  });
   if (star == tokens.end()) return parameter;
   const std::set<std::string_view> other_qualifiers = {"global", "local", "volatile"};
   std::vector<std::string> type;
@@ -78,6 +82,7 @@ std::optional<Parameter> KernelInfo::FindParameter(uint32_t index) const {
 }
 
 std::string KernelInfo::MentionArgument(uint32_t index) const {
+  if (index == kIndirect) return "reached through a pointer";
   const std::optional<Parameter> parameter = FindParameter(index);
   return Cat("argument ", index, parameter ? Cat(" ", Quoted(parameter->name)) : "");
 }

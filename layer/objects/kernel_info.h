@@ -7,10 +7,14 @@
 
 namespace clsan {
 
+// In place of an argument's index, for memory that a kernel reaches through pointers in other memory.
+inline constexpr uint32_t kIndirect = UINT32_MAX;
+
 struct Parameter {
   std::string name;
   std::string element_type;  // What a pointer points to, without qualifiers.
   bool points_to_const = false;
+  bool takes_object = false;  // An image, sampler, pipe or queue.
 
   bool operator==(const Parameter&) const = default;
 };

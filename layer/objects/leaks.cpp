@@ -3,22 +3,15 @@
 #include <map>
 #include <unordered_set>
 
-#include "objects/records.h"
-
 namespace clsan {
 namespace {
-
-uint64_t OwnBytes(Object& object) {
-  const Memory* memory = As<Memory>(&object);
-  return memory && !memory->IsView() ? memory->size : 0;
-}
 
 // `claimed` sees to it that an object which several leaks keep alive is counted once.
 void AddKept(Object& holder, uint32_t depth, std::unordered_set<const Object*>& claimed, Finding& finding) {
   const auto add = [&](Object& kept) {
     if (kept.Owned() || !claimed.insert(&kept).second) return;  // One that is owned is a leak in its own right.
-    finding.keeps.push_back({Noun(kept.type), kept.created, depth, 1, OwnBytes(kept)});
-    finding.bytes += OwnBytes(kept);
+    finding.keeps.push_back({Noun(kept.type), kept.created, depth, 1, kept.OwnBytes()});
+    finding.bytes += kept.OwnBytes();
     AddKept(kept, depth + 1, claimed, finding);
   };
   if (holder.owner) add(*holder.owner);
@@ -32,8 +25,9 @@ std::vector<Finding> DescribeLeaks(Lock& /*lock*/, const std::vector<Ref<Object>
   std::map<std::pair<StackId, ObjectType>, size_t> by_site;
   std::unordered_set<const Object*> claimed;
   for (const Ref<Object>& object : leaked) {
+    if (object->ignored) continue;
     Finding finding = FindingAbout(Kind::kLeak, *object);
-    finding.bytes = OwnBytes(*object);
+    finding.bytes = object->OwnBytes();
     finding.sites = {{kCreated, object->created}};
     finding.history = FullHistory(*object);
     AddKept(*object, 0, claimed, finding);

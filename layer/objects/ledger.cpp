@@ -4,6 +4,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "objects/census.h"
 #include "support/immortal.h"
 
 namespace clsan::ledger {
@@ -48,6 +49,7 @@ void Track(Lock& lock, const Ref<Object>& object) {
   }
   for (const Ref<Object>& kept : object->also_keeps) Hold(lock, *kept);
   state.by_handle[object->handle] = object;
+  census::Enter(lock, *object);
 }
 
 Ref<Object> Find(Lock& lock, const void* handle) {
@@ -58,14 +60,18 @@ Ref<Object> Find(Lock& lock, const void* handle) {
 
 void Forget(Lock& lock, const void* handle) { State(lock).by_handle.erase(handle); }
 
-void Retain(Lock& /*lock*/, Object& object, StackId site) {
-  if (object.references++ == 0) object.history.Add(object.last_released, /*retain=*/false);
+void Retain(Lock& lock, Object& object, StackId site) {
+  if (object.references++ == 0) {
+    object.history.Add(object.last_released, /*retain=*/false);
+    if (!Inherited(lock, object)) census::Enter(lock, object);
+  }
   object.history.Add(site, /*retain=*/true);
 }
 
 void Release(Lock& lock, Object& object, StackId site, DeathHandler on_death) {
   if (--object.references > 0) return object.history.Add(site, /*retain=*/false);
   object.last_released = site;
+  if (!Inherited(lock, object)) census::Leave(lock, object);
   BuryIfDead(lock, object, on_death);
 }
 
@@ -88,11 +94,19 @@ std::vector<Ref<Object>> OwnedObjects(Lock& lock) {
   return owned;
 }
 
+void Ignore(Lock& lock, Object& object) {
+  if (object.Owned() && !Inherited(lock, object)) census::Leave(lock, object);
+  object.ignored = true;
+}
+
+uint64_t LastSerial(Lock& lock) { return State(lock).last_serial; }
+
 Totals& RunTotals(Lock& lock) { return State(lock).totals; }
 
 void DisownAll(Lock& lock) {
   State(lock).last_inherited = State(lock).last_serial;
   State(lock).totals = {};
+  census::Reset(lock);
 }
 
 bool Inherited(Lock& lock, const Object& object) { return object.serial <= State(lock).last_inherited; }

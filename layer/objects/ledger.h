@@ -30,6 +30,11 @@ void Unhold(Lock& lock, Object& object, DeathHandler on_death);
 // What this process has made and still owns, oldest first.
 std::vector<Ref<Object>> OwnedObjects(Lock& lock);
 
+// The object is no leak, whenever it is released.
+void Ignore(Lock& lock, Object& object);
+
+uint64_t LastSerial(Lock& lock);
+
 Totals& RunTotals(Lock& lock);
 
 // In a forked child: what exists so far is the parent's.

@@ -27,6 +27,22 @@ void ReportUseAfterRelease(Lock& /*lock*/, const Object& object, const char* cal
                         Cat(call, " was given ", Mention(object), " that had been released")));
 }
 
+void ReportDeadArgument(Lock& /*lock*/, const Object& object, const KernelInfo& kernel, uint32_t argument,
+                        StackId site) {
+  Finding finding =
+      Misuse(Kind::kUseAfterRelease, object, {"launched", site},
+             Cat("kernel ", Quoted(kernel.name), " was launched on ", Mention(object), " that had been released"));
+  finding.kernels = {kernel.name};
+  finding.details.insert(finding.details.begin(), Cat("it is still bound as ", kernel.MentionArgument(argument),
+                                                      "; setting an argument does not retain it"));
+  journal::Raise(std::move(finding));
+}
+
+void ReportInteriorFree(Lock& /*lock*/, const Object& object, size_t offset, const char* call, StackId site) {
+  journal::Raise(Misuse(Kind::kInvalidHandle, object, {"freed", site},
+                        Cat(call, " was given a pointer ", Counted(offset, "byte"), " into ", Mention(object))));
+}
+
 void ReportWrongType(Lock& /*lock*/, const Object& object, HandleType expected, const char* call, StackId site) {
   journal::Raise(Misuse(Kind::kInvalidHandle, object, {"used", site},
                         Cat(call, " was given ", Mention(object), " where it takes a ", CName(expected))));

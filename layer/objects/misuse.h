@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "objects/kernel_info.h"
 #include "objects/object.h"
 
 // The findings for a handle that should not have been used. Each raises its finding.
@@ -9,6 +10,8 @@ namespace clsan {
 
 void ReportOverRelease(Lock& lock, const Object& object, const char* call, StackId site);
 void ReportUseAfterRelease(Lock& lock, const Object& object, const char* call, StackId site);
+void ReportDeadArgument(Lock& lock, const Object& object, const KernelInfo& kernel, uint32_t argument, StackId site);
+void ReportInteriorFree(Lock& lock, const Object& object, size_t offset, const char* call, StackId site);
 void ReportWrongType(Lock& lock, const Object& object, HandleType expected, const char* call, StackId site);
 
 }  // namespace clsan

@@ -16,6 +16,7 @@ constexpr HandleInfo kHandles[] = {
 #define X(enumerator, type, error) {#type, error},
     CLSAN_HANDLE_TYPES(X)
 #undef X
+        {"pointer", CL_INVALID_VALUE},
 };
 
 constexpr const char* kNouns[] = {
@@ -57,6 +58,7 @@ Ref<Borrow> BorrowObject(Lock& /*lock*/, Object& object) {
 
 Finding FindingAbout(Kind kind, const Object& object) {
   Finding finding{.kind = kind, .object = Noun(object.type), .size = object.size};
+  if (object.label) finding.names = {Quoted(*object.label)};
   object.Describe(finding);
   return finding;
 }
@@ -73,6 +75,7 @@ std::string Mention(const Object& object) {
   const Finding facts = FindingAbout(Kind::kLeak, object);
   if (object.type == ObjectType::kKernel) return Cat("kernel ", Quoted(facts.kernels[0]));
   const std::string noun = SizedNoun(facts.object, facts.size);
+  if (object.label) return Cat("the ", noun, " ", Quoted(*object.label));
   return Cat(std::string_view("aeiS8").find(noun[0]) != std::string_view::npos ? "an " : "a ", noun);
 }
 

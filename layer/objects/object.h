@@ -17,15 +17,18 @@ template <class T>
 using Ref = std::shared_ptr<T>;
 
 // X(enumerator, C type, error for a bad one)
-#define CLSAN_HANDLE_TYPES(X)                           \
-  X(kDevice, cl_device_id, CL_INVALID_DEVICE)           \
-  X(kContext, cl_context, CL_INVALID_CONTEXT)           \
-  X(kQueue, cl_command_queue, CL_INVALID_COMMAND_QUEUE) \
-  X(kMemory, cl_mem, CL_INVALID_MEM_OBJECT)             \
-  X(kSampler, cl_sampler, CL_INVALID_SAMPLER)           \
-  X(kProgram, cl_program, CL_INVALID_PROGRAM)           \
-  X(kKernel, cl_kernel, CL_INVALID_KERNEL)              \
-  X(kEvent, cl_event, CL_INVALID_EVENT)
+#define CLSAN_HANDLE_TYPES(X)                                             \
+  X(kDevice, cl_device_id, CL_INVALID_DEVICE)                             \
+  X(kContext, cl_context, CL_INVALID_CONTEXT)                             \
+  X(kQueue, cl_command_queue, CL_INVALID_COMMAND_QUEUE)                   \
+  X(kMemory, cl_mem, CL_INVALID_MEM_OBJECT)                               \
+  X(kSampler, cl_sampler, CL_INVALID_SAMPLER)                             \
+  X(kProgram, cl_program, CL_INVALID_PROGRAM)                             \
+  X(kKernel, cl_kernel, CL_INVALID_KERNEL)                                \
+  X(kEvent, cl_event, CL_INVALID_EVENT)                                   \
+  X(kCommandBuffer, cl_command_buffer_khr, CL_INVALID_COMMAND_BUFFER_KHR) \
+  X(kSemaphore, cl_semaphore_khr, CL_INVALID_SEMAPHORE_KHR)               \
+  X(kAccelerator, cl_accelerator_intel, CL_INVALID_ACCELERATOR_INTEL)
 
 enum class HandleType : uint8_t {
 #define X(enumerator, ...) enumerator,
@@ -50,18 +53,23 @@ const char* CName(HandleType type);
 cl_int InvalidHandleError(HandleType type);
 
 // X(enumerator, noun in reports, handle type)
-#define CLSAN_OBJECT_TYPES(X)          \
-  X(kSubDevice, "sub-device", kDevice) \
-  X(kContext, "context", kContext)     \
-  X(kQueue, "queue", kQueue)           \
-  X(kBuffer, "buffer", kMemory)        \
-  X(kSubBuffer, "sub-buffer", kMemory) \
-  X(kImage, "image", kMemory)          \
-  X(kPipe, "pipe", kMemory)            \
-  X(kSampler, "sampler", kSampler)     \
-  X(kProgram, "program", kProgram)     \
-  X(kKernel, "kernel", kKernel)        \
-  X(kEvent, "event", kEvent)
+#define CLSAN_OBJECT_TYPES(X)                         \
+  X(kSubDevice, "sub-device", kDevice)                \
+  X(kContext, "context", kContext)                    \
+  X(kQueue, "queue", kQueue)                          \
+  X(kBuffer, "buffer", kMemory)                       \
+  X(kSubBuffer, "sub-buffer", kMemory)                \
+  X(kImage, "image", kMemory)                         \
+  X(kPipe, "pipe", kMemory)                           \
+  X(kSampler, "sampler", kSampler)                    \
+  X(kProgram, "program", kProgram)                    \
+  X(kKernel, "kernel", kKernel)                       \
+  X(kEvent, "event", kEvent)                          \
+  X(kSvm, "SVM allocation", kNone)                    \
+  X(kUsm, "USM allocation", kNone)                    \
+  X(kCommandBuffer, "command buffer", kCommandBuffer) \
+  X(kSemaphore, "semaphore", kSemaphore)              \
+  X(kAccelerator, "accelerator", kAccelerator)
 
 enum class ObjectType : uint8_t {
 #define X(enumerator, ...) enumerator,
@@ -117,6 +125,8 @@ struct Object : std::enable_shared_from_this<Object> {
     return std::static_pointer_cast<T>(shared_from_this());
   }
 
+  // The memory that it takes up by itself.
+  virtual uint64_t OwnBytes() const { return 0; }
   // Adds what tells this object from others of its type.
   virtual void Describe(Finding& /*finding*/) const {}
   // Lets go of all that a tombstone has no use for.
@@ -126,6 +136,8 @@ struct Object : std::enable_shared_from_this<Object> {
   const ObjectType type;
   // Whether the program could tell if the object lingered after its last release.
   bool end_is_observable = false;
+  bool ignored = false;
+  bool address_reserved = false;  // Dead, but in quarantine: nothing else can have its address.
   uint32_t references = 1;
   uint32_t holders = 0;
   StackId created = kNoStack;
@@ -136,6 +148,7 @@ struct Object : std::enable_shared_from_this<Object> {
   Ref<Object> owner;
   std::vector<Ref<Object>> also_keeps;
   History history;
+  std::unique_ptr<std::string> label;
   std::weak_ptr<Borrow> borrow;
 };
 

@@ -2,9 +2,10 @@
 
 namespace clsan {
 
-void Quarantine::Admit(Lock& /*lock*/, const Object& object, uint64_t bytes, std::function<void()> release) {
+void Quarantine::Admit(Lock& /*lock*/, Object& object, uint64_t bytes, std::function<void()> release) {
   std::list<Entry>& entries = entries_[static_cast<size_t>(HandleTypeOf(object.type))];
-  entries.push_back({bytes, std::move(release)});
+  object.address_reserved = true;
+  entries.push_back({object.shared_from_this(), bytes, std::move(release)});
   bytes_ += bytes;
   while (entries.size() > kMostPerType || (bytes_ > kMostBytes && !entries.empty())) ReleaseOldest(entries);
 }
@@ -17,6 +18,7 @@ void Quarantine::Drain(Lock& /*lock*/) {
 }
 
 void Quarantine::ReleaseOldest(std::list<Entry>& entries) {
+  entries.front().object->address_reserved = false;
   bytes_ -= entries.front().bytes;
   AfterUnlock(std::move(entries.front().release));
   entries.pop_front();

@@ -15,11 +15,12 @@ class Quarantine {
   static constexpr uint64_t kMostBytes = 64 << 20;
 
   // `release` runs when the object leaves. `bytes` is the device memory that it pins until then.
-  void Admit(Lock& lock, const Object& object, uint64_t bytes, std::function<void()> release);
+  void Admit(Lock& lock, Object& object, uint64_t bytes, std::function<void()> release);
   void Drain(Lock& lock);
 
  private:
   struct Entry {
+    Ref<Object> object;
     uint64_t bytes;
     std::function<void()> release;
   };

@@ -4,6 +4,15 @@
 
 namespace clsan {
 
+std::vector<Ref<Queue>> Context::OwnedQueues() const {
+  std::vector<Ref<Queue>> owned;
+  for (const std::weak_ptr<Queue>& known : queues) {
+    if (Ref<Queue> queue = known.lock(); queue && queue->Owned() && !queue->on_device)
+      owned.push_back(std::move(queue));
+  }
+  return owned;
+}
+
 void Memory::Describe(Finding& finding) const {
 #define X(flag) std::pair<cl_mem_flags, const char*>(CL_MEM_##flag, #flag)
   constexpr std::array kNames = {X(READ_WRITE),     X(READ_ONLY),       X(WRITE_ONLY),

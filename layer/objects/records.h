@@ -12,7 +12,9 @@
 // What the ledger keeps for each type of object. The checks hang their own state here, as types that only they define.
 namespace clsan {
 
+class Allocation;
 struct Guard;
+struct Queue;
 struct ContextGuards;
 
 // What holds for every device of a context.
@@ -32,9 +34,13 @@ struct Context : Object {
   // Lazy drivers report a failed allocation too late to fall back, so clsan holds back well before the device is full.
   bool MemoryIsShort(uint64_t wanted) const { return allocated_bytes + wanted > limits.memory / 4 * 3; }
 
+  // Those that the host can enqueue on. Call it under the Lock.
+  std::vector<Ref<Queue>> OwnedQueues() const;
+
   DeviceLimits limits;
   uint64_t allocated_bytes = 0;
   uint32_t awaited_destructors = 0;  // Callbacks of memory objects that the program has released.
+  std::vector<std::weak_ptr<Queue>> queues;
   Quarantine quarantine;
   Ref<ContextGuards> guards;
 };
@@ -77,8 +83,13 @@ struct Memory : Object {
 
   cl_mem Get() const { return static_cast<cl_mem>(handle); }
   bool IsView() const { return root != this; }
+  bool IsPointer() const { return type == ObjectType::kSvm || type == ObjectType::kUsm; }
+  uint64_t OwnBytes() const override { return IsView() ? 0 : size; }
   void Describe(Finding& finding) const override;
-  void Bury() override { parent_borrow.reset(); }
+  void Bury() override {
+    parent_borrow.reset();
+    allocation.reset();
+  }
 
   cl_mem_flags flags = 0;
   Memory* root = this;  // The object that has the storage. Reached through `owner`.
@@ -92,6 +103,7 @@ struct Memory : Object {
   Ref<Borrow> parent_borrow;  // For a sub-buffer that the driver takes for its parent's sibling.
   Usage usage;                // Of a root only, as is the guard.
   Ref<Guard> guard;
+  Ref<Allocation> allocation;  // Of SVM and USM.
 };
 
 struct Program : Object {
@@ -119,10 +131,15 @@ struct Kernel : Object {
 
   cl_kernel Get() const { return static_cast<cl_kernel>(handle); }
   void Describe(Finding& finding) const override { finding.kernels = {info->name}; }
-  void Bury() override { arguments.clear(); }
+  void Bury() override {
+    arguments.clear();
+    indirect.clear();
+  }
 
   Ref<const KernelInfo> info;
   std::vector<Argument> arguments;
+  std::vector<Ref<Memory>> indirect;  // What its exec info says that it reaches through pointers.
+  uint32_t indirect_access = 0;       // A bit for each setting that lets it reach any allocation.
 };
 
 struct Event : Object {
@@ -131,6 +148,7 @@ struct Event : Object {
 
   void Describe(Finding& finding) const override;
   void Bury() override { ticket = {}; }
+  bool IsUserEvent() const { return std::string_view(made_by) == "clCreateUserEvent"; }
 
   const char* made_by = "";  // The call.
   Ref<const KernelInfo> kernel;
@@ -139,10 +157,20 @@ struct Event : Object {
   bool known_complete = false;
 };
 
+struct Semaphore : Object {
+  static constexpr HandleType kHandleType = HandleType::kSemaphore;
+  Semaphore() : Object(ObjectType::kSemaphore) {}
+
+  Ticket signal;  // The command that will signal it, until a wait takes that up.
+};
+
 // Null unless `object` is a T.
 template <class T>
 T* As(Object* object) {
-  return object && HandleTypeOf(object->type) == T::kHandleType ? static_cast<T*>(object) : nullptr;
+  if (!object) return nullptr;
+  const bool is_pointer = object->type == ObjectType::kSvm || object->type == ObjectType::kUsm;
+  return (is_pointer ? HandleType::kMemory : HandleTypeOf(object->type)) == T::kHandleType ? static_cast<T*>(object)
+                                                                                           : nullptr;
 }
 
 inline constexpr cl_mem_flags kKernelAccessFlags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;

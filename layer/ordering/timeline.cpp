@@ -1,6 +1,7 @@
 #include "ordering/timeline.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace clsan {
 namespace {
@@ -54,6 +55,15 @@ Ticket Timeline::Commit(Lock& /*lock*/, const Position& position, Fencing fencin
   return {shared_from_this(), number, position.after};
 }
 
+std::vector<std::shared_ptr<Gate>> Timeline::ClosedGatesBefore(Lock& /*lock*/, uint64_t number) {
+  ForgetOpenGates();
+  std::vector<std::shared_ptr<Gate>> closed;
+  for (const auto& [gate, first_behind] : gates_) {
+    if (first_behind <= number) closed.push_back(gate);
+  }
+  return closed;
+}
+
 Ticket Timeline::Everything(Lock& /*lock*/) { return {shared_from_this(), enqueued_, enqueued_}; }
 
 void Timeline::Advance(const Ticket& ticket, std::vector<Ticket>& implied) {
@@ -77,10 +87,7 @@ void DependOn(Lock& lock, Position& position, const Ticket& ticket) {
   if (IsWaited(lock, ticket) || Covers(position.timeline, 0, position.after, ticket)) return;
   position.dependencies.push_back(ticket);
   if (ticket.timeline.get() == position.timeline) return;
-  ticket.timeline->ForgetOpenGates();
-  for (const auto& [gate, first_behind] : ticket.timeline->gates_) {
-    if (first_behind <= ticket.number) DependOn(lock, position, gate);
-  }
+  for (const auto& gate : ticket.timeline->ClosedGatesBefore(lock, ticket.number)) DependOn(lock, position, gate);
 }
 
 void DependOn(Lock& /*lock*/, Position& position, const std::shared_ptr<Gate>& gate) {
@@ -145,6 +152,10 @@ void PendingUses::Add(Lock& lock, const Ticket& ticket) {
 bool PendingUses::Idle(Lock& lock) {
   std::erase_if(tickets_, [&](const Ticket& ticket) { return IsWaited(lock, ticket); });
   return tickets_.empty();
+}
+
+void PendingUses::MarkAllWaited(Lock& lock) {
+  for (const Ticket& ticket : std::exchange(tickets_, {})) MarkWaited(lock, ticket);
 }
 
 bool PendingUses::AllPrecede(Lock& lock, const Position& position) const {

@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "report/finding.h"
 #include "runtime/lock.h"
 
 // What the program has waited for, and which command must run before which. It follows only what the program did, so
@@ -29,6 +30,9 @@ struct Gate {
   // The first command behind it. Once that has been waited for the gate is open, even if clsan could not see it open.
   std::weak_ptr<Timeline> proof_timeline{};
   uint64_t proof_number = 0;
+  // Set for a user event only.
+  StackId created = kNoStack;
+  StackId first_waiter = kNoStack;
 };
 
 // Where a command that is about to be enqueued will stand.
@@ -57,6 +61,8 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   Position Next(Lock& lock, Fencing fencing = {});
   Ticket Commit(Lock& lock, const Position& position, Fencing fencing = {});
 
+  std::vector<std::shared_ptr<Gate>> ClosedGatesBefore(Lock& lock, uint64_t number);
+
   // Stands for everything enqueued so far.
   Ticket Everything(Lock& lock);
 
@@ -64,7 +70,6 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   friend bool IsWaited(Lock& lock, const Ticket& ticket);
   friend void MarkWaited(Lock& lock, const Ticket& ticket);
   friend bool Precedes(Lock& lock, const Ticket& ticket, const Position& position);
-  friend void DependOn(Lock& lock, Position& position, const Ticket& ticket);
 
   bool Waited(uint64_t number) const { return number <= waited_through_ || waited_singly_.contains(number); }
   void Advance(const Ticket& ticket, std::vector<Ticket>& implied);
@@ -95,6 +100,7 @@ class PendingUses {
  public:
   void Add(Lock& lock, const Ticket& ticket);
   bool Idle(Lock& lock);
+  void MarkAllWaited(Lock& lock);
   bool AllPrecede(Lock& lock, const Position& position) const;
   const std::vector<Ticket>& Tickets() const { return tickets_; }
 

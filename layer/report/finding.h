@@ -18,7 +18,9 @@ enum class Severity { kError, kWarning };
   X(kInvalidHandle, "invalid-handle", kError, "A handle of the wrong type, or an interior pointer given to a free.") \
   X(kOutOfBoundsWrite, "out-of-bounds-write", kError, "A write outside a memory object.")                            \
   X(kOutOfBoundsTransfer, "out-of-bounds-transfer", kError,                                                          \
-    "A read, write, copy, fill or map whose range leaves the object.")
+    "A read, write, copy, fill or map whose range leaves the object.")                                               \
+  X(kGrowth, "growth", kWarning, "A site whose live objects keep rising, though all are released in the end.")       \
+  X(kStrandedUserEvent, "stranded-user-event", kWarning, "A user event never completed, while commands wait on it.")
 
 enum class Kind {
 #define X(enumerator, ...) enumerator,
@@ -63,10 +65,17 @@ struct Frame {
   bool inlined = false;
 };
 
+// The module of a frame of Python code.
+inline constexpr const char* kPythonModule = "<python>";
+
 struct Stack {
   std::string call{};  // The intercepted function.
   std::vector<Frame> frames{};
   bool symbolized = false;
+
+  // The innermost frame that is likely the user's own code, and not a wrapper, a library or a runtime. Null if the
+  // stack is empty.
+  const Frame* UserFrame() const;
 };
 
 // One place in the program, and the part that it plays in a finding.

@@ -3,6 +3,10 @@
 #include "report/json.h"
 
 namespace clsan {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveObjects, object, stack, count, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuppressionHits, rule, builtin, findings, count, bytes)
+
 namespace {
 
 constexpr int kReportVersion = 1;
@@ -25,11 +29,13 @@ Json FindingJson(const Report& report, const ReportedFinding& finding) {
   return json;
 }
 
-Json ProcessJson(const ReportedProcess& process) {
+Json ProcessJson(const Report& report, const ReportedProcess& process) {
   Json json = process.process;
   json["devices"] = process.devices;
   json["complete"] = process.complete;
   json["cut_off"] = process.cut_off;
+  json["live"] = process.live;
+  ExpandStacks(report, json["live"]);
   return json;
 }
 
@@ -38,10 +44,12 @@ Json ProcessJson(const ReportedProcess& process) {
 std::string FormatJson(const Report& report) {
   Json json = {{"format", "clsan-report"},  {"version", kReportVersion},     {"summary", report.totals},
                {"findings", Json::array()}, {"unchecked", report.unchecked}, {"processes", Json::array()}};
+  json["suppressed"] = report.suppressed;
+  json["summary"]["suppressed"] = report.CountSuppressed();
   json["summary"]["errors"] = report.Count(Severity::kError);
   json["summary"]["warnings"] = report.Count(Severity::kWarning);
   for (const ReportedFinding& finding : report.findings) json["findings"].push_back(FindingJson(report, finding));
-  for (const ReportedProcess& process : report.processes) json["processes"].push_back(ProcessJson(process));
+  for (const ReportedProcess& process : report.processes) json["processes"].push_back(ProcessJson(report, process));
   return Dump(json, 2) + '\n';
 }
 

@@ -12,14 +12,19 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceRecord, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackRecord, id, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingRecord, id, finding)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EndRecord, totals)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Suppression, kind, pattern, builtin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FilterRecord, suppressions, min_leak_count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteRecord, stack, object)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SampleRecord, ms, waits, sites)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CreationRecord, stack, ordinal, failed)
 
 namespace {
 
 constexpr const char* kFormat = "clsan-recording";
 
 // In the order of Record's alternatives.
-constexpr std::array<std::string_view, std::variant_size_v<Record>> kRecordTypes = {"header",  "device",    "stack",
-                                                                                    "finding", "unchecked", "end"};
+constexpr std::array<std::string_view, std::variant_size_v<Record>> kRecordTypes = {
+    "header", "device", "stack", "finding", "unchecked", "end", "filter", "site", "sample", "creation"};
 
 template <class... Cases>
 struct Overloaded : Cases... {
@@ -46,6 +51,16 @@ Json Parse(std::string_view line) {
   return Json::parse(line, limit_nesting, /*allow_exceptions=*/false);
 }
 
+void ApplySample(Recording& recording, const SampleRecord& sample) {
+  if (std::exchange(recording.waits, sample.waits) < sample.waits) recording.last_wait_ms = sample.ms;
+  for (const auto& [stack, count, bytes, floor] : sample.sites) {
+    SiteState& site = recording.sites[static_cast<StackId>(stack)];
+    site.count = count;
+    site.bytes = bytes;
+    site.growth.Observe(sample.ms, sample.waits, floor, count);
+  }
+}
+
 void CheckHeader(const Json& json) {
   if (!json.is_object() || json.value("format", Json()) != kFormat) throw InputError("not a clsan recording");
   const auto version = json.at("version").get<int64_t>();
@@ -65,8 +80,29 @@ void Recording::Apply(Record record) {
                  [&](FindingRecord& r) { findings[r.id] = std::move(r.finding); },
                  [&](Unchecked& r) { unchecked[std::pair(r.what, r.reason)] = r.count; },
                  [&](EndRecord& r) { end = r; },
+                 [&](FilterRecord& r) { filter = std::move(r); },
+                 [&](SiteRecord& r) { sites[r.stack].object = std::move(r.object); },
+                 [&](SampleRecord& r) { ApplySample(*this, r); },
+                 [&](CreationRecord& r) { creations.push_back(r); },
              },
              record);
+}
+
+std::vector<Finding> Recording::GrowthFindings() const {
+  std::vector<Finding> growing;
+  for (const auto& [stack, site] : sites) {
+    const auto growth = site.growth.Verdict(last_wait_ms);
+    if (!growth) continue;
+    const uint64_t per_minute = growth->objects * 60'000 / growth->ms;
+    const std::string rate = per_minute >= 600 ? Cat(per_minute / 60, " a second") : Cat(per_minute, " a minute");
+    growing.push_back({.kind = Kind::kGrowth,
+                       .message = Cat("live ", site.object, "s from one site keep rising, by about ", rate),
+                       .object = site.object,
+                       .details = {Cat(growth->objects, " more in ", growth->ms, " ms, across ", growth->waits,
+                                       " of the program's waits")},
+                       .sites = {{kCreated, stack}}});
+  }
+  return growing;
 }
 
 std::string Serialize(const Record& record) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <iosfwd>
 #include <map>
@@ -9,6 +10,8 @@
 #include <vector>
 
 #include "report/finding.h"
+#include "report/growth.h"
+#include "report/suppressions.h"
 
 // What one process writes as it runs: one record a line. docs/formats.md is the reference.
 namespace clsan {
@@ -30,11 +33,17 @@ struct HeaderRecord {
   Process process{};
 };
 
+// Which findings the run's options hide. They are all recorded, so a viewer can show them after all.
+struct FilterRecord {
+  std::vector<Suppression> suppressions{};
+  uint64_t min_leak_count = 1;
+};
+
 struct DeviceRecord {
   std::string name{};
 };
 
-// A later record with the same id replaces an earlier one, here and in FindingRecord.
+// A later record with the same id replaces an earlier one, here and in FindingRecord. A count of 0 withdraws a finding.
 struct StackRecord {
   StackId id = kNoStack;
   Stack stack{};
@@ -43,6 +52,27 @@ struct StackRecord {
 struct FindingRecord {
   uint32_t id = 0;
   Finding finding{};
+};
+
+// A stack at which objects are made. It comes before the first sample that counts them.
+struct SiteRecord {
+  StackId stack = kNoStack;
+  std::string object{};
+};
+
+// The live objects of each site that has changed since the last sample.
+struct SampleRecord {
+  uint64_t ms = 0;  // Since the first OpenCL call.
+  uint64_t waits = 0;
+  // Stack, count, bytes, and the lowest count since the last sample.
+  std::vector<std::array<uint64_t, 4>> sites{};
+};
+
+// The first creation at a site, or the one that was made to fail. `ordinal` is what fail_allocation takes.
+struct CreationRecord {
+  StackId stack = kNoStack;
+  uint64_t ordinal = 0;
+  bool failed = false;
 };
 
 // A later record with the same subject and reason replaces an earlier one.
@@ -64,12 +94,25 @@ struct EndRecord {
   Totals totals{};
 };
 
-using Record = std::variant<HeaderRecord, DeviceRecord, StackRecord, FindingRecord, Unchecked, EndRecord>;
+using Record = std::variant<HeaderRecord, DeviceRecord, StackRecord, FindingRecord, Unchecked, EndRecord, FilterRecord,
+                            SiteRecord, SampleRecord, CreationRecord>;
+
+struct SiteState {
+  std::string object;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+  GrowthDetector growth;
+};
 
 // The sum of a process's records.
 struct Recording {
   HeaderRecord header;
+  FilterRecord filter;
   std::vector<std::string> devices;
+  std::map<StackId, SiteState> sites;
+  uint64_t waits = 0;
+  uint64_t last_wait_ms = 0;
+  std::vector<CreationRecord> creations;
   std::map<StackId, Stack> stacks;
   std::map<uint32_t, Finding> findings;
   std::map<std::pair<std::string, std::string>, uint64_t> unchecked;
@@ -77,6 +120,7 @@ struct Recording {
   bool cut_off = false;  // The file stops in the middle of a record.
 
   void Apply(Record record);
+  std::vector<Finding> GrowthFindings() const;
 };
 
 // With its line end.

@@ -1,9 +1,11 @@
 #include "report/report.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 #include <unordered_map>
 
+#include "report/blame.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -25,16 +27,22 @@ auto Rank(const Finding& finding) {
 
 class Builder {
  public:
-  explicit Builder(Symbolizer& symbolizer) : symbolizer_(symbolizer) {}
+  Builder(Symbolizer& symbolizer, const ViewFilter& filter) : symbolizer_(symbolizer), filter_(filter) {}
 
   void Add(const Recording& recording) {
     const size_t process = report_.processes.size();
     report_.processes.push_back(
         {recording.header.process, recording.devices, recording.end.has_value(), recording.cut_off});
     adopted_.clear();
-    for (const auto& [id, recorded] : recording.findings) {
-      Finding finding = recorded;
-      ForEachStack(finding, [&](StackId& stack) { stack = Adopt(recording, stack); });
+    ReportedProcess& reported = report_.processes.back();
+    for (const CreationRecord& creation : recording.creations) {
+      if (creation.failed) reported.failed_on_purpose = Adopt(recording, creation.stack);
+    }
+    if (!recording.end) reported.live = LastKnown(recording);
+    for (Finding& finding : FindingsOf(recording)) {
+      if (Hide(finding, recording.filter)) continue;
+      if (reported.failed_on_purpose != kNoStack)
+        finding.history.push_back({"followed the failure injected", reported.failed_on_purpose});
       AddFinding(std::move(finding), process);
     }
     for (const auto& [subject, count] : recording.unchecked) unchecked_[subject] += count;
@@ -48,6 +56,9 @@ class Builder {
   }
 
   Report Finish() {
+    for (Finding& finding : report_.findings) {
+      if (finding.kind == Kind::kLeak) BlameUnmatchedReference(finding, report_.stacks);
+    }
     std::stable_sort(report_.findings.begin(), report_.findings.end(),
                      [](const Finding& a, const Finding& b) { return Rank(a) < Rank(b); });
     for (const auto& [subject, count] : unchecked_) report_.unchecked.push_back({subject.first, subject.second, count});
@@ -68,6 +79,58 @@ class Builder {
     return adopted = known->second;
   }
 
+  // Merged within the process first, because the filters go by its counts.
+  std::vector<Finding> FindingsOf(const Recording& recording) {
+    std::vector<Finding> findings;
+    std::unordered_map<std::string, size_t> indices;
+    std::set<StackId> leaking;
+    const auto add = [&](Finding finding) {
+      ForEachStack(finding, [&](StackId& stack) { stack = Adopt(recording, stack); });
+      if (finding.kind == Kind::kLeak && !finding.sites.empty()) leaking.insert(finding.sites[0].stack);
+      if (finding.kind == Kind::kGrowth && !finding.sites.empty() && leaking.contains(finding.sites[0].stack)) return;
+      const auto [known, is_new] = indices.try_emplace(Identity(finding), findings.size());
+      if (is_new) return findings.push_back(std::move(finding));
+      findings[known->second].Absorb(finding);
+    };
+    for (const auto& [id, finding] : recording.findings) {
+      if (finding.count > 0) add(finding);
+    }
+    for (Finding& finding : recording.GrowthFindings()) add(std::move(finding));
+    return findings;
+  }
+
+  std::vector<LiveObjects> LastKnown(const Recording& recording) {
+    std::vector<LiveObjects> live;
+    for (const auto& [stack, site] : recording.sites) {
+      if (site.count > 0) live.push_back({site.object, Adopt(recording, stack), site.count, site.bytes});
+    }
+    std::stable_sort(live.begin(), live.end(), [](const auto& a, const auto& b) {
+      return std::tie(a.bytes, a.count) > std::tie(b.bytes, b.count);
+    });
+    return live;
+  }
+
+  // Counts the finding under the first rule that hides it.
+  bool Hide(const Finding& finding, const FilterRecord& recorded) {
+    const auto count_under = [&](const std::string& rule, bool builtin) {
+      const auto [known, is_new] = hit_indices_.try_emplace(rule, report_.suppressed.size());
+      if (is_new) report_.suppressed.push_back({rule, builtin});
+      SuppressionHits& hits = report_.suppressed[known->second];
+      ++hits.findings;
+      hits.count += finding.count;
+      hits.bytes += finding.bytes;
+      return true;
+    };
+    for (const auto* rules : {&filter_.suppressions, &recorded.suppressions}) {
+      for (const Suppression& rule : *rules) {
+        if ((filter_.default_suppressions || !rule.builtin) && rule.Matches(finding, report_.stacks))
+          return count_under(rule.Text(), rule.builtin);
+      }
+    }
+    const uint64_t least = std::max(filter_.min_leak_count, recorded.min_leak_count);
+    return finding.kind == Kind::kLeak && finding.count < least && count_under(Cat("min_leak_count=", least), false);
+  }
+
   void AddFinding(Finding finding, size_t process) {
     const auto [known, is_new] = finding_indices_.try_emplace(Identity(finding), report_.findings.size());
     if (is_new) {
@@ -80,7 +143,9 @@ class Builder {
   }
 
   Symbolizer& symbolizer_;
+  const ViewFilter& filter_;
   Report report_;
+  std::unordered_map<std::string, size_t> hit_indices_;
   std::unordered_map<StackId, StackId> adopted_;
   std::unordered_map<std::string, StackId> stack_ids_;
   std::unordered_map<std::string, size_t> finding_indices_;
@@ -95,8 +160,21 @@ size_t Report::Count(Severity severity) const {
   }));
 }
 
-Report BuildReport(const std::vector<Recording>& recordings, Symbolizer& symbolizer) {
-  Builder builder(symbolizer);
+uint64_t Report::CountSuppressed() const {
+  uint64_t count = 0;
+  for (const SuppressionHits& hits : suppressed) count += hits.findings;
+  return count;
+}
+
+std::string Identity(const Report& report, const Finding& finding) {
+  std::string identity = Cat(Info(finding.kind).name, "|", finding.object, "|",
+                             finding.kind == Kind::kLeak ? "" : Join(finding.kernels, ","));
+  for (const Site& site : finding.sites) identity += Cat("\n", Identity(report.stacks[site.stack]));
+  return identity;
+}
+
+Report BuildReport(const std::vector<Recording>& recordings, Symbolizer& symbolizer, const ViewFilter& filter) {
+  Builder builder(symbolizer, filter);
   for (const Recording& recording : recordings) builder.Add(recording);
   return builder.Finish();
 }

@@ -224,7 +224,7 @@ void Symbolizer::Symbolize(Stack& stack) {
   if (stack.symbolized || !Available()) return;
   std::vector<Frame> named;
   for (const Frame& frame : stack.frames) {
-    if (frame.module.empty()) {
+    if (frame.module.empty() || frame.module == kPythonModule) {
       named.push_back(frame);
       continue;
     }

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 
 #include "support/text.h"
 
@@ -95,10 +96,25 @@ class FindingWriter {
   std::string text_;
 };
 
+std::string LastKnownObjects(const Report& report, const ReportedProcess& process, const TextStyle& style) {
+  constexpr size_t kMostShown = 10;
+  std::string text = process.live.empty() ? "" : "  last known to be alive:\n";
+  for (size_t i = 0; i < std::min(process.live.size(), kMostShown); ++i) {
+    const LiveObjects& live = process.live[i];
+    text += Cat("    ", Printable(Counted(live.count, live.object)),
+                live.bytes != 0 ? Cat(" (", Counted(live.bytes, "byte"), ")") : "", " from ",
+                FormatSite(report.stacks[live.stack], style), "\n");
+  }
+  return process.live.size() > kMostShown
+             ? Cat(text, "    and those of ", process.live.size() - kMostShown, " more sites\n")
+             : text;
+}
+
 std::string Summary(const Report& report) {
   const Totals& totals = report.totals;
   std::string text = Cat("SUMMARY: clsan: ", Counted(report.Count(Severity::kError), "error"), ", ",
                          Counted(report.Count(Severity::kWarning), "warning"));
+  if (!report.suppressed.empty()) text += Cat(", ", report.CountSuppressed(), " suppressed");
   const auto is_complete = [](const ReportedProcess& process) { return process.complete; };
   if (std::any_of(report.processes.begin(), report.processes.end(), is_complete)) {
     text += Cat("; ", Counted(totals.objects, "object"), " tracked, ", totals.guarded_buffers, " of ",
@@ -119,6 +135,13 @@ TextStyle TextStyle::For(int descriptor, std::string_view color) {
   return {color == "always" || (color == "auto" && capable), std::filesystem::current_path(ignored)};
 }
 
+std::string FormatSite(const Stack& stack, const TextStyle& style) {
+  const Frame* frame = stack.UserFrame();
+  if (!frame) return Printable(stack.call);
+  return Cat(Printable(stack.call), " in ", Printable(frame->function), frame->function.empty() ? "" : "  ",
+             Paint(style, kCyan, Location(*frame, style)));
+}
+
 std::string FormatHeadline(const Report& report, const ReportedFinding& finding, const TextStyle& style) {
   const KindInfo& info = Info(finding.kind);
   const bool error = info.severity == Severity::kError;
@@ -135,13 +158,24 @@ std::string FormatFinding(const Report& report, const ReportedFinding& finding, 
 std::string FormatClosing(const Report& report, const TextStyle& style) {
   std::string text;
   for (const ReportedProcess& process : report.processes) {
+    if (process.failed_on_purpose != kNoStack && report.processes.size() == 1) {
+      text += Cat(Prefix(process),
+                  "NOTE: clsan: made to fail: ", FormatSite(report.stacks[process.failed_on_purpose], style), "\n");
+    }
     if (process.cut_off)
       text += Cat(Prefix(process), "NOTE: clsan: the recording is cut off; it was read up to its last whole record\n");
     if (!process.complete) {
       text += Cat(Prefix(process), Paint(style, kYellow, "INCOMPLETE: clsan:"), " ",
                   Quoted(Printable(process.process.command)),
                   " did not reach a normal exit, so leaks and its last launches were not checked\n");
+      text += LastKnownObjects(report, process, style);
     }
+  }
+  for (const SuppressionHits& hits : report.suppressed) {
+    const std::string line = Cat("SUPPRESSED: clsan: ", Counted(hits.findings, "finding"), " (count ", hits.count, ", ",
+                                 Counted(hits.bytes, "byte"), ") by ", hits.rule,
+                                 hits.builtin ? ", a default that default_suppressions=0 turns off" : "");
+    text += Cat(Prefix(report), Paint(style, kDim, line), "\n");
   }
   for (const Unchecked& unchecked : report.unchecked) {
     const std::string line = Cat("UNCHECKED: clsan: ", unchecked.what, " (", unchecked.count, "): ", unchecked.reason);
@@ -149,6 +183,16 @@ std::string FormatClosing(const Report& report, const TextStyle& style) {
   }
   const char* color = report.Count(Severity::kError) > 0 ? kRed : report.findings.empty() ? kGreen : kYellow;
   return Cat(text, Prefix(report), Paint(style, color, Summary(report)), "\n");
+}
+
+std::string FormatSuppressions(const Report& report) {
+  std::string text;
+  std::set<std::string> rules;
+  for (const Finding& finding : report.findings) {
+    const std::string rule = SuggestSuppression(finding, report.stacks).Text();
+    if (rules.insert(rule).second) text += Cat("# ", Printable(Headline(finding)), "\n", rule, "\n");
+  }
+  return text;
 }
 
 std::string FormatText(const Report& report, const TextStyle& style) {

@@ -15,11 +15,17 @@ struct TextStyle {
   static TextStyle For(int descriptor, std::string_view color);
 };
 
+// One line: the call, and the frame of the user's own code.
+std::string FormatSite(const Stack& stack, const TextStyle& style);
+
 std::string FormatHeadline(const Report& report, const ReportedFinding& finding, const TextStyle& style);
 std::string FormatFinding(const Report& report, const ReportedFinding& finding, const TextStyle& style);
 
 // What follows the findings: what went unchecked, and the summary line.
 std::string FormatClosing(const Report& report, const TextStyle& style);
+
+// A suppression file that hides every finding of the report.
+std::string FormatSuppressions(const Report& report);
 
 std::string FormatText(const Report& report, const TextStyle& style);
 

@@ -1,8 +1,11 @@
 #include "runtime/journal.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <bit>
+#include <csignal>
+#include <cstdio>
 #include <set>
 #include <unordered_map>
 
@@ -14,33 +17,73 @@
 #include "runtime/unchecked.h"
 #include "stacks/stacks.h"
 #include "support/mutexes.h"
+#include "support/text.h"
 
 namespace clsan::journal {
 namespace {
 
 class Journal {
  public:
-  Journal() { Write(HeaderRecord{CLSAN_VERSION, process_}); }
+  Journal() {
+    Write(HeaderRecord{CLSAN_VERSION, process_});
+    Write(CurrentSettings().filter);
+  }
 
-  void Raise(Finding finding) {
+  // Returns whether it is an error that has not been seen before and is not suppressed.
+  bool Raise(Finding finding) {
     const uint32_t id = Add(std::move(finding));
     const Finding& merged = recording_.findings[id];
-    if (std::has_single_bit(merged.count)) Write(FindingRecord{id, merged});  // Keeps a faulty loop's recording small.
-    if (merged.count > 1 || LauncherReports()) return;
+    if (std::has_single_bit(merged.count))
+      file_.Append(FindingRecord{id, merged});  // Keeps a faulty loop's recording small.
+    if (merged.count > 1) return false;
 
+    const Report report = ReportOn({merged});
+    if (report.findings.empty()) return false;
+    unsuppressed_.push_back(id);
     // Printed now, because the program may not live to its exit.
-    Recording single;
-    single.header = recording_.header;
-    single.findings[id] = merged;
-    ForEachStack(merged, [&](StackId stack) { single.stacks[stack] = recording_.stacks[stack]; });
-    const Report report = BuildReport({single}, symbolizer_);
-    for (const ReportedFinding& reported : report.findings) {
-      if (printed_.insert(Key(report, reported)).second) Say(FormatFinding(report, reported, style_));
+    const bool prints = !LauncherReports() || CurrentSettings().trap_on_error;
+    if (prints && printed_.insert(Identity(report, report.findings[0])).second)
+      Say(FormatFinding(report, report.findings[0], style_));
+    return report.Count(Severity::kError) > 0;
+  }
+
+  void Suspect(Finding finding, bool still_holds) {
+    if (!file_.Writing()) return;
+    ForEachStack(finding, [&](StackId stack) { WriteRawStack(stack); });
+    finding.count = still_holds ? 1 : 0;
+    file_.Append(FindingRecord{IdOf("suspected " + Identity(finding)), finding});
+  }
+
+  void Note(Record record) {
+    if (const auto* site = std::get_if<SiteRecord>(&record)) WriteRawStack(site->stack);
+    if (const auto* creation = std::get_if<CreationRecord>(&record)) {
+      creation->failed ? WriteNamedStack(creation->stack) : WriteRawStack(creation->stack);
     }
+    const auto* device = std::get_if<DeviceRecord>(&record);
+    if (device && std::count(recording_.devices.begin(), recording_.devices.end(), device->name) != 0) return;
+    Write(std::move(record));
+  }
+
+  uint64_t Preview(const std::vector<Finding>& findings) {
+    const Report report = ReportOn(findings);
+    uint64_t count = 0;
+    for (const ReportedFinding& finding : report.findings) {
+      Say(FormatFinding(report, finding, style_));
+      count += finding.count;
+    }
+    return count;
+  }
+
+  uint64_t CountRaised(Kind kind) {
+    uint64_t count = 0;
+    for (const uint32_t id : unsuppressed_)
+      count += recording_.findings[id].kind == kind ? recording_.findings[id].count : 0;
+    return count;
   }
 
   bool Close(std::vector<Finding> last_findings, const Totals& totals) {
     for (Finding& finding : last_findings) Add(std::move(finding));
+    for (const Finding& growth : recording_.GrowthFindings()) WriteNamedStack(growth.sites[0].stack);
     for (const auto& [id, finding] : recording_.findings) file_.Append(FindingRecord{id, finding});
     for (const Unchecked& skip : Skips()) Write(skip);
     Write(EndRecord{totals});
@@ -50,20 +93,14 @@ class Journal {
     const Report report = BuildReport({recording_}, symbolizer_);
     std::string text;
     for (const ReportedFinding& finding : report.findings) {
-      if (!printed_.contains(Key(report, finding))) {
+      if (!printed_.contains(Identity(report, finding))) {
         text += FormatFinding(report, finding, style_);
       } else if (finding.count > 1) {
         text += FormatHeadline(report, finding, style_);
       }
     }
-    Say(text + FormatClosing(report, style_));
+    Say(Cat(text, CurrentSettings().gen_suppressions ? FormatSuppressions(report) : "", FormatClosing(report, style_)));
     return report.Count(Severity::kError) > 0;
-  }
-
-  void NoteDevice(const std::string& name) {
-    if (std::find(recording_.devices.begin(), recording_.devices.end(), name) == recording_.devices.end()) {
-      Write(DeviceRecord{name});
-    }
   }
 
   bool Closed() const { return closed_; }
@@ -77,23 +114,39 @@ class Journal {
   // A daemon can outlive the launcher, and then speaks for itself.
   bool LauncherReports() const { return file_.Writing() && access(CurrentSettings().run_folder.c_str(), F_OK) == 0; }
 
-  // The same in every report that holds the finding, which its stack ids are not.
-  std::string Key(const Report& report, ReportedFinding finding) const {
-    finding.history.clear();
-    finding.details.clear();
-    finding.count = 1;
-    return FormatFinding(report, finding, style_);
+  Report ReportOn(const std::vector<Finding>& findings) {
+    Recording some;
+    some.header = recording_.header;
+    some.filter = recording_.filter;
+    for (const Finding& finding : findings) {
+      some.findings.emplace(some.findings.size(), finding);
+      ForEachStack(finding, [&](StackId stack) {
+        WriteNamedStack(stack);
+        if (stack != kNoStack) some.stacks[stack] = recording_.stacks[stack];
+      });
+    }
+    return BuildReport({some}, symbolizer_);
+  }
+
+  uint32_t IdOf(std::string identity) {
+    return finding_ids_.try_emplace(std::move(identity), finding_ids_.size() + 1).first->second;
   }
 
   uint32_t Add(Finding finding) {
-    const auto [known, is_new] = finding_ids_.try_emplace(Identity(finding), finding_ids_.size() + 1);
-    if (!is_new) {
-      recording_.findings[known->second].Absorb(finding);
-      return known->second;
+    const uint32_t id = IdOf(Identity(finding));
+    if (const auto known = recording_.findings.find(id); known != recording_.findings.end()) {
+      known->second.Absorb(finding);
+      return id;
     }
-    ForEachStack(finding, [&](StackId id) { WriteNamedStack(id); });
-    recording_.findings[known->second] = std::move(finding);
-    return known->second;
+    ForEachStack(finding, [&](StackId stack) { WriteNamedStack(stack); });
+    recording_.findings[id] = std::move(finding);
+    return id;
+  }
+
+  // Naming frames takes milliseconds, so only the stacks of findings get their names here. A viewer names the rest.
+  void WriteRawStack(StackId id) {
+    if (id == kNoStack || !file_.Writing() || recording_.stacks.contains(id) || !raw_stacks_.insert(id).second) return;
+    file_.Append(StackRecord{id, DescribeStack(id)});
   }
 
   void WriteNamedStack(StackId id) {
@@ -110,22 +163,36 @@ class Journal {
   Recording recording_;
   Symbolizer symbolizer_;
   std::unordered_map<std::string, uint32_t> finding_ids_;
+  std::vector<uint32_t> unsuppressed_;
+  std::set<StackId> raw_stacks_;
   std::set<std::string> printed_;
   bool closed_ = false;
 };
 
 Journal* current = nullptr;
+constinit thread_local bool writing = false;
 
+// After the report, when other threads may still be running, it does nothing and gives a zero.
 template <class Action>
-void WithJournal(Action action) {
+auto WithJournal(Action action) {
   const std::lock_guard lock(Mutex(MutexRank::kJournal));
+  const std::unique_ptr<bool, void (*)(bool*)> mark(&(writing = true), [](bool* flag) { *flag = false; });
   if (!current) current = new Journal();
-  if (!current->Closed()) action(*current);
+  return current->Closed() ? decltype(action(*current))() : action(*current);
 }
 
 // dlopen takes the dynamic linker's lock, which a library's constructor holds while it calls OpenCL. So libdw is loaded
 // before the journal's mutex is taken.
 void LoadSymbolizer() { Symbolizer::Available(); }
+
+void StopIfAsked() {
+  const Settings& settings = CurrentSettings();
+  if (settings.trap_on_error) raise(SIGTRAP);
+  if (!settings.halt_on_error) return;
+  std::fflush(stdout);
+  // Not exit, which would report all that the program has not yet had the chance to release.
+  syscall(SYS_exit_group, static_cast<int>(settings.error_exitcode));
+}
 
 }  // namespace
 
@@ -137,21 +204,33 @@ void Raise(Finding finding) {
   if (GaveUp()) return;
   AfterUnlock([finding = std::move(finding)] {
     LoadSymbolizer();
-    WithJournal([&](Journal& journal) { journal.Raise(finding); });
+    if (WithJournal([&](Journal& journal) { return journal.Raise(finding); })) StopIfAsked();
   });
 }
 
-void NoteDevice(const std::string& name) {
-  WithJournal([&](Journal& journal) { journal.NoteDevice(name); });
+void Suspect(Finding finding, bool still_holds) {
+  AfterUnlock([=] { WithJournal([&](Journal& journal) { journal.Suspect(finding, still_holds); }); });
+}
+
+void Note(Record record) {
+  AfterUnlock([record = std::move(record)] { WithJournal([&](Journal& journal) { journal.Note(record); }); });
+}
+
+uint64_t Preview(const std::vector<Finding>& findings) {
+  LoadSymbolizer();
+  return WithJournal([&](Journal& journal) { return journal.Preview(findings); });
+}
+
+uint64_t CountRaised(Kind kind) {
+  return WithJournal([&](Journal& journal) { return journal.CountRaised(kind); });
 }
 
 bool Close(std::vector<Finding> last_findings, const Totals& totals) {
+  if (writing) return false;  // A signal handler has interrupted this thread's own write, and called exit.
   if (GaveUp()) last_findings.clear();
   if (!current && last_findings.empty() && totals.objects == 0) return false;
   if (!last_findings.empty()) LoadSymbolizer();
-  bool failed = false;
-  WithJournal([&](Journal& journal) { failed = journal.Close(std::move(last_findings), totals); });
-  return failed;
+  return WithJournal([&](Journal& journal) { return journal.Close(std::move(last_findings), totals); });
 }
 
 void ForgetParent() {

@@ -14,6 +14,14 @@ namespace clsan {
 #define CLSAN_OPTION_LIST(X)                                                                                       \
   X(std::string, output, "", "DIR", "Keep a recording of each process in this folder")                             \
   X(uint64_t, error_exitcode, 23, "0..255", "Exit status in place of 0 when there is an error")                    \
+  X(std::string, suppressions, "", "FILE", "Hide the findings that this file's rules match")                       \
+  X(bool, default_suppressions, true, "", "Hide the singletons that OpenCV keeps on purpose; on unless set to 0")  \
+  X(bool, gen_suppressions, false, "", "Print a suppression rule for each finding")                                \
+  X(uint64_t, min_leak_count, 1, "1..1000000000", "Report only sites that leak at least this many objects")        \
+  X(bool, halt_on_error, false, "", "End the process at the first error")                                          \
+  X(bool, trap_on_error, false, "", "Raise SIGTRAP at each new error, for a debugger")                             \
+  X(uint64_t, fail_allocation, 0, "0..1000000000000", "Make the Nth creation fail as a driver would; 0 for none")  \
+  X(bool, fail_allocation_sweep, false, "", "Launcher: run once for each creation site, making that one fail")     \
   X(std::string, check, "batched", "batched|every-launch|off", "When guard bands are checked; off adds no bands")  \
   X(uint64_t, band_size, 0, "0..1048576", "Least size of each guard band in bytes; 0 follows the buffer's size")   \
   X(bool, kernel_checks, false, "", "Check each access inside kernels (not in this version: listed as unchecked)") \

@@ -30,6 +30,15 @@ Settings::Settings() : run_folder(Variable(kRunFolderVariable)) {
     Warn(error.what());
     output.clear();
   }
+  filter.min_leak_count = min_leak_count;
+  try {
+    filter.suppressions = LoadSuppressions(suppressions);
+  } catch (const InputError& error) {
+    Warn(Cat(error.what(), "; nothing from this file is suppressed"));
+  }
+  if (default_suppressions) {
+    for (Suppression& rule : DefaultSuppressions()) filter.suppressions.push_back(std::move(rule));
+  }
 }
 
 const Settings& CurrentSettings() { return Immortal<Settings>(); }

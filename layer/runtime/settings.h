@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "report/recording.h"
 #include "runtime/options.h"
 
 namespace clsan {
@@ -14,6 +15,7 @@ struct Settings : Options {
 
   // Empty unless the process was started under the launcher.
   std::string run_folder;
+  FilterRecord filter;
 };
 
 const Settings& CurrentSettings();

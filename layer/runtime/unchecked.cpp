@@ -8,6 +8,8 @@ namespace {
 
 constinit std::array<std::atomic<uint64_t>, static_cast<size_t>(Skip::kCount)> counts{};
 
+constinit std::atomic<bool> blind = false;
+
 std::atomic<uint64_t>& Count(Skip skip) { return counts[static_cast<size_t>(skip)]; }
 
 }  // namespace
@@ -27,6 +29,9 @@ std::vector<Unchecked> Skips() {
 void ForgetSkips() {
   for (std::atomic<uint64_t>& count : counts) count = 0;
 }
+
+void GoBlind() { blind = true; }
+bool Blind() { return blind.load(std::memory_order_relaxed); }
 
 void GiveUp() { Count(Skip::kGaveUp) = 1; }
 bool GaveUp() { return Count(Skip::kGaveUp).load(std::memory_order_relaxed) != 0; }

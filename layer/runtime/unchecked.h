@@ -13,6 +13,9 @@ namespace clsan {
   X(kNoUnwinder, "stacks", "libunwind.so.8 is not installed")                                                        \
   X(kNoSymbolizer, "source lines", "libdw.so.1 is not installed")                                                    \
   X(kNoKernelChecks, "accesses inside kernels", "this version of clsan has no kernel checks; guard bands were used") \
+  X(kSecondLoader, "look-ups in a second OpenCL loader", "its calls are seen only if it loads clsan as a layer")     \
+  X(kUnknownPython, "Python lines in stacks", "this version or build of Python is not known to clsan")               \
+  X(kUpdatedCommands, "command buffers that were updated", "clsan does not follow changes to recorded commands")     \
   X(kGuardsOff, "buffers without guard bands", "check=off")                                                          \
   X(kHostPointer, "buffers without guard bands", "CL_MEM_USE_HOST_PTR memory cannot be padded")                      \
   X(kForeignMemory, "buffers without guard bands",                                                                   \
@@ -38,6 +41,11 @@ void NoteSkip(Skip skip, uint64_t count = 1);
 // Those noted so far.
 std::vector<Unchecked> Skips();
 void ForgetSkips();
+
+// The program has a function that clsan cannot see into. It may make objects, use memory and wait, so checks that need
+// the whole picture stand down.
+void GoBlind();
+bool Blind();
 
 // After an exception the ledger may be wrong, so clsan reports nothing more.
 void GiveUp();

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "stacks/module_map.h"
+#include "stacks/python_stack.h"
 #include "support/hash.h"
 #include "support/immortal.h"
 #include "support/local_library.h"
@@ -23,6 +24,7 @@ namespace clsan {
 namespace {
 
 constexpr size_t kRoomForHiddenFrames = 12;
+constexpr size_t kDeepestPythonStack = 64;
 // Deep recursion can make every stack a new one. Past this many, new ones keep only the name of the call.
 constexpr size_t kMostStacks = 1 << 19;
 
@@ -49,16 +51,19 @@ class Unwinder {
 
 struct RawFrame {
   const Module* module;
-  uintptr_t offset;
+  uintptr_t offset;  // Or, for a frame of Python code, its index.
+  bool python = false;
 
   bool In(std::string_view library) const { return module && BaseName(module->path).starts_with(library); }
 };
 
 class Depot {
  public:
-  StackId Intern(uint64_t address_hash, const char* call, std::span<void*> addresses, size_t depth) {
+  StackId Intern(uint64_t address_hash, const char* call, std::span<void*> addresses,
+                 std::span<const PythonFrame> python, size_t depth) {
     if (const auto known = by_addresses_.find(address_hash); known != by_addresses_.end()) return known->second;
     Entry entry{call, Locate(addresses)};
+    if (!python.empty() && stacks_.size() < kMostStacks) PutInPython(entry.frames, python, depth);
     entry.frames.resize(std::min(entry.frames.size(), stacks_.size() < kMostStacks ? depth : 0));
     uint64_t hash = Mix(0, reinterpret_cast<uintptr_t>(call));
     for (const RawFrame& frame : entry.frames)
@@ -72,6 +77,11 @@ class Depot {
   Stack Describe(StackId id) const {
     Stack stack{.call = stacks_[id].call};
     for (const RawFrame& raw : stacks_[id].frames) {
+      if (raw.python) {
+        stack.frames.push_back(python_frames_[raw.offset]);
+        continue;
+      }
+
       stack.frames.push_back(raw.module ? Frame{raw.module->path, raw.module->build_id, raw.offset}
                                         : Frame{.offset = raw.offset});
     }
@@ -103,7 +113,25 @@ class Depot {
     return frames;
   }
 
+  // In place of the interpreter's own frames, which say nothing to its users.
+  void PutInPython(std::vector<RawFrame>& frames, std::span<const PythonFrame> python, size_t depth) {
+    const Module* interpreter = modules_.Find(reinterpret_cast<uintptr_t>(PythonInterpreter()));
+    frames.erase(
+        std::find_if(frames.begin(), frames.end(), [&](const RawFrame& frame) { return frame.module == interpreter; }),
+        frames.end());
+    frames.resize(std::min(frames.size(), depth - std::min(python.size(), (depth + 1) / 2)));
+    for (const PythonFrame& raw : python) {
+      Frame frame = DescribePythonFrame(raw);
+      const auto [known, is_new] =
+          python_indices_.try_emplace(Cat(frame.file, ":", frame.line, ":", frame.function), python_frames_.size());
+      if (is_new) python_frames_.push_back(std::move(frame));
+      frames.push_back({nullptr, known->second, /*python=*/true});
+    }
+  }
+
   ModuleMap modules_;
+  std::vector<Frame> python_frames_;
+  std::unordered_map<std::string, size_t> python_indices_;
   std::deque<Entry> stacks_{1};
   std::unordered_map<uint64_t, StackId> by_addresses_;
   std::unordered_map<uint64_t, StackId> by_frames_;
@@ -129,10 +157,15 @@ StackId CaptureStack(const char* call, size_t depth) {
 
   uint64_t hash = Mix(unloads, reinterpret_cast<uintptr_t>(call));
   for (void* address : addresses) hash = Mix(hash, reinterpret_cast<uintptr_t>(address));
+  std::array<PythonFrame, kDeepestPythonStack> python_room;
+  std::span<PythonFrame> python(python_room.data(), std::min(depth, python_room.size()));
+  python = python.first(WalkPythonStack(python));
+  for (const PythonFrame& frame : python) hash = Mix(hash, frame.identity);
+
   RecentStack& recent = recent_stacks[hash % recent_stacks.size()];
   if (recent.hash != hash) {
     const std::lock_guard lock(Mutex(MutexRank::kStacks));
-    recent = {hash, Immortal<Depot>().Intern(hash, call, addresses, depth)};
+    recent = {hash, Immortal<Depot>().Intern(hash, call, addresses, python, depth)};
   }
   return recent.id;
 }

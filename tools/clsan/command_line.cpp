@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include <set>
 #include "support/files.h"
 #include "support/text.h"
 
@@ -101,9 +102,11 @@ Request ParseView(const std::vector<std::string>& arguments) {
   CLI::App app(kViewUsage, "clsan report");
   app.footer(kViewFooter);
   app.add_option("--format", request.format, "Format of the report (default: text)")
-      ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"text", "json", "suppressions"}, CLI::ignore_case));
   for (const OptionInfo& option : AllOptions()) {
-    if (option.key == "color") AddOption(app, option, request.options);
+    if (std::set<std::string_view>{"color", "suppressions", "default_suppressions", "min_leak_count"}.contains(
+            option.key))
+      AddOption(app, option, request.options);
   }
   if (auto text = Parse(app, arguments, request.paths)) return *text;
   if (request.paths.empty()) throw InputError("no recording to show; name the folder that was given to --output");

@@ -2,111 +2,23 @@
 
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include <csignal>
-#include <cstdlib>
-#include <filesystem>
-
+#include "checked_run.h"
 #include "report/text_format.h"
-#include "runtime/launch_channel.h"
-#include "support/files.h"
-#include "support/text.h"
-#include "viewer.h"
+#include "sweep.h"
 
 namespace clsan {
-namespace {
-
-namespace fs = std::filesystem;
-
-constexpr const char* kNothingIntercepted =
-    R"(==clsan== NOTE: clsan: nothing was checked, because no OpenCL call was intercepted. Likely causes:
-  - the program did not use OpenCL in this run: it ended early, or chose another backend
-  - it is setuid, 32-bit or statically linked, so libclsan.so cannot be loaded into it
-  - it, or a script that starts it, resets LD_PRELOAD and OPENCL_LAYERS
-  - the OpenCL work runs elsewhere: on another host, in a container, or in a server that was already up
-)";
-
-class RunFolder {
- public:
-  RunFolder() : path_(fs::absolute(fs::temp_directory_path()) / "clsan-XXXXXX") {
-    if (!mkdtemp(path_.data()))
-      throw InputError(Cat("cannot create ", Quoted(path_), ": ", LastSystemError(), "; set TMPDIR"));
-  }
-  RunFolder(const RunFolder&) = delete;
-  RunFolder& operator=(const RunFolder&) = delete;
-  ~RunFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const std::string& Path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
-std::string LibraryPath(const RunFolder& run) {
-  const fs::path library = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libclsan.so";
-  if (!fs::exists(library))
-    throw InputError(Cat("the installation is incomplete: ", Quoted(library.string()), " is missing"));
-  // LD_PRELOAD has no way to quote these.
-  if (library.string().find_first_of(" :") == std::string::npos) return library;
-  const fs::path link = fs::path(run.Path()) / library.filename();
-  fs::create_symlink(library, link);
-  return link;
-}
-
-std::string WithAppended(const char* variable, const std::string& entry) {
-  const char* present = std::getenv(variable);
-  return present && *present ? Cat(present, ":", entry) : entry;
-}
-
-struct Outcome {
-  int wait_status;
-  bool has_errors;
-};
-
-Outcome RunAndReport(const LaunchRequest& request) {
-  Options options = request.options;
-  if (!options.output.empty()) options.output = PrepareOutputFolder(options.output);
-  const RunFolder run;
-  const std::string library = LibraryPath(run);
-  // Both ways in: CUDA's loader ignores layers, and a loader that is linked into the program cannot be preloaded over.
-  const int status = RunToEnd(request.command, {{"LD_PRELOAD", WithAppended("LD_PRELOAD", library)},
-                                                {"OPENCL_LAYERS", WithAppended("OPENCL_LAYERS", library)},
-                                                {kOptionsVariable, FormatOptions(options)},
-                                                {kRunFolderVariable, run.Path()}});
-
-  const auto on_broken_pipe = std::signal(SIGPIPE, SIG_IGN);
-  std::vector<Recording> recordings;
-  // Whatever has happened to the recordings, the program's own status stands.
-  const auto unless_unreadable = [](auto read) {
-    try {
-      read();
-    } catch (const InputError& error) {
-      WriteAll(STDERR_FILENO, Cat("==clsan== NOTE: clsan: ", Printable(error.what()), "\n"));
-    }
-  };
-  unless_unreadable([&] {
-    const std::vector<std::string> files =
-        ListRecordings(options.output.empty() ? run.Path() : options.output, std::string(BaseName(run.Path())));
-    if (files.empty()) WriteAll(STDERR_FILENO, kNothingIntercepted);
-    for (const std::string& file : files) unless_unreadable([&] { recordings.push_back(LoadRecording(file)); });
-  });
-  Symbolizer symbolizer;
-  const Report report = BuildReport(recordings, symbolizer);
-  if (!recordings.empty()) WriteAll(STDERR_FILENO, FormatText(report, TextStyle::For(STDERR_FILENO, options.color)));
-  std::signal(SIGPIPE, on_broken_pipe);
-  return {status, report.Count(Severity::kError) > 0};
-}
-
-}  // namespace
 
 int Launch(const LaunchRequest& request) {
-  const auto [status, has_errors] = RunAndReport(request);
+  if (request.options.fail_allocation_sweep) return SweepFailures(request);
+  const auto [status, recordings] = RunChecked(request);
+  Symbolizer symbolizer;
+  const Report report = BuildReport(recordings, symbolizer);
+  if (request.options.gen_suppressions) Tell(FormatSuppressions(report));
+  if (!recordings.empty()) Tell(FormatText(report, TextStyle::For(STDERR_FILENO, request.options.color)));
+
   if (WIFSIGNALED(status)) DieOf(WTERMSIG(status));
-  return WEXITSTATUS(status) == 0 && has_errors ? static_cast<int>(request.options.error_exitcode)
-                                                : WEXITSTATUS(status);
+  const bool fails = WEXITSTATUS(status) == 0 && report.Count(Severity::kError) > 0;
+  return fails ? static_cast<int>(request.options.error_exitcode) : WEXITSTATUS(status);
 }
 
 }  // namespace clsan

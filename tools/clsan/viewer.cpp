@@ -58,9 +58,12 @@ int View(const ViewRequest& request) {
   std::vector<Recording> recordings;
   for (const std::string& file : ExpandFolders(request.paths)) recordings.push_back(LoadRecording(file));
   Symbolizer symbolizer;
-  const Report report = BuildReport(recordings, symbolizer);
-  const std::string text = request.format == "json"
-                               ? FormatJson(report)
+  const Report report = BuildReport(recordings, symbolizer,
+                                    {LoadSuppressions(request.options.suppressions),
+                                     request.options.default_suppressions, request.options.min_leak_count});
+  const std::string text = request.format == "json" ? FormatJson(report)
+                           : request.format == "suppressions"
+                               ? FormatSuppressions(report)
                                : FormatText(report, TextStyle::For(STDOUT_FILENO, request.options.color));
   if (!WriteAll(STDOUT_FILENO, text)) throw InputError(Cat("cannot write the report: ", LastSystemError()));
   return report.Count(Severity::kError) > 0 ? static_cast<int>(Options().error_exitcode) : 0;

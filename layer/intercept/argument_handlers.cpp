@@ -1,0 +1,142 @@
+#include "intercept/argument_handlers.h"
+
+#include <cstring>
+#include "intercept/pointer_handlers.h"
+#include "objects/allocations.h"
+#include "objects/ledger.h"
+#include "objects/misuse.h"
+#include "runtime/unchecked.h"
+#include "support/hash.h"
+
+namespace clsan {
+namespace {
+
+bool CanBeArgument(const Object& object) {
+  const HandleType type = HandleTypeOf(object.type);
+  return type == HandleType::kMemory || type == HandleType::kSampler || type == HandleType::kQueue;
+}
+
+bool IsBuffer(const Object& object) {
+  return object.type == ObjectType::kBuffer || object.type == ObjectType::kSubBuffer;
+}
+
+// Nothing harmless tells an image or a sampler from a scalar that equals its handle, so the source is asked.
+bool IsReallyDeadArgument(const Kernel& kernel, uint32_t index, const Object& object) {
+  if (!object.Dead() || GaveUp()) return false;
+  if (IsBuffer(object) || !CanBeArgument(object)) return true;
+  const std::optional<Parameter> parameter = kernel.info->FindParameter(index);
+  return parameter ? parameter->takes_object : object.address_reserved;
+}
+
+void AddIndirect(const Kernel& kernel, const Launch& launch, std::pmr::vector<Access>& accesses) {
+  Lock lock;
+  for (const Ref<Memory>& memory : kernel.indirect_access ? LiveAllocations(lock, kernel.context) : kernel.indirect) {
+    if (memory->Owned()) accesses.push_back({memory, &launch, kIndirect});
+  }
+}
+
+}  // namespace
+
+bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, std::pmr::vector<Access>& accesses) {
+  accesses.reserve(accesses.size() + kernel.arguments.size());
+  for (uint32_t index = 0; index < kernel.arguments.size(); ++index) {
+    const Argument& argument = kernel.arguments[index];
+    launch.arguments_digest = Mix(launch.arguments_digest, argument.digest);
+    if (!argument.object) continue;
+    if (IsReallyDeadArgument(kernel, index, *argument.object)) {
+      Lock lock;
+      ReportDeadArgument(lock, *argument.object, *kernel.info, index, call.Site());
+      return false;
+    }
+    if (As<Memory>(argument.object.get()) && !argument.object->Dead())
+      accesses.push_back({std::static_pointer_cast<Memory>(argument.object), &launch, index});
+  }
+  if (kernel.indirect_access || !kernel.indirect.empty()) AddIndirect(kernel, launch, accesses);
+  return true;
+}
+
+namespace handlers {
+
+cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint index, size_t size, const void* value) {
+  Kernel* kernel = call.Find<Kernel>(handle);
+  if (!kernel || index >= kernel->arguments.size()) return call.Forward();
+  // A kernel's arguments are set by one thread at a time, and not while it is being launched.
+  Argument& argument = kernel->arguments[index];
+  Ref<Object> object;
+  if (value && size == sizeof(void*)) {
+    void* candidate = nullptr;
+    std::memcpy(&candidate, value, size);
+    Lock lock;
+    object = ledger::Find(lock, candidate);
+    if (object && (!CanBeArgument(*object) || (object->Dead() && !IsReallyDeadArgument(*kernel, index, *object))))
+      object.reset();
+  }
+
+  // A scalar can equal a handle, and argument info is seldom there to ask. But only a buffer may be set to null.
+  if (object && IsBuffer(*object)) {
+    if (argument.takes == Argument::Takes::kUnknown) {
+      const bool takes_null = call.Next()(handle, index, size, nullptr) == CL_SUCCESS;
+      argument.takes = takes_null ? Argument::Takes::kBuffer : Argument::Takes::kOther;
+    }
+    if (argument.takes != Argument::Takes::kBuffer) object.reset();
+  }
+  if (object && object->Dead()) {
+    Lock lock;
+    call.Resolve(lock, object->handle, HandleTypeOf(object->type), Call::Role::kUsed);
+    if (call.Refusal() != CL_SUCCESS) {
+      argument.object = std::move(object);  // The probe may have left null there, so a launch must be refused too.
+      return call.Refusal();
+    }
+    object.reset();
+  }
+
+  const cl_int error = call.Forward();
+  if (error != CL_SUCCESS) return error;
+  const Memory* memory = As<Memory>(object.get());
+  argument.digest = memory ? Mix(memory->size, memory->flags) : value ? HashBytes(value, size) : size;
+  argument.object = std::move(object);
+  return error;
+}
+
+cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel handle, cl_uint index,
+                           const void* pointer) {
+  Memory* memory = ResolvePointer(call, pointer);
+  if (call.Refusal() != CL_SUCCESS) return CL_INVALID_ARG_VALUE;
+  const cl_int error = call.Forward();
+  Kernel* kernel = call.Find<Kernel>(handle);
+  if (error != CL_SUCCESS || !kernel || index >= kernel->arguments.size()) return error;
+  Argument& argument = kernel->arguments[index];
+  argument.object = memory ? memory->shared_from_this() : nullptr;
+  argument.digest = memory ? Mix(memory->size, OffsetIn(*memory, pointer)) : 0;
+  return error;
+}
+
+cl_int SetKernelExecInfo(CLSAN_CALL(clSetKernelExecInfo)& call, cl_kernel handle, cl_kernel_exec_info name, size_t size,
+                         const void* value) {
+  const bool lists_pointers = name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM ||
+                              name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
+  std::vector<Ref<Memory>> listed;
+  for (size_t i = 0; lists_pointers && value && i < size / sizeof(void*); ++i) {
+    if (Memory* memory = ResolvePointer(call, static_cast<void* const*>(value)[i]))
+      listed.push_back(memory->Share<Memory>());
+  }
+  if (call.Refusal() != CL_SUCCESS) return call.Refusal();
+  const cl_int error = call.Forward();
+  Kernel* kernel = call.Find<Kernel>(handle);
+  if (error != CL_SUCCESS || !kernel) return error;
+  if (lists_pointers) kernel->indirect = std::move(listed);
+
+  constexpr cl_kernel_exec_info kOpenings[] = {
+      CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL,
+      CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL};
+  for (uint32_t bit = 0; bit < std::size(kOpenings); ++bit) {
+    if (name != kOpenings[bit] || !value || size < sizeof(cl_bool)) continue;
+    kernel->indirect_access &= ~(1U << bit);
+    if (*static_cast<const cl_bool*>(value)) kernel->indirect_access |= 1U << bit;
+  }
+  return error;
+}
+
+}  // namespace handlers
+
+}  // namespace clsan

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+#include "intercept/command.h"
+#include "intercept/lifetime_handlers.h"
+
+namespace clsan {
+
+// cl_khr_command_buffer. To the checks, a replay is one command that does all that was recorded.
+
+struct CommandBuffer : Object {
+  static constexpr HandleType kHandleType = HandleType::kCommandBuffer;
+  CommandBuffer() : Object(ObjectType::kCommandBuffer) {}
+  void Bury() override {
+    accesses.clear();
+    launches.clear();
+  }
+
+  std::deque<Launch> launches;
+  std::vector<Access> accesses;
+};
+
+// The call's command buffer keeps the objects that the call names, and will use `accesses` at each replay.
+void NoteRecorded(Call& call, const Launch* launch = nullptr, std::span<const Access> accesses = {});
+
+// The program has changed recorded commands, in a way that clsan does not follow.
+void ForgetRecorded(CommandBuffer* commands);
+
+namespace handlers {
+
+cl_command_buffer_khr CreateCommandBuffer(auto& call, auto... /*arguments*/) {
+  return Create(call, [](auto) { return std::make_shared<CommandBuffer>(); });
+}
+
+cl_command_buffer_khr RemapCommandBuffer(auto& call, cl_command_buffer_khr original, auto... /*rest*/) {
+  return Create(call, [&](auto) {
+    auto commands = std::make_shared<CommandBuffer>();
+    const Lock lock;
+    if (const CommandBuffer* source = call.template Find<CommandBuffer>(original)) {
+      // Its accesses point into the original's launches, so it keeps the original.
+      commands->accesses = source->accesses;
+      commands->also_keeps = {call.Objects().front()};
+      commands->owner = call.Objects().size() > 1 ? call.Objects().back() : source->owner;
+    }
+    return commands;
+  });
+}
+
+cl_int Record(auto& call, auto... /*arguments*/) {
+  const cl_int error = call.Forward();
+  if (error == CL_SUCCESS) NoteRecorded(call);
+  return error;
+}
+
+cl_int UpdateCommands(auto& call, cl_command_buffer_khr handle, auto... /*rest*/) {
+  ForgetRecorded(call.template Find<CommandBuffer>(handle));
+  return call.Forward();
+}
+
+using RecordLaunchCall =
+    Invocation<cl_int(cl_command_buffer_khr, cl_command_queue, const CommandProperties*, cl_kernel, cl_uint,
+                      const size_t*, const size_t*, const size_t*, cl_uint, const cl_uint*, cl_uint*, void*)>;
+cl_int RecordLaunch(RecordLaunchCall& call, cl_command_buffer_khr, cl_command_queue, const CommandProperties*,
+                    cl_kernel handle, cl_uint dimensions, const size_t* offset, const size_t* global,
+                    const size_t* local, cl_uint, const cl_uint*, cl_uint*, void*);
+
+using ReplayCall =
+    Invocation<cl_int(cl_uint, cl_command_queue*, cl_command_buffer_khr, cl_uint, const cl_event*, cl_event*)>;
+cl_int Replay(ReplayCall& call, cl_uint count, cl_command_queue* queues, cl_command_buffer_khr handle, cl_uint,
+              const cl_event*, cl_event*);
+
+}  // namespace handlers
+
+}  // namespace clsan

@@ -1,0 +1,174 @@
+#include "intercept/pointer_handlers.h"
+
+#include "guards/padding.h"
+#include "objects/allocations.h"
+#include "objects/ledger.h"
+#include "objects/misuse.h"
+#include "runtime/unchecked.h"
+
+namespace clsan {
+namespace {
+
+// What a free was given.
+struct Freed {
+  Ref<Memory> memory;  // Null if clsan never saw it allocated.
+  bool refused = false;
+};
+
+Freed ResolveFreed(Lock& lock, Call& call, void* pointer) {
+  Ref<Memory> memory = FindAllocation(lock, pointer);
+  if (const Ref<Object> last = memory || Blind() ? nullptr : ledger::Find(lock, pointer); As<Memory>(last.get())) {
+    if (As<Memory>(last.get())->IsPointer()) memory = last->Share<Memory>();
+  }
+  if (!memory || GaveUp()) return {};
+  if (memory->handle != pointer) {
+    ReportInteriorFree(lock, *memory, OffsetIn(*memory, pointer), call.Name(), call.Site());
+  } else if (!memory->Owned()) {
+    ReportOverRelease(lock, *memory, call.Name(), call.Site());
+  }
+  return {memory, memory->handle != pointer || !memory->Owned()};
+}
+
+// The driver's own free may come later, so the wait that the program counts on is made here.
+void WaitForUses(const void* pointer) {
+  std::vector<std::tuple<Ref<Queue>, Ref<Borrow>, Ticket>> busy;
+  {
+    Lock lock;
+    const Ref<Memory> memory = FindAllocation(lock, pointer);
+    if (!memory || !memory->context || memory->usage.pending.Idle(lock)) return;
+    for (const Ref<Queue>& queue : memory->context->OwnedQueues()) {
+      for (const Ticket& use : memory->usage.pending.Tickets()) {
+        if (use.timeline == queue->timeline && !queue->timeline->Next(lock).gated)
+          busy.emplace_back(queue, BorrowObject(lock, *queue), use);
+      }
+    }
+  }
+  for (const auto& [queue, borrow, use] : busy) {
+    Driver().clFinish(queue->Get());
+    Lock lock;
+    MarkWaited(lock, use);
+  }
+}
+
+struct FreeNotice {
+  handlers::FreeCallback callback;
+  void* data;
+};
+
+void CL_CALLBACK RunFreeCallback(cl_command_queue queue, cl_uint count, void** pointers, void* pending) {
+  const std::unique_ptr<FreeNotice> notice(static_cast<FreeNotice*>(pending));
+  {
+    // The program chose when this command runs, and so has waited for what it frees.
+    Lock lock;
+    for (void* pointer : std::span(pointers, count)) {
+      if (const Ref<Memory> memory = FindAllocation(lock, pointer)) memory->usage.pending.MarkAllWaited(lock);
+    }
+  }
+  const CallbackScope scope;
+  notice->callback(queue, count, pointers, notice->data);
+}
+
+}  // namespace
+
+void* AllocatePointer(Call& call, cl_context context, ObjectType type, cl_mem_flags flags, size_t size,
+                      size_t /*alignment*/, FunctionRef<void*(size_t)> forward) {
+  const auto memory = std::make_shared<Memory>(type);
+  memory->flags = flags;
+  memory->size = size;
+  MakeRoom(call.Find<Context>(context), size);
+  void* pointer = forward(size);
+  if (!pointer) return nullptr;
+  TrackCreated(call, memory, pointer);
+  Lock lock;
+  memory->allocation = std::make_shared<Allocation>(lock, memory, pointer);
+  return pointer;
+}
+
+cl_int FreePointer(Call& call, void* pointer, bool waits, const std::function<cl_int(void*)>& release) {
+  const StackId site = call.Site();
+  if (waits) WaitForUses(pointer);
+  {
+    Lock lock;
+    const auto [memory, refused] = ResolveFreed(lock, call, pointer);
+    if (refused) return CL_INVALID_VALUE;
+    if (memory) {
+      const Ref<Allocation> allocation = memory->allocation;
+      const uint64_t pinned_bytes = guards::PinnedBytes(*memory);
+      // The driver needs the context to free it.
+      allocation->free = [release, borrow = memory->context ? BorrowObject(lock, *memory->context)
+                                                            : nullptr](void* base) { release(base); };
+      ledger::Release(lock, *memory, site, OnDeath);
+      if (CanLinger(lock, *memory, pinned_bytes))
+        memory->context->quarantine.Admit(lock, *memory, pinned_bytes, [allocation] {});
+      return CL_SUCCESS;
+    }
+  }
+  return release(pointer);
+}
+
+Memory* ResolvePointer(Call& call, const void* pointer) {
+  Lock lock;
+  Ref<Memory> memory = FindAllocation(lock, pointer);
+  return memory && !GaveUp() && call.Use(lock, memory) ? memory.get() : nullptr;
+}
+
+namespace handlers {
+
+void* AllocateSvm(CLSAN_CALL(clSVMAlloc)& call, cl_context context, cl_svm_mem_flags flags, size_t size,
+                  cl_uint alignment) {
+  return AllocatePointer(call, context, ObjectType::kSvm, flags, size, alignment,
+                         [&](size_t bytes) { return call.Next()(context, flags, bytes, alignment); });
+}
+
+void FreeSvm(CLSAN_CALL(clSVMFree)& call, cl_context context, void* pointer) {
+  FreePointer(call, pointer, /*waits=*/false, [next = call.Next(), context](void* base) {
+    next(context, base);
+    return CL_SUCCESS;
+  });
+}
+
+cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint count, void** pointers,
+                   FreeCallback callback, void* data, cl_uint, const cl_event*, cl_event*) {
+  Command command(call);
+  if (count == 0 || !pointers) return command.Submit(call);
+  if (callback) {
+    auto notice = std::make_unique<FreeNotice>(FreeNotice{callback, data});
+    std::get<3>(call.arguments) = RunFreeCallback;
+    std::get<4>(call.arguments) = notice.get();
+    const cl_int error = command.Submit(call);
+    if (error == CL_SUCCESS) std::ignore = notice.release();
+    return error;
+  }
+
+  const StackId site = call.Site();
+  std::vector<void*> bases(pointers, pointers + count);
+  {
+    Lock lock;
+    for (void*& pointer : bases) {
+      const auto [memory, refused] = ResolveFreed(lock, call, pointer);
+      if (refused) return CL_INVALID_VALUE;
+      if (!memory) continue;
+      const auto same = [&, &memory = memory](const Access& access) { return access.memory == memory; };
+      if (std::any_of(command.accesses.begin(), command.accesses.end(), same)) {
+        ReportOverRelease(lock, *memory, call.Name(), site);
+        return CL_INVALID_VALUE;
+      }
+      pointer = memory->allocation->Base();
+      command.accesses.push_back({memory});
+    }
+  }
+  std::get<2>(call.arguments) = bases.data();
+  const cl_int error = command.Submit(call);
+  if (error != CL_SUCCESS) return error;
+  Lock lock;
+  for (const Access& access : command.accesses) {
+    if (!access.memory->Owned()) continue;
+    access.memory->allocation->LeaveToDriver(lock, *access.memory);
+    ledger::Release(lock, *access.memory, site, OnDeath);
+  }
+  return error;
+}
+
+}  // namespace handlers
+
+}  // namespace clsan

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "intercept/command.h"
+#include "intercept/lifetime_handlers.h"
+
+namespace clsan {
+
+// Allocating and freeing SVM and USM.
+
+// `forward` takes the size to ask the driver for.
+void* AllocatePointer(Call& call, cl_context context, ObjectType type, cl_mem_flags flags, size_t size,
+                      size_t alignment, FunctionRef<void*(size_t)> forward);
+
+// `release` takes the driver's own pointer, and may be called long after the call has returned.
+cl_int FreePointer(Call& call, void* pointer, bool waits, const std::function<cl_int(void*)>& release);
+
+// The allocation that a pointer among the call's arguments lies in, or null. One that has been freed refuses the call.
+Memory* ResolvePointer(Call& call, const void* pointer);
+
+namespace handlers {
+
+void* AllocateSvm(CLSAN_CALL(clSVMAlloc)& call, cl_context context, cl_svm_mem_flags flags, size_t size,
+                  cl_uint alignment);
+void FreeSvm(CLSAN_CALL(clSVMFree)& call, cl_context context, void* pointer);
+
+using FreeCallback = void(CL_CALLBACK*)(cl_command_queue, cl_uint, void**, void*);
+cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint count, void** pointers,
+                   FreeCallback callback, void* data, cl_uint, const cl_event*, cl_event*);
+
+template <class Typed>
+void* AllocateUsm(Typed& call, cl_context context, auto... /*rest*/) {
+  size_t& size = std::get<Typed::kCount - 3>(call.arguments);
+  return AllocatePointer(call, context, ObjectType::kUsm, 0, size, std::get<Typed::kCount - 2>(call.arguments),
+                         [&](size_t bytes) {
+                           size = bytes;
+                           return call.Forward();
+                         });
+}
+
+cl_int FreeUsm(auto& call, cl_context context, void* pointer, bool waits = false) {
+  return FreePointer(call, pointer, waits, [next = call.Next(), context](void* base) { return next(context, base); });
+}
+
+cl_int FreeUsmBlocking(auto& call, cl_context context, void* pointer) {
+  return FreeUsm(call, context, pointer, /*waits=*/true);
+}
+
+}  // namespace handlers
+
+}  // namespace clsan

@@ -1,0 +1,52 @@
+#include "objects/allocations.h"
+
+#include "support/immortal.h"
+
+namespace clsan {
+namespace {
+
+struct Allocations : std::map<uintptr_t, Ref<Memory>> {};
+
+Allocations& State(Lock& /*lock*/) { return Immortal<Allocations>(); }
+
+}  // namespace
+
+Allocation::Allocation(Lock& lock, const Ref<Memory>& memory, void* base)
+    : key_(reinterpret_cast<uintptr_t>(memory->handle)), base_(static_cast<char*>(base)) {
+  State(lock)[key_] = memory;
+}
+
+void Allocation::LeaveToDriver(Lock& lock, const Memory& memory) {
+  const auto entry = State(lock).find(key_);
+  if (entry != State(lock).end() && entry->second.get() == &memory) State(lock).erase(entry);
+}
+
+Allocation::~Allocation() {
+  if (!free) return;
+  AfterUnlock([key = key_, base = base_, free = std::move(free)] {
+    {
+      Lock lock;
+      State(lock).erase(key);
+    }
+    free(base);
+  });
+}
+
+Ref<Memory> FindAllocation(Lock& lock, const void* pointer) {
+  auto entry = State(lock).upper_bound(reinterpret_cast<uintptr_t>(pointer));
+  if (entry == State(lock).begin()) return nullptr;
+  const Ref<Memory>& memory = (--entry)->second;
+  // Past the end of an allocation with no band there may be ordinary host memory.
+  const bool padded = memory->allocation && memory->allocation->Base() != memory->handle;
+  return OffsetIn(*memory, pointer) < memory->size + (padded ? 1 : 0) ? memory : nullptr;
+}
+
+std::vector<Ref<Memory>> LiveAllocations(Lock& lock, const Context* context) {
+  std::vector<Ref<Memory>> live;
+  for (const auto& [address, memory] : State(lock)) {
+    if (memory->context == context && memory->Owned()) live.push_back(memory);
+  }
+  return live;
+}
+
+}  // namespace clsan

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "objects/records.h"
+
+// SVM and USM, which the program names by any pointer into them.
+namespace clsan {
+
+// The driver's block behind a pointer. The program's free takes effect when the last share of this is dropped, which
+// can be later: in quarantine, or while a check is reading its bands.
+class Allocation {
+ public:
+  // Enters `memory`, whose handle and size are set, for FindAllocation.
+  Allocation(Lock& lock, const Ref<Memory>& memory, void* base);
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  ~Allocation();
+
+  char* Base() const { return base_; }
+
+  // The driver will free it in its own time, after which the address may be anything.
+  void LeaveToDriver(Lock& lock, const Memory& memory);
+
+  // Takes the base. Set by the call that frees it, since each family of functions has its own.
+  std::function<void(void*)> free;
+
+ private:
+  uintptr_t key_;
+  char* base_;
+};
+
+// The allocation that `pointer` lies in, or points just past. It may be dead, if the driver has not had it back yet.
+Ref<Memory> FindAllocation(Lock& lock, const void* pointer);
+
+std::vector<Ref<Memory>> LiveAllocations(Lock& lock, const Context* context);
+
+inline size_t OffsetIn(const Memory& allocation, const void* pointer) {
+  return reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(allocation.handle);
+}
+
+}  // namespace clsan

@@ -1,0 +1,37 @@
+#include "report/growth.h"
+
+#include <algorithm>
+
+namespace clsan {
+namespace {
+
+constexpr uint64_t kWindowMs = 40;
+constexpr uint64_t kLeastMs = 1000;
+constexpr uint64_t kLeastRises = 10;
+constexpr uint64_t kLeastWaits = 20;
+
+}  // namespace
+
+void GrowthDetector::Observe(uint64_t ms, uint64_t waits, uint64_t floor, uint64_t count) {
+  window_.floor = std::min(window_.floor, floor);
+  if (ms < window_.ms + kWindowMs) return;
+  const Point ended{ms, waits, window_.floor};
+  window_ = {ms, waits, count};
+  if (ended.floor <= last_rise_.floor) return;
+  // After a long pause this is a new burst, not more of the old one.
+  const bool paused =
+      rises_ >= 4 && ms - last_rise_.ms > std::max(kLeastMs / 2, 10 * (last_rise_.ms - first_rise_.ms) / rises_);
+  if (paused) rises_ = 0;
+  if (rises_++ == 0) first_rise_ = ended;
+  last_rise_ = ended;
+}
+
+std::optional<GrowthDetector::Growth> GrowthDetector::Verdict(uint64_t last_wait_ms) const {
+  const Growth growth{last_rise_.floor - first_rise_.floor, last_rise_.ms - first_rise_.ms,
+                      last_rise_.waits - first_rise_.waits};
+  const bool levelled_off = last_wait_ms > last_rise_.ms + growth.ms / 5;
+  if (rises_ < kLeastRises || growth.ms <= kLeastMs || growth.waits < kLeastWaits || levelled_off) return std::nullopt;
+  return growth;
+}
+
+}  // namespace clsan

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace clsan {
+
+// Decides whether one site hoards objects. It follows the site's floor, the fewest objects that it had alive in each
+// stretch of time: work that frees what it makes has a flat floor, however high its peaks.
+class GrowthDetector {
+ public:
+  struct Growth {
+    uint64_t objects;
+    uint64_t ms;
+    uint64_t waits;
+  };
+
+  // `floor` is the fewest alive since the last call, and `count` the number now.
+  void Observe(uint64_t ms, uint64_t waits, uint64_t floor, uint64_t count);
+
+  // A table that was built once, or a pool that has levelled off, stopped rising well before the program's last wait.
+  std::optional<Growth> Verdict(uint64_t last_wait_ms) const;
+
+ private:
+  struct Point {
+    uint64_t ms = 0;
+    uint64_t waits = 0;
+    uint64_t floor = 0;
+  };
+
+  Point window_;
+  Point first_rise_;
+  Point last_rise_;
+  uint64_t rises_ = 0;
+};
+
+}  // namespace clsan

@@ -1,0 +1,58 @@
+#include "objects/kernel_info.h"
+
+#include <gtest/gtest.h>
+
+namespace clsan::test {
+namespace {
+
+// The last parameter of kernel "k", as "type|name" with "const " in front where that applies.
+std::string LastParameter(const std::string& source, uint32_t count) {
+  const KernelInfo kernel{"k", 0, count, std::make_shared<const std::string>(source)};
+  const std::optional<Parameter> found = kernel.FindParameter(count - 1);
+  return found ? (found->points_to_const ? "const " : "") + found->element_type + '|' + found->name : "unknown";
+}
+
+TEST(KernelSignature, ReadsNameAndElementType) {
+  EXPECT_EQ(LastParameter("__kernel void k(int n, __global float4 *restrict out) {}", 2), "float4|out");
+  EXPECT_EQ(LastParameter("kernel void\nk (volatile global unsigned int* p) {}", 1), "unsigned int|p");
+  EXPECT_EQ(LastParameter("kernel void k(int n) {}", 1), "|n");
+}
+
+TEST(KernelSignature, TellsAConstTargetFromAConstPointer) {
+  EXPECT_EQ(LastParameter("kernel void k(global const int* p) {}", 1), "const int|p");
+  EXPECT_EQ(LastParameter("kernel void k(__constant int* p) {}", 1), "const int|p");
+  EXPECT_EQ(LastParameter("kernel void k(global int* const p) {}", 1), "int|p");
+}
+
+TEST(KernelSignature, SkipsCommentsCallsAndSimilarNames) {
+  EXPECT_EQ(LastParameter("// void k(int old)\nvoid kk(int other) { k(1); }\nkernel void k(/* a, */ int n) {}", 1),
+            "|n");
+}
+
+TEST(KernelSignature, SaysNothingWhereThePreprocessorDecides) {
+  EXPECT_EQ(LastParameter("kernel void k(ARGS, int n) {}", 3), "unknown");
+  EXPECT_EQ(LastParameter("kernel void k(BUFFER(a)) {}", 1), "unknown");
+  EXPECT_EQ(LastParameter("kernel void k(\n#if A\nint a\n#else\nint b\n#endif\n) {}", 1), "unknown");
+  EXPECT_EQ(LastParameter("#if A\nkernel void k(int a) {}\n#else\nkernel void k(int b) {}\n#endif", 1), "unknown");
+}
+
+TEST(KernelSignature, SaysNothingOfAnySourceThatStopsEarly) {
+  const std::string source = "/* x */ kernel void k(global int* p /* y */)";
+  for (size_t size = 0; size < source.size(); ++size) EXPECT_EQ(LastParameter(source.substr(0, size), 1), "unknown");
+}
+
+TEST(KernelSignature, WithoutSourceAnArgumentHasOnlyItsNumber) {
+  EXPECT_EQ((KernelInfo{"k", 0, 2, nullptr}.MentionArgument(1)), "argument 1");
+}
+
+TEST(KernelSignature, SizesOfTypes) {
+  EXPECT_EQ(SizeOfType("uchar"), 1U);
+  EXPECT_EQ(SizeOfType("unsigned short"), 2U);
+  EXPECT_EQ(SizeOfType("float3"), 16U);
+  EXPECT_EQ(SizeOfType("double16"), 128U);
+  EXPECT_EQ(SizeOfType("float5"), 0U);
+  EXPECT_EQ(SizeOfType("user_type"), 0U);
+}
+
+}  // namespace
+}  // namespace clsan::test

@@ -1,0 +1,108 @@
+#include "checked_run.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+
+#include "child_process.h"
+#include "runtime/launch_channel.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "viewer.h"
+
+namespace clsan {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kNothingIntercepted =
+    R"(==clsan== NOTE: clsan: nothing was checked, because no OpenCL call was intercepted. Likely causes:
+  - the program did not use OpenCL in this run: it ended early, or chose another backend
+  - it is setuid, 32-bit or statically linked, so libclsan.so cannot be loaded into it
+  - it, or a script that starts it, resets LD_PRELOAD and OPENCL_LAYERS
+  - the OpenCL work runs elsewhere: on another host, in a container, or in a server that was already up
+)";
+
+class RunFolder {
+ public:
+  RunFolder() : path_(fs::absolute(fs::temp_directory_path()) / "clsan-XXXXXX") {
+    if (!mkdtemp(path_.data()))
+      throw InputError(Cat("cannot create ", Quoted(path_), ": ", LastSystemError(), "; set TMPDIR"));
+  }
+  RunFolder(const RunFolder&) = delete;
+  RunFolder& operator=(const RunFolder&) = delete;
+  ~RunFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const std::string& Path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+std::string LibraryPath(const RunFolder& run) {
+  const fs::path library = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libclsan.so";
+  if (!fs::exists(library))
+    throw InputError(Cat("the installation is incomplete: ", Quoted(library.string()), " is missing"));
+  // LD_PRELOAD has no way to quote these.
+  if (library.string().find_first_of(" :") == std::string::npos) return library;
+  const fs::path link = fs::path(run.Path()) / library.filename();
+  fs::create_symlink(library, link);
+  return link;
+}
+
+std::string WithAppended(const char* variable, const std::string& entry) {
+  const char* present = std::getenv(variable);
+  return present && *present ? Cat(present, ":", entry) : entry;
+}
+
+}  // namespace
+
+RunResult RunChecked(const LaunchRequest& request) {
+  Options options = request.options;
+  if (!options.output.empty()) options.output = PrepareOutputFolder(options.output);
+  LoadSuppressions(options.suppressions);
+  // The program may change its working folder before it uses OpenCL.
+  if (!options.suppressions.empty()) options.suppressions = fs::absolute(options.suppressions);
+  const RunFolder run;
+  const std::string library = LibraryPath(run);
+
+  // Both ways in: CUDA's loader ignores layers, and a loader that is linked into the program cannot be preloaded over.
+  // The library's own word to AddressSanitizer is lost on a program that sets its default options.
+  RunResult result{
+      RunToEnd(request.command, {{"LD_PRELOAD", WithAppended("LD_PRELOAD", library)},
+                                 {"OPENCL_LAYERS", WithAppended("OPENCL_LAYERS", library)},
+                                 {"ASAN_OPTIONS", WithAppended("ASAN_OPTIONS", "verify_asan_link_order=0")},
+                                 {kOptionsVariable, FormatOptions(options)},
+                                 {kRunFolderVariable, run.Path()}}),
+      {}};
+
+  // Whatever has happened to the recordings, the program's own status stands.
+  const auto unless_unreadable = [](auto read) {
+    try {
+      read();
+    } catch (const InputError& error) {
+      Tell(Cat("==clsan== NOTE: clsan: ", Printable(error.what()), "\n"));
+    }
+  };
+  unless_unreadable([&] {
+    const std::vector<std::string> files =
+        ListRecordings(options.output.empty() ? run.Path() : options.output, std::string(BaseName(run.Path())));
+    if (files.empty()) Tell(kNothingIntercepted);
+    for (const std::string& file : files) unless_unreadable([&] { result.recordings.push_back(LoadRecording(file)); });
+  });
+  return result;
+}
+
+void Tell(std::string_view text) {
+  const auto on_broken_pipe = std::signal(SIGPIPE, SIG_IGN);
+  WriteAll(STDERR_FILENO, text);
+  std::signal(SIGPIPE, on_broken_pipe);
+}
+
+}  // namespace clsan
