@@ -13,16 +13,20 @@ namespace {
 
 using Json = nlohmann::json;
 
+void ExpectFields(const Json& json, const std::vector<ExpectedField>& fields) {
+  for (const ExpectedField& field : fields) {
+    const Json wanted = std::visit([](const auto& value) { return Json(value); }, field.value);
+    const Json::json_pointer pointer(field.pointer);
+    EXPECT_EQ(json.contains(pointer) ? json.at(pointer).dump() : "nothing", wanted.dump()) << field.pointer;
+  }
+}
+
 void ExpectFinding(const Json& finding, const ExpectedFinding& expected, const std::string& err) {
   const std::string message = finding.at("message");
   EXPECT_EQ(finding.at("kind").get<std::string>(), expected.kind);
   EXPECT_TRUE(Contains(message, expected.message));
   EXPECT_TRUE(Contains(err, "clsan: " + expected.kind + ": " + message));
-  for (const ExpectedField& field : expected.fields) {
-    const Json wanted = std::visit([](const auto& value) { return Json(value); }, field.value);
-    const Json::json_pointer pointer(field.pointer);
-    EXPECT_EQ(finding.contains(pointer) ? finding.at(pointer).dump() : "nothing", wanted.dump()) << field.pointer;
-  }
+  ExpectFields(finding, expected.fields);
 }
 
 // One line for each frame, as NextLineIs prints them.
@@ -64,7 +68,7 @@ class ScenarioTest : public testing::Test {
                                             << bare.err;
 
     for (const std::string& mode : Modes()) {
-      if (mode == "layer" && scenario_.needs_preload) continue;
+      if ((mode == "layer" && scenario_.needs_preload) || (mode != "launcher" && scenario_.needs_launcher)) continue;
       const TemporaryFolder output;
       const Outcome outcome = ExecuteIn(mode, command, "output='" + output.Path() + "':" + scenario_.options);
       if (buggy_ && outcome.status == kSkippedStatus) GTEST_SKIP() << outcome.err;
@@ -94,6 +98,7 @@ class ScenarioTest : public testing::Test {
     ASSERT_EQ(findings.size(), scenario_.findings.size());
     for (size_t i = 0; i < findings.size(); ++i) ExpectFinding(findings[i], scenario_.findings[i], outcome.err);
     ExpectMarkedSites(findings, outcome);
+    ExpectFields(report, scenario_.recorded);
     EXPECT_FALSE(Contains(outcome.out, "clsan: "));
   }
 

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 namespace clsan::test {
 namespace {
@@ -38,6 +39,26 @@ cl_device_id TestDevice() {
   }
   std::fprintf(stderr, "no platform with a device matches CLSAN_TEST_PLATFORM=%s\n", wanted ? wanted : "");
   std::_Exit(1);
+}
+
+std::string HelperPath(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
+void AddVendorLayer() {
+  const char* others = std::getenv("OPENCL_LAYERS");
+  setenv("OPENCL_LAYERS", (HelperPath("libvendor_layer.so") + (others ? ':' + std::string(others) : "")).c_str(), 1);
+}
+
+cl_version App::ExtensionVersion(const char* name) const {
+  std::vector<cl_name_version> extensions(256);
+  clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, extensions.size() * sizeof(cl_name_version),
+                  extensions.data(), nullptr);
+  for (const cl_name_version& extension : extensions) {
+    if (std::strcmp(extension.name, name) == 0) return extension.version;
+  }
+  SkipUnless(false, name);
+  return 0;
 }
 
 bool App::Has(cl_device_info feature, cl_bitfield bits) const {

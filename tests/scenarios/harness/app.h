@@ -55,6 +55,12 @@ Answer Ask(Function function, const Handle& handle, cl_uint name) {
 // The first device of the first platform whose name contains CLSAN_TEST_PLATFORM.
 cl_device_id TestDevice();
 
+// Puts tests/helpers/vendor_layer.cpp on top of the driver. Call it before any OpenCL function.
+void AddVendorLayer();
+
+// A file of tests/helpers, as built.
+std::string HelperPath(const std::string& name);
+
 struct LaunchOptions {
   size_t global = 1;
   size_t local = 1;  // PoCL compiles a kernel anew for each local size.
@@ -94,6 +100,18 @@ class App {
   void Finish() const { Check(clFinish(queue)); }
 
   size_t SubBufferAlignment() const { return Ask<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8; }
+
+  // Skips the scenario if the platform lacks it.
+  template <class Function>
+  Function* Extension(const char* name) const {
+    void* address = clGetExtensionFunctionAddressForPlatform(
+        Ask<cl_platform_id>(clGetDeviceInfo, device, CL_DEVICE_PLATFORM), name);
+    SkipUnless(address != nullptr, name);
+    return reinterpret_cast<Function*>(address);
+  }
+
+  // Skips the scenario if the device lacks it.
+  cl_version ExtensionVersion(const char* name) const;
 
   // False also where the driver is too old to know the question.
   bool Has(cl_device_info feature, cl_bitfield bits = ~cl_bitfield{0}) const;

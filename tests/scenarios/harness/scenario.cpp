@@ -20,6 +20,11 @@ Scenario& Scenario::With(const char* pointer, const std::string& value) {
   return *this;
 }
 
+Scenario& Scenario::Records(const char* pointer, int64_t value) {
+  recorded.push_back({pointer, value});
+  return *this;
+}
+
 Scenario& Scenario::Prints(const char* text) {
   printed.emplace_back(text);
   return *this;
@@ -42,6 +47,11 @@ Scenario& Scenario::Options(const char* text) {
 
 Scenario& Scenario::NeedsPreload() {
   needs_preload = true;
+  return *this;
+}
+
+Scenario& Scenario::NeedsLauncher() {
+  needs_launcher = true;
   return *this;
 }
 

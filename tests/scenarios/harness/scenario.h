@@ -44,6 +44,8 @@ struct Scenario {
   // A value in the last finding named, by JSON pointer.
   Scenario& With(const char* pointer, int64_t value);
   Scenario& With(const char* pointer, const std::string& value);
+  // A value anywhere in the buggy twin's JSON report.
+  Scenario& Records(const char* pointer, int64_t value);
   // On stderr. With twins these apply to the buggy one.
   Scenario& Prints(const char* text);
   Scenario& NeverPrints(const char* text);
@@ -53,6 +55,8 @@ struct Scenario {
   Scenario& Options(const char* text);
   // Not run as a layer, which cannot see libc's functions.
   Scenario& NeedsPreload();
+  // For a finding that only the recording has.
+  Scenario& NeedsLauncher();
   // The buggy twin is ended by this signal.
   Scenario& DiesOf(int signal);
 
@@ -60,11 +64,13 @@ struct Scenario {
   void (*twins)(bool buggy) = nullptr;
   void (*correct_only)() = nullptr;
   std::vector<ExpectedFinding> findings{};
+  std::vector<ExpectedField> recorded{};
   std::vector<std::string> printed{};
   std::vector<std::string> never_printed{};
   std::vector<std::string> unchecked{};
   std::string options{};
   bool needs_preload = false;
+  bool needs_launcher = false;
   int fatal_signal = 0;
 };
 
