@@ -19,17 +19,27 @@ target_link_libraries(clsan_report PUBLIC ${CMAKE_DL_LIBS} PRIVATE nlohmann_json
 
 # The ledger and the checks. They build, and are tested, without the interception.
 add_library(clsan_checks STATIC
+  guards/command_checks.cpp
+  guards/early_arming.cpp
   guards/errand.cpp
   guards/guard.cpp
   guards/inspections.cpp
   guards/padding.cpp
   guards/pattern.cpp
   guards/schedule.cpp
+  guards/stand_in.cpp
   guards/verdict.cpp
   host/bounds.cpp
+  host/lent_ranges.cpp
+  host/loans.cpp
+  host/maps.cpp
+  host/snapshot.cpp
+  host/uninitialized.cpp
   objects/allocations.cpp
   objects/call.cpp
   objects/census.cpp
+  objects/damage.cpp
+  objects/device_limits.cpp
   objects/kernel_info.cpp
   objects/leaks.cpp
   objects/ledger.cpp
@@ -44,6 +54,7 @@ add_library(clsan_checks STATIC
   runtime/journal.cpp
   runtime/lock.cpp
   runtime/recording_file.cpp
+  runtime/sampling.cpp
   runtime/settings.cpp
   runtime/unchecked.cpp
   stacks/module_map.cpp
@@ -63,15 +74,17 @@ add_library(clsan_layer SHARED
   intercept/event_handlers.cpp
   intercept/extensions.cpp
   intercept/fault_injection.cpp
+  intercept/heap_adapter.cpp
   intercept/layer_adapter.cpp
   intercept/lifetime_handlers.cpp
   intercept/loader.cpp
+  intercept/map_handlers.cpp
   intercept/memory_handlers.cpp
   intercept/pointer_handlers.cpp
   intercept/preload_adapter.cpp
   intercept/process.cpp
   intercept/program_handlers.cpp
-  intercept/transfer_handlers.cpp)
+  intercept/transfer.cpp)
 target_link_libraries(clsan_layer PRIVATE clsan_checks clsan_client)
 # Its own hidden C++ runtime: a shared one would be loaded ahead of the newer copy that a program or driver brings.
 target_link_options(clsan_layer PRIVATE

@@ -31,11 +31,19 @@ foreach(helper IN LISTS helpers)
   target_link_libraries(${helper} PRIVATE clsan_client clsan_opencl_headers ${CMAKE_DL_LIBS})
 endforeach()
 
+add_library(clsan_harness STATIC scenarios/harness/app.cpp scenarios/harness/scenario.cpp)
+target_compile_options(clsan_harness PUBLIC -g)
+target_link_libraries(clsan_harness PUBLIC
+  clsan_client clsan_opencl_headers OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(random_program helpers/random_program.cpp)
+target_link_libraries(random_program PRIVATE clsan_harness)
+list(APPEND helpers random_program)
+
 # Linked twice: into the program that runs the scenarios, and into the tests, which only read their expectations.
 file(GLOB scenario_sources CONFIGURE_DEPENDS scenarios/*.cpp)
-add_library(clsan_scenario_list OBJECT ${scenario_sources} scenarios/harness/app.cpp scenarios/harness/scenario.cpp)
-target_compile_options(clsan_scenario_list PUBLIC -g)
-target_link_libraries(clsan_scenario_list PUBLIC clsan_client clsan_opencl_headers OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
+add_library(clsan_scenario_list OBJECT ${scenario_sources})
+target_link_libraries(clsan_scenario_list PUBLIC clsan_harness)
 
 add_executable(clsan_scenarios scenarios/harness/main.cpp)
 target_link_libraries(clsan_scenarios PRIVATE clsan_scenario_list)

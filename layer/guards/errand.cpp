@@ -5,9 +5,9 @@
 
 namespace clsan {
 
-Claims::~Claims() {
+void Claims::End() {
   if (claimed_.empty()) return;
-  AfterUnlock([claimed = std::move(claimed_)] {
+  AfterUnlock([claimed = std::exchange(claimed_, {})] {
     const Lock lock;
     for (const Ref<Memory>& root : claimed) root->usage.claimed_by = {};
   });
@@ -15,6 +15,9 @@ Claims::~Claims() {
 
 bool Claims::TryClaim(Lock& lock, Memory& root, const Position& position, uint32_t own_calls) {
   Usage& usage = root.usage;
+  if (own_calls > 0 && usage.claimed_by == std::this_thread::get_id() &&
+      std::count(claimed_.begin(), claimed_.end(), root.Share<Memory>()) > 0)
+    return true;
   if (usage.claimed_by != std::thread::id() || usage.calls_in_progress > own_calls || usage.open_maps > 0 ||
       !usage.pending.AllPrecede(lock, position)) {
     return false;
@@ -24,21 +27,58 @@ bool Claims::TryClaim(Lock& lock, Memory& root, const Position& position, uint32
   return true;
 }
 
-void Errand::Inspect(Lock& /*lock*/, const Ref<Guard>& guard) {
-  tasks_.push_back({.guard = guard, .parent = guard->parent, .arms = false});
+void Errand::Inspect(Lock& /*lock*/, const Ref<Guard>& guard, Ref<Contents> contents) {
+  tasks_.push_back({Task::Kind::kInspect, guard, guard->parent, std::move(contents)});
 }
 
 void Errand::Arm(Lock& /*lock*/, const Ref<Guard>& guard) {
-  tasks_.push_back({.guard = guard, .parent = guard->parent, .arms = true});
+  tasks_.push_back({Task::Kind::kArm, guard, guard->parent});
 }
 
-template <class Enqueue>
-bool Errand::Append(Enqueue enqueue) {
+void Errand::Capture(Lock& /*lock*/, const Ref<Guard>& guard, Ref<Contents> contents) {
+  tasks_.push_back({Task::Kind::kCapture, guard, guard->parent, std::move(contents)});
+}
+
+void Errand::Copy(cl_mem from, cl_mem to, size_t size, bool& done) {
+  tasks_.push_back({.kind = Task::Kind::kCopy, .from = from, .to = to, .size = size, .done = &done});
+}
+
+template <class Command>
+bool Errand::Append(Command enqueue) {
   cl_event event = nullptr;
   if (enqueue(wait_list_.count, wait_list_.events, &event) != CL_SUCCESS) return false;
   last_ = std::make_shared<OwnedEvent>(event);
+
   wait_list_ = queue_.timeline->InOrder() ? WaitList{} : WaitList{1, &last_->Get()};
   return true;
+}
+
+bool Errand::Enqueue(Task& task) {
+  cl_command_queue queue = queue_.Get();
+  const auto read = [&](size_t offset, std::span<uint8_t> to) {
+    return Append([&](auto... events) { return task.parent->Read(queue, offset, to, events...); });
+  };
+  switch (task.kind) {
+    case Task::Kind::kCopy:
+      return *task.done = Append([&](auto... events) {
+        return Driver().clEnqueueCopyBuffer(queue, task.from, task.to, 0, 0, task.size, events...);
+      });
+    case Task::Kind::kCapture:
+      return read(task.contents->offset, task.contents->before);
+    case Task::Kind::kArm:
+      return std::all_of(std::begin(kSides), std::end(kSides), [&, &layout = task.guard->layout](Side side) {
+        return Append([&](auto... events) {
+          return task.parent->Write(queue, layout.Start(side), layout.Pattern(side), events...);
+        });
+      });
+    case Task::Kind::kInspect:
+      break;
+  }
+  const Layout& layout = task.guard->layout;
+  const std::span<uint8_t> bands = task.bands;
+  return read(layout.Start(Side::kFront), bands.first(layout.band)) &&
+         read(layout.Start(Side::kBack), bands.last(layout.band)) &&
+         (!task.contents || read(task.contents->offset, task.contents->after));
 }
 
 Ref<OwnedEvent> Errand::Run(WaitList wait_list, const Ticket& follows) {
@@ -49,21 +89,10 @@ Ref<OwnedEvent> Errand::Run(WaitList wait_list, const Ticket& follows) {
   bool going = start_ == Start::kAfterWaitList || queue_.timeline->InOrder() ||
                Append([&](auto... events) { return cl.clEnqueueMarkerWithWaitList(queue, events...); });
   for (Task& task : tasks_) {
-    const Layout& layout = task.guard->layout;
-    if (!task.arms) task.bands.reserve(2 * layout.band);  // The driver holds pointers into it.
-    for (const Side side : kSides) {
-      const std::span<const uint8_t> pattern = layout.Pattern(side);
-      // Filled with the pattern, so that a read which fails later shows no damage.
-      uint8_t* seen = task.arms ? nullptr : &*task.bands.insert(task.bands.end(), pattern.begin(), pattern.end());
-      going = going && Append([&](auto... events) {
-                cl_mem parent = task.parent->Get();
-                return task.arms ? cl.clEnqueueWriteBuffer(queue, parent, CL_FALSE, layout.Start(side), layout.band,
-                                                           pattern.data(), events...)
-                                 : cl.clEnqueueReadBuffer(queue, parent, CL_FALSE, layout.Start(side), layout.band,
-                                                          seen, events...);
-              });
-    }
-    task.enqueued = going;
+    // Filled with the pattern, so that a read which fails shows no damage.
+    if (task.kind == Task::Kind::kInspect) task.bands = task.guard->layout.BothPatterns();
+    task.enqueued = going = going && Enqueue(task);
+    if (task.contents && !going) task.contents->whole = false;
   }
   cl.clFlush(queue);  // Another queue may have to wait for the chain.
 
@@ -74,15 +103,21 @@ Ref<OwnedEvent> Errand::Run(WaitList wait_list, const Ticket& follows) {
 }
 
 void Errand::Publish(Lock& lock, Task& task, const Ticket& follows) {
+  if (task.kind == Task::Kind::kCopy) return;
   Guard& guard = *task.guard;
-  // Nothing is made to wait for a gated command: the program might open the gate only after that other work.
-  if (last_ && !gated_ && guard.parent)
-    guard.memory->usage.fence = std::make_shared<Fence>(Fence{last_, queue_.timeline});
-  if (task.arms) {
+  if (last_ && guard.parent) guard.memory->usage.fence = std::make_shared<Fence>(Fence{last_, follows});
+  if (task.kind == Task::Kind::kCapture) {
+    // The launch may yet be refused, and the driver writes into it all the same.
+    if (last_)
+      AwaitInspection(lock, {task.guard, guard.memory, {}, {}, 0, last_, follows, task.contents, task.parent->Block()});
+    return;
+  }
+  if (task.kind == Task::Kind::kArm) {
     guard.armed = task.enqueued;
+    guard.armed_on = queue_.device;
     guard.needs_repair = false;
     ++guard.arming;
-    guard.gated_arming = gated_ ? last_ : nullptr;
+
     return;
   }
   Suspects suspects = std::exchange(guard.suspects, {});
@@ -90,8 +125,8 @@ void Errand::Publish(Lock& lock, Task& task, const Ticket& follows) {
   if (!task.enqueued) NoteSkip(Skip::kInspectionFailed);
   // Even half a pair of reads needs its destination kept until it ends.
   if (last_) {
-    AwaitInspection(lock, {task.guard, guard.memory, std::move(suspects), std::move(task.bands), guard.arming,
-                           guard.gated_arming, last_, follows});
+    AwaitInspection(lock, {task.guard, guard.stands_for ? guard.stands_for : guard.memory, std::move(suspects),
+                           std::move(task.bands), guard.arming, last_, follows, task.contents, task.parent->Block()});
   }
   if (guard.discard_when_checked) Discard(lock, task.guard);
 }

@@ -1,8 +1,12 @@
 #pragma once
 
 #include "guards/guard.h"
+#include "support/budget.h"
 
 namespace clsan {
+
+// Two small reads on a discrete GPU.
+inline constexpr Budget::Duration kInspectionCost{35};
 
 // Memory on which this thread is about to enqueue clsan's own commands. Other threads' commands on it wait until the
 // claim ends, by when they can be ordered after ours.
@@ -11,7 +15,9 @@ class Claims {
   Claims() = default;
   Claims(const Claims&) = delete;
   Claims& operator=(const Claims&) = delete;
-  ~Claims();
+  ~Claims() { End(); }
+
+  void End();
 
   // Using a parent while its sub-buffer is written or mapped is undefined. So this fails unless no map is open and
   // every use ends before `position`. `own_calls` is 1 if the caller is itself in a call that uses the memory.
@@ -22,15 +28,21 @@ class Claims {
 };
 
 // A chain of clsan's own commands on one of the program's queues. Planned under the Lock, run outside it. None blocks.
+// It never goes behind a user event: if that fails, drivers lose some of the commands behind it, or crash.
 class Errand {
  public:
   enum class Start { kAfterWaitList, kAfterEverything };
 
-  Errand(Queue& queue, Start start, bool gated) : queue_(queue), start_(start), gated_(gated) {}
+  Errand(Queue& queue, Start start) : queue_(queue), start_(start) {}
 
   // The guard's memory must be claimed.
-  void Inspect(Lock& lock, const Ref<Guard>& guard);
+  void Inspect(Lock& lock, const Ref<Guard>& guard, Ref<Contents> contents = nullptr);
   void Arm(Lock& lock, const Ref<Guard>& guard);
+
+  // Reads what Inspect will compare with.
+  void Capture(Lock& lock, const Ref<Guard>& guard, Ref<Contents> contents);
+  // Sets `done` if the copy was enqueued.
+  void Copy(cl_mem from, cl_mem to, size_t size, bool& done);
 
   bool Empty() const { return tasks_.empty(); }
 
@@ -39,20 +51,26 @@ class Errand {
 
  private:
   struct Task {
-    Ref<Guard> guard;
-    Ref<OwnedBuffer> parent;
-    bool arms;
+    enum class Kind { kInspect, kArm, kCapture, kCopy } kind;
+    Ref<Guard> guard{};
+    Ref<Parent> parent{};
+    Ref<Contents> contents{};
     std::vector<uint8_t> bands{};
     bool enqueued = false;
+    cl_mem from = nullptr;
+    cl_mem to = nullptr;
+    size_t size = 0;
+    bool* done = nullptr;
   };
 
-  template <class Enqueue>
-  bool Append(Enqueue enqueue);
+  bool Enqueue(Task& task);
+  template <class Command>
+  bool Append(Command enqueue);
   void Publish(Lock& lock, Task& task, const Ticket& follows);
 
   Queue& queue_;
   Start start_;
-  bool gated_;
+
   std::vector<Task> tasks_;
   WaitList wait_list_;
   Ref<OwnedEvent> last_;

@@ -43,9 +43,9 @@ void Discard(Lock& lock, const Ref<Guard>& guard) {
   if (!guard->suspects.Empty()) NoteSkip(Skip::kNeverInspected);
   Relist(lock, guard, nullptr);
   guard->Home().band_bytes -= 2 * guard->layout.band;
-  --guard->Home().parents;
+  if (!guard->memory->IsPointer()) --guard->Home().parents;
   guard->memory->usage.fence.reset();
-  guard->gated_arming.reset();
+
   guard->parent.reset();
 }
 

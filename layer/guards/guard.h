@@ -4,6 +4,7 @@
 #include <list>
 #include <optional>
 
+#include "guards/parent.h"
 #include "guards/pattern.h"
 #include "objects/submission.h"
 
@@ -34,23 +35,35 @@ struct KnownDamage {
   std::vector<uint8_t> bands;
 };
 
+// Part of a read-only object, before and after one launch.
+struct Contents {
+  Ref<Memory> memory;
+  Suspect suspect;
+  size_t offset;  // In the parent.
+  std::vector<uint8_t> before;
+  std::vector<uint8_t> after;
+  bool whole = true;  // All of the reads were enqueued.
+};
+
 using GuardList = std::list<Ref<Guard>>;
 
 // A padded allocation. It outlives the program's object until its bands have been checked, and may then serve another.
 struct Guard {
   Layout layout;
-  Ref<OwnedBuffer> parent;  // Null once discarded.
+  Ref<Parent> parent;  // Null once discarded.
   cl_mem_flags parent_flags = 0;
   Ref<Memory> memory;  // The latest object to live in it.
 
+  Ref<Memory> stands_for;  // The program's object, if `memory` is a stand-in.
+  cl_device_id armed_on =
+      nullptr;  // A driver may move only the sub-buffer, and leave the bands where they were written.
   bool armed = false;
   bool needs_repair = false;
   bool discard_when_checked = false;
-  uint32_t arming = 0;  // How often the bands have been written.
-  Ref<OwnedEvent>
-      gated_arming;  // A write behind a user event fails if the event does, and the bands then mean nothing.
-
-  Suspects suspects;  // Since the last check.
+  uint32_t inspections_under_way = 0;
+  uint32_t unfenced_commands = 0;  // That ran beside a check, by the program's own design.
+  uint32_t arming = 0;             // How often the bands have been written.
+  Suspects suspects;               // Since the last check.
   Ref<Queue> last_queue;
   GuardList* list = nullptr;  // Where it waits for its check, if it has suspects.
   GuardList::iterator place;
@@ -60,6 +73,7 @@ struct Guard {
 };
 
 struct ContextGuards {
+  Suspects roaming;  // Launches that may have reached any SVM or USM.
   GuardList dirty;
   GuardList overdue;  // Dirty, and holding memory that should be given back.
   std::deque<Ref<Guard>> pool;

@@ -61,28 +61,26 @@ void GiveUpEvent(Inspection& inspection) {
   auto* share = new Shared(inspection.reported_status);
   if (Driver().clSetEventCallback(inspection.done->Get(), CL_COMPLETE, on_end, share) != CL_SUCCESS)
     return delete share;
-  if (inspection.gated_arming && Status(*inspection.gated_arming) == CL_COMPLETE) inspection.gated_arming.reset();
+
   inspection.done.reset();
 }
 
 void Conclude(Inspection& inspection, cl_int status) {
   // Seeing CL_COMPLETE does not make a command's memory visible; a wait does.
   if (status == CL_COMPLETE && inspection.done) status = Driver().clWaitForEvents(1, &inspection.done->Get());
-  const bool was_armed = !inspection.gated_arming || Status(*inspection.gated_arming) == CL_COMPLETE;
-  if (status == CL_COMPLETE && was_armed) {
-    Judge(inspection);
+  if (status == CL_COMPLETE) {
+    if (!inspection.bands.empty()) Judge(inspection);
   } else {
     NoteSkip(Skip::kInspectionFailed);
   }
-  State().bytes -= inspection.bands.size();
+  State().bytes -= inspection.weight;
 
   const Lock lock;
   Guard& guard = *inspection.guard;
-  Ref<Fence>& fence = guard.memory->usage.fence;
-  if (fence && fence->event == inspection.done) fence.reset();
-  if (inspection.arming == guard.arming) {
-    guard.armed = guard.armed && was_armed;
-    guard.gated_arming.reset();
+  --guard.inspections_under_way;
+  for (Memory* memory : {guard.memory.get(), inspection.memory->root}) {
+    Ref<Fence>& fence = memory->usage.fence;
+    if (fence && fence->event == inspection.done) fence.reset();
   }
 }
 
@@ -121,7 +119,11 @@ void ConcludeEnded(std::list<Inspection>& inspections, Patience patience) {
 }  // namespace
 
 void AwaitInspection(Lock& /*lock*/, Inspection inspection) {
-  State().bytes += inspection.bands.size();
+  inspection.weight = inspection.bands.size() + (inspection.contents ? 2 * inspection.contents->after.size() : 0) +
+                      (inspection.guard->stands_for ? inspection.memory->size : 0);
+  State().bytes += inspection.weight;
+  ++inspection.guard->inspections_under_way;
+  inspection.unfenced_commands = inspection.guard->unfenced_commands;
   State().inspections.push_back(std::move(inspection));
 }
 

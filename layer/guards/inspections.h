@@ -13,9 +13,13 @@ struct Inspection {
   Suspects suspects;
   std::vector<uint8_t> bands;  // Front, then back. The driver fills it.
   uint32_t arming;
-  Ref<OwnedEvent> gated_arming;
+
   Ref<OwnedEvent> done;
   Ticket follows;
+  Ref<Contents> contents{};
+  Ref<Allocation> block{};  // Unlike a buffer, SVM is not kept for the commands that use it.
+  uint32_t unfenced_commands = 0;
+  size_t weight = 0;                           // The memory that it holds up.
   Ref<std::atomic<cl_int>> reported_status{};  // In place of `done`, once that has been given up.
   bool waited_in_vain = false;
 };

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "guards/guard.h"
-#include "objects/ledger.h"
+
 #include "runtime/settings.h"
 #include "runtime/unchecked.h"
 
@@ -13,6 +13,13 @@ namespace {
 
 // Until a context's bands add up to this, small buffers get bands wide enough for a whole stray work-group.
 constexpr uint64_t kGenerousBandBytes = 32 << 20;
+
+constexpr cl_mem_flags kSvmFlags = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+
+ContextGuards& GuardsOf(Lock& /*lock*/, Context& context) {
+  if (!context.guards) context.guards = std::make_shared<ContextGuards>();
+  return *context.guards;
+}
 
 size_t BandFor(const Memory& memory, const ContextGuards& guards) {
   const size_t least = guards.band_bytes < kGenerousBandBytes ? 4096 : 256;
@@ -23,13 +30,14 @@ size_t BandFor(const Memory& memory, const ContextGuards& guards) {
 
 std::optional<Skip> Obstacle(const Memory& memory) {
   if (CurrentSettings().check == "off") return Skip::kGuardsOff;
-  if (memory.flags & CL_MEM_USE_HOST_PTR) return Skip::kHostPointer;
+
   if (!memory.context || memory.foreign ||
-      (memory.flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags))) {
+      (memory.flags &
+       ~(kKernelAccessFlags | (memory.IsPointer() ? kSvmFlags : kHostAccessFlags | kHostPointerFlags)))) {
     return Skip::kForeignMemory;
   }
   const DeviceLimits& limits = memory.context->limits;
-  if (!limits.has_opencl_1_2 || limits.alignment > kWidestBand) return Skip::kPaddingRefused;
+  if (!limits.can_pad || limits.alignment > kWidestBand) return Skip::kPaddingRefused;
   const uint64_t most_padding = 2 * std::max<uint64_t>(64 << 10, std::bit_ceil(CurrentSettings().band_size));
   if (memory.size > limits.largest_allocation || limits.largest_allocation - memory.size < most_padding ||
       memory.context->MemoryIsShort(memory.size)) {
@@ -40,8 +48,8 @@ std::optional<Skip> Obstacle(const Memory& memory) {
 
 // A failing call of ours would reach the program's error callback as well as its own.
 bool IsValid(const Memory& memory, const void* host_pointer) {
-  return memory.size != 0 && std::popcount(memory.flags & kKernelAccessFlags) <= 1 &&
-         std::popcount(memory.flags & kHostAccessFlags) <= 1 &&
+  return memory.size != 0 && !(memory.flags & CL_MEM_USE_HOST_PTR) &&
+         std::popcount(memory.flags & kKernelAccessFlags) <= 1 && std::popcount(memory.flags & kHostAccessFlags) <= 1 &&
          (host_pointer != nullptr) == ((memory.flags & CL_MEM_COPY_HOST_PTR) != 0);
 }
 
@@ -80,8 +88,9 @@ bool AllocateParent(Guard& guard, const void* contents) {
   cl_mem parent = Driver().clCreateBuffer(guard.memory->context->Get(), guard.parent_flags, guard.layout.PaddedSize(),
                                           staged.get(), nullptr);
   if (!parent) return false;
-  guard.parent = std::make_shared<OwnedBuffer>(parent);
-  guard.armed = contents != nullptr;
+  guard.parent = std::make_shared<Parent>(parent);
+  // NVIDIA's driver keeps them on the host, and would answer a check from there.
+  guard.armed = contents && guard.memory->context->limits.maps == DeviceLimits::Maps::kInPlace;
   return true;
 }
 
@@ -99,8 +108,7 @@ cl_mem CreatePaddedBuffer(const Ref<Memory>& memory, const void* host_pointer) {
   {
     Lock lock;
     if (Obstacle(*memory) || !IsValid(*memory, host_pointer)) return nullptr;
-    Ref<ContextGuards>& guards = memory->context->guards;
-    if (!guards) guards = std::make_shared<ContextGuards>();
+    ContextGuards* guards = &GuardsOf(lock, *memory->context);
     guard = TakeFromPool(lock, *guards, *memory, parent_flags);
     if (guard) {
       memory->usage.fence = std::move(guard->memory->usage.fence);
@@ -110,11 +118,12 @@ cl_mem CreatePaddedBuffer(const Ref<Memory>& memory, const void* host_pointer) {
       guard->parent_flags = parent_flags;
     }
     guard->memory = memory;
+    guard->stands_for.reset();
   }
   const bool reused = guard->parent != nullptr;
   if (!reused && !AllocateParent(*guard, host_pointer)) return nullptr;
   const cl_buffer_region region{guard->layout.band, memory->size};
-  cl_mem handle = Driver().clCreateSubBuffer(guard->parent->Get(), memory->flags & ~kHostPointerFlags,
+  cl_mem handle = Driver().clCreateSubBuffer(guard->parent->Buffer(), memory->flags & ~kHostPointerFlags,
                                              CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
 
   Lock lock;
@@ -127,11 +136,81 @@ cl_mem CreatePaddedBuffer(const Ref<Memory>& memory, const void* host_pointer) {
     return nullptr;
   }
   memory->guard = guard;
-  ++ledger::RunTotals(lock).guarded_buffers;
+
   return handle;
 }
 
-void NoteUnguarded(const Memory& memory) { NoteSkip(Obstacle(memory).value_or(Skip::kPaddingRefused)); }
+void* AllocatePadded(const Ref<Memory>& memory, size_t alignment, const char* copy_name,
+                     FunctionRef<void*(size_t)> allocate) {
+  Parent::CopyFunction copy = Driver().clEnqueueSVMMemcpy;
+  if (copy_name && memory->context)
+    copy = reinterpret_cast<Parent::CopyFunction>(
+        Driver().clGetExtensionFunctionAddressForPlatform(memory->context->limits.platform, copy_name));
+  const auto guard = std::make_shared<Guard>();
+  {
+    Lock lock;
+    if (!copy || Obstacle(*memory) || memory->size == 0 || alignment > kWidestBand) return nullptr;
+    ContextGuards& guards = GuardsOf(lock, *memory->context);
+    guard->layout = {memory->size, std::max(BandFor(*memory, guards), std::bit_ceil(alignment)), guards.parents_made++};
+  }
+  const Layout& layout = guard->layout;
+  char* base = static_cast<char*>(allocate(layout.PaddedSize()));
+  if (!base) return nullptr;
+  if (memory->IsFineGrained()) {
+    for (const Side side : kSides) std::memcpy(base + layout.Start(side), layout.Pattern(side).data(), layout.band);
+    guard->armed = true;
+  }
+  Lock lock;
+  memory->handle = base + layout.band;
+  memory->allocation = std::make_shared<Allocation>(lock, memory, base);
+  memory->guard = guard;
+  guard->memory = memory;
+  guard->parent = std::make_shared<Parent>(memory->allocation, copy);
+  guard->Home().band_bytes += 2 * layout.band;
+  return memory->handle;
+}
+
+bool CanHaveStandIn(const Memory& memory) {
+  const bool lacks_own_bands = memory.type == ObjectType::kSubBuffer ||
+                               (memory.type == ObjectType::kBuffer && (memory.flags & CL_MEM_USE_HOST_PTR));
+  return lacks_own_bands && memory.context && memory.context->limits.can_pad && !memory.root->foreign &&
+         CurrentSettings().check != "off";
+}
+
+void NoteUnguarded(const Memory& memory) {
+  if (!CanHaveStandIn(memory)) NoteSkip(Obstacle(memory).value_or(Skip::kPaddingRefused));
+}
+
+cl_mem CreateAlias(const Memory& buffer) {
+  const cl_icd_dispatch& cl = Driver();
+  cl_context context = buffer.context->Get();
+  const auto devices = QueryList<cl_device_id>(cl.clGetContextInfo, context, CL_CONTEXT_DEVICES);
+  cl_command_queue queue = devices.empty() ? nullptr : cl.clCreateCommandQueue(context, devices[0], 0, nullptr);
+  if (!queue) return nullptr;
+  // Only the address is wanted, and waiting could mean waiting for a user event.
+  void* address = cl.clEnqueueMapBuffer(queue, HiddenParent(*buffer.root), CL_FALSE, CL_MAP_READ,
+                                        OriginInHiddenParent(buffer), buffer.size, 0, nullptr, nullptr, nullptr);
+  if (address) cl.clEnqueueUnmapMemObject(queue, HiddenParent(*buffer.root), address, 0, nullptr, nullptr);
+  cl.clReleaseCommandQueue(queue);
+  cl_mem alias = address ? cl.clCreateBuffer(context, (buffer.flags & ~kHostPointerFlags) | CL_MEM_USE_HOST_PTR,
+                                             buffer.size, address, nullptr)
+                         : nullptr;
+  if (!alias) return nullptr;
+  cl.clSetMemObjectDestructorCallback(
+      alias, [](cl_mem, void* parent) { delete static_cast<Ref<Parent>*>(parent); },
+      new Ref<Parent>(buffer.root->guard->parent));
+  return alias;
+}
+
+std::optional<Layout> LayoutOf(const Memory& root) {
+  return root.guard ? std::optional(root.guard->layout) : std::nullopt;
+}
+
+bool IsArmed(Lock& /*lock*/, const Memory& root) { return root.guard && root.guard->armed; }
+
+void Disarm(Lock& /*lock*/, const Memory& root) {
+  if (root.guard) root.guard->armed = false;
+}
 
 cl_mem CreateSiblingBuffer(const Memory& buffer, cl_mem_flags flags, const cl_buffer_region& region, cl_int* error) {
   // The driver checks the request against the parent, which is larger and has no host-access flags.
@@ -147,7 +226,7 @@ cl_mem CreateSiblingBuffer(const Memory& buffer, cl_mem_flags flags, const cl_bu
                                     CL_BUFFER_CREATE_TYPE_REGION, &shifted, error);
 }
 
-cl_mem HiddenParent(const Memory& buffer) { return buffer.guard->parent->Get(); }
+cl_mem HiddenParent(const Memory& buffer) { return buffer.guard->parent->Buffer(); }
 
 size_t OriginInHiddenParent(const Memory& memory) { return memory.root->guard->layout.band + memory.origin; }
 
@@ -157,14 +236,28 @@ uint64_t PinnedBytes(const Memory& memory) {
 }
 
 void HidePadding(const Memory& memory, cl_mem_info name, void* value) {
+  if (name == CL_MEM_USES_SVM_POINTER && memory.root->over_svm) Answer<cl_bool>(value, CL_TRUE);
+  if (memory.over_alias) {
+    if (name == CL_MEM_ASSOCIATED_MEMOBJECT) Answer(value, memory.root->Get());
+    if (name == CL_MEM_HOST_PTR) Answer<void*>(value, nullptr);
+    if (name == CL_MEM_FLAGS)
+      Answer(value,
+             (*static_cast<cl_mem_flags*>(value) & ~kHostPointerFlags) | (memory.root->flags & kHostPointerFlags));
+  }
   if (!memory.root->guard || memory.type == ObjectType::kImage) return;
   if (name == CL_MEM_OFFSET) Answer(value, memory.origin);
   if (name == CL_MEM_ASSOCIATED_MEMOBJECT) Answer(value, memory.IsView() ? memory.root->Get() : nullptr);
+  // Drivers fill in CL_MEM_READ_WRITE only for no flags at all, which the parent may have had.
+  const bool gained_default =
+      memory.root->flags != 0 && memory.root->guard->parent_flags == 0 && !(memory.flags & CL_MEM_READ_WRITE);
+  const cl_mem_flags gained = gained_default ? CL_MEM_READ_WRITE : 0;
+  if (name == CL_MEM_FLAGS && memory.IsView()) Answer(value, *static_cast<cl_mem_flags*>(value) & ~gained);
   if (memory.IsView()) return;
   const auto ask_parent = [&]<class T>(T) { return Query<T>(Driver().clGetMemObjectInfo, HiddenParent(memory), name); };
   // The parent was made with the program's flags, so the driver has filled in the defaults as it would have.
-  if (name == CL_MEM_FLAGS) Answer(value, ask_parent(cl_mem_flags{}) | (memory.flags & kHostAccessFlags));
+  if (name == CL_MEM_FLAGS) Answer(value, (ask_parent(cl_mem_flags{}) & ~gained) | (memory.flags & kHostAccessFlags));
   if (name == CL_MEM_MAP_COUNT) Answer(value, cl_uint{memory.map_count});  // PoCL counts none on a sub-buffer.
+  if (name == CL_MEM_REFERENCE_COUNT) Answer(value, *static_cast<cl_uint*>(value) + memory.aliased_images);
   // Some drivers count a reference for each sub-buffer, and have put those of the siblings on the parent.
   if (name == CL_MEM_REFERENCE_COUNT && memory.sub_buffers > 0 && ask_parent(cl_uint{}) > 1 + memory.sub_buffers) {
     Answer(value, *static_cast<cl_uint*>(value) + memory.sub_buffers);

@@ -2,7 +2,9 @@
 
 #include <optional>
 
+#include "guards/pattern.h"
 #include "objects/records.h"
+#include "support/function_ref.h"
 
 // The program gets a sub-buffer of a padded parent, and must not be able to tell.
 namespace clsan::guards {
@@ -10,6 +12,23 @@ namespace clsan::guards {
 // Makes the buffer that `memory` describes, with bands, and sets `memory.guard`. Returns null if it must be a plain
 // one; the driver then also decides whether the request is an error.
 cl_mem CreatePaddedBuffer(const Ref<Memory>& memory, const void* host_pointer);
+
+// The same for SVM or USM, whose `allocation` it sets too. `copy_name` is the extension's function that copies it, or
+// null for core SVM. `allocate` takes a size.
+void* AllocatePadded(const Ref<Memory>& memory, size_t alignment, const char* copy_name,
+                     FunctionRef<void*(size_t)> allocate);
+
+// Whether launches on it are checked by running them on a padded copy.
+bool CanHaveStandIn(const Memory& memory);
+
+// A plain buffer over the same bytes as a padded one, for a driver that refuses an image over a sub-buffer. Null on
+// failure.
+cl_mem CreateAlias(const Memory& buffer);
+
+// For maps that take in the bands.
+std::optional<Layout> LayoutOf(const Memory& root);
+bool IsArmed(Lock& lock, const Memory& root);
+void Disarm(Lock& lock, const Memory& root);
 
 // Lists a buffer that was made without bands, with the reason.
 void NoteUnguarded(const Memory& memory);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include "objects/damage.h"
 
 namespace clsan {
 namespace {
@@ -36,20 +37,17 @@ std::span<const uint8_t> Layout::Pattern(Side side) const {
   return {table + 4 * shift + Start(side) % 4, band};
 }
 
+std::vector<uint8_t> Layout::BothPatterns() const {
+  std::vector<uint8_t> both;
+  both.reserve(2 * band);
+  for (const Side side : kSides) both.insert(both.end(), Pattern(side).begin(), Pattern(side).end());
+  return both;
+}
+
 std::optional<Damage> Layout::FindDamage(Side side, std::span<const uint8_t> seen,
                                          std::span<const uint8_t> earlier) const {
-  const std::span<const uint8_t> pattern = Pattern(side);
-  if (std::equal(seen.begin(), seen.end(), pattern.begin())) return std::nullopt;
-  Damage damage{.band = band};
-  for (size_t i = 0; i < band; ++i) {
-    if (seen[i] == pattern[i] || (!earlier.empty() && seen[i] == earlier[i])) continue;
-    damage.last = static_cast<int64_t>(Start(side) + i) - static_cast<int64_t>(band);
-    if (damage.changed++ == 0) damage.first = damage.last;
-    // Within the last few elements: a write can leave some bytes as they were, or skip a structure's padding.
-    constexpr size_t kEdge = 16;
-    if (side == Side::kFront ? i < kEdge : i + kEdge >= band) damage.reaches_edge = true;
-  }
-  return damage.changed == 0 ? std::nullopt : std::optional(damage);
+  return CompareBand(seen, Pattern(side),
+                     side == Side::kFront ? -static_cast<int64_t>(band) : static_cast<int64_t>(size), earlier);
 }
 
 }  // namespace clsan

@@ -5,10 +5,11 @@
 #include "guards/inspections.h"
 #include "guards/verdict.h"
 #include "objects/ledger.h"
-#include "runtime/settings.h"
+
+#include "guards/errand.h"
 #include "runtime/unchecked.h"
 #include "support/budget.h"
-#include "support/hash.h"
+
 #include "support/immortal.h"
 
 namespace clsan::guards {
@@ -16,46 +17,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Two small reads on a discrete GPU.
-constexpr Budget::Duration kInspectionCost = 35us;
 constexpr size_t kMostScannedPerWait = 64;
 constexpr size_t kMostPooled = 256;
 constexpr uint64_t kMostPooledBytes = 64 << 20;
 constexpr uint32_t kChecksBetweenCollections = 64;
 
 struct Schedule {
-  bool every_launch = CurrentSettings().check == "every-launch";
-  // Apart, so that launches that never repeat cannot starve the batches.
-  Budget at_once{20ms, 0.015};
-  Budget batches{5ms, 0.005};
-  std::unordered_set<uint64_t> kernels_seen;
-  std::array<uint64_t, 1 << 12> shapes_seen{};
+  Budget batches{5ms, 0.005};  // Apart from that of single launches, which could starve it.
   std::atomic<uint32_t> checks_made = 0;
 };
 
 Schedule& State() { return Immortal<Schedule>(); }
-
-uint64_t Shape(const Launch& launch) {
-  uint64_t hash = Mix(launch.kernel->identity, launch.arguments_digest);
-  for (cl_uint i = 0; i < launch.range.dimensions; ++i) {
-    hash = Mix(Mix(Mix(hash, launch.range.global[i]), launch.range.local[i]), launch.range.offset[i]);
-  }
-  return hash;
-}
-
-// An overrun that comes from a wrong size shows the first time that its shape is launched.
-bool DueAtOnce(Lock& lock, const Launch& launch, size_t buffers) {
-  Schedule& state = State();
-  if (state.every_launch || IsWatched(lock, *launch.kernel)) return !InspectionsBackedUp();
-  const uint64_t shape = Shape(launch);
-  uint64_t& seen = state.shapes_seen[shape % state.shapes_seen.size()];
-  if (seen == shape || InspectionsBackedUp()) return false;
-  // A kernel's first launch is free: next to compiling it, the check costs nothing.
-  if (!state.kernels_seen.insert(launch.kernel->identity).second && !state.at_once.Spend(buffers * kInspectionCost))
-    return false;
-  seen = shape;
-  return true;
-}
 
 // A batch of checks at the end of a queue.
 class Sweep {
@@ -65,7 +37,7 @@ class Sweep {
         borrow_(BorrowObject(lock, queue)),
         position_(queue.timeline->Next(lock, {.follows_all = true})),
         follows_(queue.timeline->Everything(lock)),
-        errand_(queue, Errand::Start::kAfterEverything, /*gated=*/false) {}
+        errand_(queue, Errand::Start::kAfterEverything) {}
 
   // Only on the queue that launched on it last, where there still is one: that device has the data, and work on other
   // queues is not held up.
@@ -112,6 +84,13 @@ void Evict(Lock& lock, const Ref<Guard>& guard) {
   Sweep::RunAfterUnlock(std::move(sweep));
 }
 
+// The host can overrun fine-grained memory that no kernel has had.
+void JudgeIfIdle(Lock& lock, const Ref<Guard>& guard) {
+  if (guard->suspects.Empty() && guard->inspections_under_way == 0 && guard->memory->usage.pending.Idle(lock) &&
+      !ledger::Inherited(lock, *guard->memory))
+    JudgeInPlace(lock, guard);
+}
+
 void TrimPool(Lock& lock, ContextGuards& guards, size_t most) {
   while (guards.pool.size() > most || guards.pool_bytes > kMostPooledBytes) {
     const Ref<Guard> oldest = std::move(guards.pool.front());
@@ -121,80 +100,10 @@ void TrimPool(Lock& lock, ContextGuards& guards, size_t most) {
   }
 }
 
-void CollectNowAndThen() {
-  // For programs that never wait.
-  if (++State().checks_made % kChecksBetweenCollections == 0) CollectInspections(Patience::kNone);
-}
-
 }  // namespace
 
-void CommandChecks::Plan(Lock& lock) {
-  const auto launches = [](const Access& access) { return access.launch && access.memory->root->guard; };
-  const auto& accesses = submission_.accesses;
-  const auto first = std::find_if(accesses.begin(), accesses.end(), launches);
-  if (first == accesses.end() || !submission_.queue) return;
-  const bool at_once = !submission_.position.gated && DueAtOnce(lock, *first->launch, submission_.roots.size());
-  for (Memory* root : submission_.roots) {
-    if (root->guard) PlanLaunch(lock, *root, at_once);
-  }
-}
-
-void CommandChecks::PlanLaunch(Lock& lock, Memory& root, bool at_once) {
-  const Ref<Guard>& guard = root.guard;
-  const bool gated = submission_.position.gated;
-  const bool arm = !guard->armed || (guard->needs_repair && !gated);
-  if (!(arm || at_once) || !claims_.TryClaim(lock, root, submission_.position, 1)) return;
-  const auto errand = [&](std::optional<Errand>& slot) -> Errand& {
-    return slot ? *slot : slot.emplace(*submission_.queue, Errand::Start::kAfterWaitList, gated);
-  };
-  // Clears earlier launches first, so that a hit names this one alone.
-  if (guard->armed && !guard->suspects.Empty()) errand(before_).Inspect(lock, guard);
-  if (arm) {
-    errand(before_).Arm(lock, guard);
-    armed_here_.push_back(guard);
-  }
-  if (at_once) errand(after_).Inspect(lock, guard);
-}
-
-void CommandChecks::BeforeEnqueue() {
-  if (!before_) return;
-  Ticket follows;
-  {
-    Lock lock;
-    follows = submission_.queue->timeline->Everything(lock);
-  }
-  Ref<OwnedEvent> done = before_->Run(submission_.wait_list, follows);
-  if (done && !submission_.queue->timeline->InOrder()) submission_.AlsoWaitFor(std::move(done));
-}
-
-void CommandChecks::Accepted(Lock& lock) {
-  for (const Access& access : submission_.accesses) {
-    if (!access.launch) continue;
-    const Memory& memory = *access.memory;
-    if (memory.type == ObjectType::kSubBuffer) NoteSkip(Skip::kSubBufferArgument);
-    const bool is_buffer = memory.type != ObjectType::kImage && memory.type != ObjectType::kPipe;
-    if (!is_buffer && !(memory.flags & CL_MEM_READ_ONLY)) NoteSkip(Skip::kImageArgument);
-    const Ref<Guard>& guard = memory.root->guard;
-    if (!guard) continue;
-    if (!guard->armed || !submission_.queue) {
-      NoteSkip(Skip::kNotArmed);
-      continue;
-    }
-    guard->suspects.Add(*access.launch, submission_.call.Site(), access.argument);
-    if (guard->last_queue.get() != submission_.queue) guard->last_queue = submission_.queue->Share<Queue>();
-    if (!guard->list) Relist(lock, guard, &guard->Home().dirty);
-  }
-}
-
-void CommandChecks::Refused(Lock& /*lock*/) {
-  // No command of the program's follows the writes, so nothing would order a check after them.
-  for (const Ref<Guard>& guard : armed_here_) guard->armed = false;
-}
-
-void CommandChecks::AfterEnqueue(cl_event event, const Ticket& ticket) {
-  if (!after_) return;
-  after_->Run(NeedsEvent() ? WaitList{1, &event} : WaitList{}, ticket);
-  CollectNowAndThen();
+void CollectNowAndThen() {
+  if (++State().checks_made % kChecksBetweenCollections == 0) CollectInspections(Patience::kNone);
 }
 
 void BeforeWait(Queue& queue) {
@@ -228,10 +137,11 @@ void FinishChecks(Queue& queue) {
 
 void Retire(Lock& lock, Memory& root) {
   const Ref<Guard> guard = std::exchange(root.guard, nullptr);
-  if (!guard) return;
+  if (!guard) return root.usage.fence.reset();
+  if (root.IsFineGrained()) JudgeIfIdle(lock, guard);
   const uint64_t bytes = guard->layout.PaddedSize();
   const bool reusable = guard->armed && !(guard->parent_flags & CL_MEM_COPY_HOST_PTR);
-  if (root.end_is_observable || !root.context->Owned() || bytes > kMostPooledBytes ||
+  if (root.IsPointer() || root.end_is_observable || !root.context->Owned() || bytes > kMostPooledBytes ||
       (!reusable && guard->suspects.Empty())) {
     Evict(lock, guard);
   } else {
@@ -281,6 +191,9 @@ void CheckBeforeExit() {
   {
     Lock lock;
     for (const Ref<Object>& object : ledger::OwnedObjects(lock)) {
+      const Memory* memory = As<Memory>(object.get());
+      if (memory && memory->guard && memory->IsFineGrained() && memory->context->Owned())
+        JudgeIfIdle(lock, memory->guard);
       if (Queue* queue = As<Queue>(object.get())) SweepAll(lock, *queue);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "objects/damage.h"
 #include "runtime/journal.h"
 #include "support/immortal.h"
 #include "support/text.h"
@@ -18,27 +19,9 @@ struct Offenders {
 
 Offenders& State(Lock& /*lock*/) { return Immortal<Offenders>(); }
 
-// From the object's edge to the farthest changed byte.
-uint64_t Reach(const Damage& damage, uint64_t size) {
-  return static_cast<uint64_t>(damage.first < 0 ? -damage.first : damage.last + 1 - static_cast<int64_t>(size));
-}
-
-bool TouchesObject(const Damage& damage, uint64_t size) {
-  constexpr uint64_t kSlack = 16;
-  return Reach(damage, size) - static_cast<uint64_t>(damage.last - damage.first) <= kSlack;
-}
-
-std::string DescribeExtent(const Damage& damage, uint64_t size) {
-  const uint64_t reach = Reach(damage, size);
-  const char* side = damage.first < 0 ? " before the start" : " past the end";
-  // Now and then a byte is written with the value that it had.
-  const bool solid = 8 * damage.changed >= 7 * reach || damage.changed + 1 == reach;
-  return solid ? Cat(Counted(reach, "byte"), side) : Cat(Counted(damage.changed, "byte"), " as far as ", reach, side);
-}
-
 std::string DescribeRange(const Suspect& suspect, uint64_t size) {
   std::string text = Cat(suspect.range_varies ? "at most " : "", suspect.range.Describe());
-  const std::optional<Parameter> parameter = suspect.kernel->FindParameter(suspect.argument);
+  const Parameter* parameter = suspect.kernel->FindParameter(suspect.argument);
   const size_t element = parameter ? SizeOfType(parameter->element_type) : 0;
   if (element != 0 && suspect.range.WorkItems() > size / element) {
     text += Cat(", but it holds ", Counted(size / element, parameter->element_type));
@@ -48,7 +31,7 @@ std::string DescribeRange(const Suspect& suspect, uint64_t size) {
 
 Finding DescribeDamage(const Memory& memory, const std::vector<Damage>& damage, const Suspects& suspects) {
   Finding finding = FindingAbout(Kind::kOutOfBoundsWrite, memory);
-  finding.damage = damage;
+
   const bool one_place = suspects.listed.size() == 1;
   for (const Suspect& suspect : suspects.listed) {
     AppendUnique(finding.kernels, suspect.kernel->name);
@@ -61,19 +44,13 @@ Finding DescribeDamage(const Memory& memory, const std::vector<Damage>& damage, 
   }
   finding.sites.push_back({kCreated, memory.created});
 
-  std::vector<std::string> extents;
-  for (const Damage& side : damage) {
-    extents.push_back(DescribeExtent(side, memory.size));
-    finding.details.push_back(Cat("bytes ", side.first, "..", side.last, ", of which ", side.changed, " changed",
-                                  side.reaches_edge ? Cat("; that reaches the edge of the ", side.band,
-                                                          "-byte guard band, so the write may go further")
-                                                    : ""));
-  }
   std::vector<std::string> quoted;
   for (const std::string& kernel : finding.kernels) quoted.push_back(Quoted(kernel));
-  finding.message = Cat(quoted.size() == 1 ? "kernel " : "one of the kernels ", Join(quoted, ", "), " wrote ",
-                        Join(extents, " and "), " of ", Mention(memory));
-
+  const std::string kernels = Cat(quoted.size() == 1 ? "kernel " : "one of the kernels ", Join(quoted, ", "));
+  const std::string who = quoted.empty() ? "the host" : memory.IsFineGrained() ? kernels + ", or the host," : kernels;
+  finding.message = Cat(who, " wrote ", AddDamage(finding, damage, memory.size), " of ", Mention(memory));
+  if (memory.type == ObjectType::kSubBuffer)
+    finding.details.push_back(Cat("it starts at byte ", memory.origin, " of ", Mention(*memory.root)));
   uint64_t launches = suspects.unlisted_launches;
   for (const Suspect& suspect : suspects.listed) launches += suspect.launches;
   if (launches > 1) {
@@ -86,9 +63,26 @@ Finding DescribeDamage(const Memory& memory, const std::vector<Damage>& damage, 
   return finding;
 }
 
+void JudgeContents(const Inspection& inspection) {
+  const Contents& contents = *inspection.contents;
+  const std::optional<Damage> change = contents.whole ? CompareBand(contents.after, contents.before, 0) : std::nullopt;
+  Lock lock;
+  if (!change || inspection.unfenced_commands != inspection.guard->unfenced_commands) return;
+  const Suspect& suspect = contents.suspect;
+  Finding finding = FindingAbout(Kind::kWriteToReadOnly, *contents.memory);
+  finding.message = Cat("kernel ", Quoted(suspect.kernel->name), " wrote to ", Mention(*contents.memory),
+                        " that is CL_MEM_READ_ONLY");
+  finding.kernels = {suspect.kernel->name};
+  finding.details = {Cat(suspect.kernel->MentionArgument(suspect.argument), "; ", suspect.range.Describe()),
+                     DescribeChange(*change)};
+  finding.sites = {{"launched", suspect.site}, {kCreated, contents.memory->created}};
+  journal::Raise(std::move(finding));
+}
+
 }  // namespace
 
 void Judge(const Inspection& inspection) {
+  if (inspection.contents) JudgeContents(inspection);
   Guard& guard = *inspection.guard;
   const Layout& layout = guard.layout;
   const bool damaged_before = guard.known_damage && guard.known_damage->arming == inspection.arming;
@@ -101,22 +95,27 @@ void Judge(const Inspection& inspection) {
         damaged_before ? band(guard.known_damage->bands) : std::span<const uint8_t>();
     if (const auto found = layout.FindDamage(side, band(inspection.bands), earlier)) damage.push_back(*found);
   }
-  if (damage.empty() || inspection.suspects.Empty()) return;
+  if (damage.empty() || (inspection.suspects.Empty() && !inspection.memory->IsFineGrained())) return;
   guard.known_damage = std::make_unique<KnownDamage>(KnownDamage{inspection.arming, inspection.bands});
 
   Lock lock;
   Offenders& offenders = State(lock);
   if (inspection.arming == guard.arming) guard.needs_repair = true;
   Suspects suspects = inspection.suspects;
+  const auto add = [&](const std::vector<Suspect>& others) {
+    for (const Suspect& other : others) {
+      const auto same = [&](const Suspect& known) { return known.kernel->identity == other.kernel->identity; };
+      if (std::none_of(suspects.listed.begin(), suspects.listed.end(), same)) suspects.listed.push_back(other);
+    }
+  };
+  if (inspection.unfenced_commands != guard.unfenced_commands) add(guard.suspects.listed);
+  if (inspection.memory->IsPointer()) add(guard.Home().roaming.listed);
   const auto any_damage = [&](auto test) { return std::any_of(damage.begin(), damage.end(), test); };
   // Damage that comes from the far side may be another buffer's overrun, by a kernel that never had this one.
   if (any_damage([&](const Damage& side) {
         return side.reaches_edge && (side.first < 0 || !TouchesObject(side, layout.size));
       })) {
-    for (const Suspect& neighbour : offenders.went_past_a_band) {
-      const auto same = [&](const Suspect& known) { return known.kernel->identity == neighbour.kernel->identity; };
-      if (std::none_of(suspects.listed.begin(), suspects.listed.end(), same)) suspects.listed.push_back(neighbour);
-    }
+    add(offenders.went_past_a_band);
   }
   for (const Suspect& suspect : inspection.suspects.listed) {
     const bool is_new = offenders.watched.insert(suspect.kernel->identity).second;
@@ -124,6 +123,18 @@ void Judge(const Inspection& inspection) {
       offenders.went_past_a_band.push_back(suspect);
   }
   journal::Raise(DescribeDamage(*inspection.memory, damage, suspects));
+}
+
+void JudgeInPlace(Lock& /*lock*/, const Ref<Guard>& guard) {
+  const Layout& layout = guard->layout;
+  std::vector<Damage> damage;
+  for (const Side side : kSides) {
+    const std::span seen(reinterpret_cast<const uint8_t*>(guard->parent->Block()->Base()) + layout.Start(side),
+                         layout.band);
+    if (const auto found = layout.FindDamage(side, seen, {})) damage.push_back(*found);
+  }
+  if (!damage.empty() && !std::exchange(guard->needs_repair, true))
+    journal::Raise(DescribeDamage(*guard->memory, damage, guard->Home().roaming));
 }
 
 bool IsWatched(Lock& lock, const KernelInfo& kernel) {

@@ -8,6 +8,9 @@ namespace clsan {
 // written again, and has every suspect watched.
 void Judge(const Inspection& inspection);
 
+// For memory that the host can read and that no check is waiting for: looks at its bands where they are.
+void JudgeInPlace(Lock& lock, const Ref<Guard>& guard);
+
 // Whether the kernel has been a suspect, and so is checked at every launch.
 bool IsWatched(Lock& lock, const KernelInfo& kernel);
 

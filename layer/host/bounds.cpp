@@ -1,6 +1,7 @@
 #include "host/bounds.h"
 
 #include "runtime/journal.h"
+#include "support/real_dlsym.h"
 #include "support/text.h"
 
 namespace clsan::host {
@@ -29,9 +30,7 @@ std::string Overshoot(size_t end, size_t limit, const char* unit) {
   return end == SIZE_MAX ? "" : Counted(end - limit, unit) + ' ';
 }
 
-bool IsLinear(const Memory* memory) {
-  return memory && memory->type != ObjectType::kImage && memory->type != ObjectType::kPipe && memory->size != 0;
-}
+bool IsLinear(const Memory* memory) { return memory && memory->IsLinear() && memory->size != 0; }
 
 }  // namespace
 
@@ -73,6 +72,29 @@ bool FitsImage(Call& call, const Memory* image, const size_t* origin, const size
                                         : "slice"),
                   Cat("origin[", axis, "] ", origin[axis], " + region[", axis, "] ", region[axis], " = ", Total(end),
                       ", but the image has ", extent[axis]));
+  }
+  return true;
+}
+
+bool FitsHost(Call& call, const Memory* memory, const HostRegion& region) {
+  using FindPoison = uintptr_t (*)(uintptr_t, size_t);
+  static const auto find_poison = [] {
+    void* function = RealDlsym(RTLD_DEFAULT, "__asan_region_is_poisoned");
+    dlerror();
+    return reinterpret_cast<FindPoison>(function);
+  }();
+  for (size_t row = 0; find_poison && row < region.AllRows(); ++row) {
+    const uintptr_t bad = find_poison(region.Row(row), region.row_bytes);
+    if (bad == 0) continue;
+    const Kind kind = bad == region.start ? Kind::kFreedWhileInUse : Kind::kOutOfBoundsTransfer;
+    Finding finding = memory ? FindingAbout(kind, *memory) : Finding{.kind = kind};
+    finding.message = bad == region.start ? Cat(call.Name(), " was given host memory that is freed or out of scope")
+                                          : Cat(call.Name(), " needs ", region.Hull().Size(),
+                                                " bytes of host memory, but only ", bad - region.start, " are there");
+    finding.details = {"AddressSanitizer says so; the call was not passed to the driver"};
+    finding.sites = {{"called", call.Site()}};
+    journal::Raise(std::move(finding));
+    return false;
   }
   return true;
 }

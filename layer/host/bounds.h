@@ -1,6 +1,6 @@
 #pragma once
 
-#include "objects/call.h"
+#include "objects/submission.h"
 
 // Whether a transfer stays inside the object that the program sees. The driver cannot be left to say: it may check
 // against the padded parent, or not at all. Each function reports a range that does not fit, and accepts a null object
@@ -25,6 +25,10 @@ struct Box {
 bool Fits(Call& call, const Memory* memory, size_t offset, size_t size);
 bool Fits(Call& call, const Memory* memory, const Box& box);
 bool FitsImage(Call& call, const Memory* image, const size_t* origin, const size_t* region);
+
+// In a program built with AddressSanitizer, whether all of it belongs to the program. `memory` is the other end, or
+// null.
+bool FitsHost(Call& call, const Memory* memory, const HostRegion& region);
 
 // The bytes that a region of an image takes when tightly packed, or 0 if that is not known.
 size_t PackedSize(const Memory* image, const size_t* region);

@@ -24,7 +24,7 @@
   X(clReleaseMemObject, 1, Release)                                  \
   X(clGetSupportedImageFormats, 6, Forward)                          \
   X(clGetMemObjectInfo, 5, GetMemoryInfo)                            \
-  X(clGetImageInfo, 5, Forward)                                      \
+  X(clGetImageInfo, 5, GetImageInfo)                                 \
   X(clCreateSampler, 5, CreateSampler)                               \
   X(clRetainSampler, 1, Retain)                                      \
   X(clReleaseSampler, 1, Release)                                    \
@@ -42,7 +42,7 @@
   X(clRetainKernel, 1, Retain)                                       \
   X(clReleaseKernel, 1, Release)                                     \
   X(clSetKernelArg, 4, SetKernelArg)                                 \
-  X(clGetKernelInfo, 5, Forward)                                     \
+  X(clGetKernelInfo, 5, GetKernelInfo)                               \
   X(clGetKernelWorkGroupInfo, 6, Forward)                            \
   X(clWaitForEvents, 2, WaitForEvents)                               \
   X(clGetEventInfo, 5, GetEventInfo)                                 \
@@ -51,8 +51,8 @@
   X(clGetEventProfilingInfo, 5, GetEventProfilingInfo)               \
   X(clFlush, 1, Forward)                                             \
   X(clFinish, 1, Finish)                                             \
-  X(clEnqueueReadBuffer, 9, Transfer)                                \
-  X(clEnqueueWriteBuffer, 9, Transfer)                               \
+  X(clEnqueueReadBuffer, 9, TransferBuffer)                          \
+  X(clEnqueueWriteBuffer, 9, TransferBuffer)                         \
   X(clEnqueueCopyBuffer, 9, Copy)                                    \
   X(clEnqueueReadImage, 11, TransferImage)                           \
   X(clEnqueueWriteImage, 11, TransferImage)                          \

@@ -24,14 +24,30 @@ bool IsBuffer(const Object& object) {
 bool IsReallyDeadArgument(const Kernel& kernel, uint32_t index, const Object& object) {
   if (!object.Dead() || GaveUp()) return false;
   if (IsBuffer(object) || !CanBeArgument(object)) return true;
-  const std::optional<Parameter> parameter = kernel.info->FindParameter(index);
+  const Parameter* parameter = kernel.info->FindParameter(index);
   return parameter ? parameter->takes_object : object.address_reserved;
 }
 
-void AddIndirect(const Kernel& kernel, const Launch& launch, std::pmr::vector<Access>& accesses) {
+void AddAccess(Memory& memory, const Launch& launch, uint32_t argument, Access::Use use,
+               std::pmr::vector<Access>& accesses) {
+  Access& access = accesses.emplace_back(Access::Of(memory, use));
+  access.launch = &launch;
+  access.argument = argument;
+}
+
+void AddIndirect(const Kernel& kernel, Launch& launch, std::pmr::vector<Access>& accesses) {
+  constexpr size_t kMostGuessed = 32;  // Each adds to the cost of every launch.
   Lock lock;
-  for (const Ref<Memory>& memory : kernel.indirect_access ? LiveAllocations(lock, kernel.context) : kernel.indirect) {
-    if (memory->Owned()) accesses.push_back({memory, &launch, kIndirect});
+  for (const Ref<Memory>& memory : kernel.indirect) {
+    if (memory->Owned()) AddAccess(*memory, launch, kIndirect, Access::Use::kUnknown, accesses);
+  }
+  if (kernel.indirect_access == 0 || !kernel.context) return;
+  const auto live = LiveAllocations(lock, *kernel.context, kMostGuessed);
+  launch.reaches_unlisted_pointers = !live;
+  for (const Ref<Memory>& memory : live.value_or(std::vector<Ref<Memory>>())) {
+    const auto same = [&](const Access& access) { return access.memory == memory; };
+    if (std::none_of(accesses.begin(), accesses.end(), same))
+      AddAccess(*memory, launch, kIndirect, Access::Use::kGuessed, accesses);
   }
 }
 
@@ -48,8 +64,8 @@ bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, std::pmr::v
       ReportDeadArgument(lock, *argument.object, *kernel.info, index, call.Site());
       return false;
     }
-    if (As<Memory>(argument.object.get()) && !argument.object->Dead())
-      accesses.push_back({std::static_pointer_cast<Memory>(argument.object), &launch, index});
+    Memory* memory = As<Memory>(argument.object.get());
+    if (memory && !memory->Dead()) AddAccess(*memory, launch, index, Access::Use::kUnknown, accesses);
   }
   if (kernel.indirect_access || !kernel.indirect.empty()) AddIndirect(kernel, launch, accesses);
   return true;
@@ -100,10 +116,11 @@ cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint 
 
 cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel handle, cl_uint index,
                            const void* pointer) {
-  Memory* memory = ResolvePointer(call, pointer);
+  Kernel* kernel = call.Find<Kernel>(handle);
+  Memory* memory =
+      ResolvePointer(call, pointer, !kernel || !kernel->context || kernel->context->limits.shares_all_memory);
   if (call.Refusal() != CL_SUCCESS) return CL_INVALID_ARG_VALUE;
   const cl_int error = call.Forward();
-  Kernel* kernel = call.Find<Kernel>(handle);
   if (error != CL_SUCCESS || !kernel || index >= kernel->arguments.size()) return error;
   Argument& argument = kernel->arguments[index];
   argument.object = memory ? memory->shared_from_this() : nullptr;

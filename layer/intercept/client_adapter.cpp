@@ -4,6 +4,7 @@
 
 #include "clsan/clsan.h"
 #include "guards/schedule.h"
+#include "intercept/command.h"
 #include "intercept/process.h"
 #include "objects/allocations.h"
 #include "objects/leaks.h"
@@ -48,6 +49,10 @@ void Ignore(const void* handle) {
 uint64_t CheckGuards() {
   static constinit std::atomic<uint64_t> told = 0;
   guards::CheckNow();
+  {
+    Lock lock;
+    NoteWait(lock);
+  }
   const uint64_t found = journal::CountRaised(Kind::kOutOfBoundsWrite);
   return found - std::min(found, told.exchange(found));
 }

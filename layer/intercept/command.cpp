@@ -2,10 +2,15 @@
 
 #include <chrono>
 
+#include "guards/command_checks.h"
 #include "guards/schedule.h"
+#include "host/loans.h"
+#include "host/maps.h"
+#include "host/uninitialized.h"
 #include "objects/census.h"
 #include "objects/ledger.h"
 #include "objects/stranded.h"
+#include "runtime/journal.h"
 
 namespace clsan {
 namespace {
@@ -15,9 +20,15 @@ constexpr std::chrono::seconds kLongestClaim(1);
 
 }  // namespace
 
-void Command::UseNamedMemory() {
+void NoteWait(Lock& lock) {
+  census::NoteWait(lock);
+  host::ReturnLoans(lock);
+  host::WatchReadyMaps(lock);
+}
+
+void Command::UseNamedMemory(Access::Use use) {
   for (const Ref<Object>& object : call.Objects()) {
-    if (As<Memory>(object.get())) accesses.push_back({std::static_pointer_cast<Memory>(object)});
+    if (Memory* memory = As<Memory>(object.get())) accesses.push_back(Access::Of(*memory, use));
   }
 }
 
@@ -69,19 +80,13 @@ bool Command::Begin(Lock& lock, bool impatient) {
     if (claimant != std::thread::id() && claimant != std::this_thread::get_id() && !impatient) return false;
   }
   if (queue) FindPosition(lock);
-  for (Memory* root : roots) {
-    ++root->usage.calls_in_progress;
-    const Ref<Fence>& fence = root->usage.fence;
-    if (!fence || !queue) continue;
-    if (fence->timeline == queue->timeline ? !queue->timeline->InOrder() : !fence->timeline->Next(lock).gated) {
-      AlsoWaitFor(fence->event);
-    }
-  }
+  for (Memory* root : roots) ++root->usage.calls_in_progress;
   return true;
 }
 
-void Command::TrackEvent(Lock& lock) {
+void Command::TrackEvent(Lock& lock, Ref<OwnedEvent> answers_as) {
   auto event = std::make_shared<Event>();
+  event->answers_as = std::move(answers_as);
   event->handle = *event_out_;
   event->created = call.Site();
   event->made_by = call.Name();
@@ -92,19 +97,25 @@ void Command::TrackEvent(Lock& lock) {
 }
 
 cl_int Command::Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue) {
-  if (event_out_ || launch) call.Site();
-
+  bool lends = !host.empty();
   for (const Access& access : accesses) {
     if (std::find(roots.begin(), roots.end(), access.memory->root) == roots.end()) roots.push_back(access.memory->root);
+    lends = lends || access.memory->IsPointer() || access.memory->root->host_pointer;
   }
+  if (event_out_ || launch || (lends && !blocking)) call.Site();
   if (blocking && queue) guards::BeforeWait(*queue);
 
   WaitWatch watch;
   std::optional<guards::CommandChecks> checks(std::in_place, *this);
+  std::vector<Finding> findings;  // They count only if the driver accepts the command.
+  std::vector<Ref<Loan>> loans;
   for (std::optional<std::chrono::steady_clock::time_point> deadline;; std::this_thread::yield()) {
     Lock lock;
     if (Begin(lock, deadline && std::chrono::steady_clock::now() > *deadline)) {
       checks->Plan(lock);
+      host::CheckAgainstMaps(lock, *this, findings);
+      host::CheckInitialized(lock, *this, findings);
+      if (lends) loans = host::PrepareLoans(lock, *this);
       if (blocking && position.gated) {
         watch.Watch(lock, call, position.gates);
         watch.Watch(lock, call, queue->timeline->ClosedGatesBefore(lock, position.after));
@@ -114,30 +125,37 @@ cl_int Command::Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue) {
     if (!deadline) deadline = std::chrono::steady_clock::now() + kLongestClaim;
   }
   checks->BeforeEnqueue();
+  if (blocking) checks->LetOthersIn();
 
-  cl_event own_event = nullptr;
-  cl_event* const event = event_out_ || !checks->NeedsEvent() ? event_out_ : &own_event;
-  const cl_int error = enqueue(wait_list, event);
+  cl_event event = nullptr;
+  const bool own_event = checks->HasStandIns() || (!event_out_ && checks->NeedsEvent());
+  cl_int error = enqueue(wait_list, own_event ? &event : event_out_);
+  const Ref<OwnedEvent> command_done = event ? std::make_shared<OwnedEvent>(event) : nullptr;
+  Ref<OwnedEvent> all_done = command_done;
+  if (error == CL_SUCCESS) error = checks->CopyBack(all_done);
+  if (error == CL_SUCCESS && own_event && event_out_) Driver().clRetainEvent(*event_out_ = all_done->Get());
   {
     Lock lock;
     if (error == CL_SUCCESS) {
       if (queue) ticket = queue->timeline->Commit(lock, position, fencing);
-      if (event_out_) TrackEvent(lock);
+      if (event_out_) TrackEvent(lock, all_done == command_done ? nullptr : command_done);
       if (launch) ++ledger::RunTotals(lock).launches;
       for (Memory* root : roots) root->usage.pending.Add(lock, ticket);
+      for (Finding& finding : findings) journal::Raise(std::move(finding));
+      if (lends) host::StartLoans(lock, *this, loans, ticket);
       checks->Accepted(lock);
       if (blocking) {
         MarkWaited(lock, ticket);
-        census::NoteWait(lock);
+        NoteWait(lock);
       }
     } else {
       checks->Refused(lock);
     }
     for (Memory* root : roots) --root->usage.calls_in_progress;
   }
-  if (error == CL_SUCCESS) checks->AfterEnqueue(event ? *event : nullptr, ticket);
+  if (error == CL_SUCCESS)
+    checks->AfterEnqueue(all_done ? all_done->Get() : event_out_ ? *event_out_ : nullptr, ticket);
   checks.reset();
-  if (own_event) Driver().clReleaseEvent(own_event);
   if (blocking) guards::AfterWait();
   return error;
 }

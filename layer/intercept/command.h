@@ -6,6 +6,9 @@
 
 namespace clsan {
 
+// The program has learnt that commands have ended, and the ordering model has been told.
+void NoteWait(Lock& lock);
+
 // Takes one command to the driver, through the ordering model and the checks, and tracks its event.
 class Command : public Submission {
  public:
@@ -25,7 +28,7 @@ class Command : public Submission {
   }
 
   // Every memory object among the call's parameters.
-  void UseNamedMemory();
+  void UseNamedMemory(Access::Use use = Access::Use::kUnknown);
 
   // For the semaphores among them: before a wait is submitted, and after a signal has been.
   void TakeUpSignals();
@@ -58,13 +61,13 @@ class Command : public Submission {
   Fencing fencing;
   std::vector<Ticket> other_dependencies;
   bool waits_for_outside = false;  // For another API or process, which may take as long as it likes.
-  const Launch* launch = nullptr;
+
   Ticket ticket;  // Once the driver has accepted the command.
 
  private:
   bool Begin(Lock& lock, bool impatient);
   void FindPosition(Lock& lock);
-  void TrackEvent(Lock& lock);
+  void TrackEvent(Lock& lock, Ref<OwnedEvent> answers_as);
 
   cl_event* event_out_ = nullptr;
 };

@@ -14,7 +14,7 @@ void NoteRecorded(Call& call, const Launch* launch, std::span<const Access> acce
   Lock lock;
   for (const Ref<Object>& object : call.Objects().subspan(1)) {
     Memory* memory = As<Memory>(object.get());
-    if (memory) commands->accesses.push_back({memory->Share<Memory>()});
+
     if (memory && memory->IsPointer()) continue;
     ledger::Hold(lock, *object);
     commands->also_keeps.push_back(object);

@@ -21,7 +21,7 @@ struct CommandBuffer : Object {
 };
 
 // The call's command buffer keeps the objects that the call names, and will use `accesses` at each replay.
-void NoteRecorded(Call& call, const Launch* launch = nullptr, std::span<const Access> accesses = {});
+void NoteRecorded(Call& call, const Launch* launch, std::span<const Access> accesses);
 
 // The program has changed recorded commands, in a way that clsan does not follow.
 void ForgetRecorded(CommandBuffer* commands);
@@ -46,11 +46,13 @@ cl_command_buffer_khr RemapCommandBuffer(auto& call, cl_command_buffer_khr origi
   });
 }
 
-cl_int Record(auto& call, auto... /*arguments*/) {
+cl_int RecordAccesses(auto& call, std::span<const Access> accesses) {
   const cl_int error = call.Forward();
-  if (error == CL_SUCCESS) NoteRecorded(call);
+  if (error == CL_SUCCESS) NoteRecorded(call, nullptr, accesses);
   return error;
 }
+
+cl_int Record(auto& call, auto... /*arguments*/) { return RecordAccesses(call, {}); }
 
 cl_int UpdateCommands(auto& call, cl_command_buffer_khr handle, auto... /*rest*/) {
   ForgetRecorded(call.template Find<CommandBuffer>(handle));

@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include <list>
 #include "guards/padding.h"
+#include "host/loans.h"
 #include "intercept/argument_handlers.h"
 #include "intercept/process.h"
 #include "objects/ledger.h"
@@ -16,14 +18,14 @@ cl_int LaunchKernel(Typed& call, cl_kernel handle, const Range& range) {
   const Kernel* kernel = call.template Find<Kernel>(handle);
   if (!kernel) return command.Submit(call);
   ScheduleLastCheck();
-  Launch launch{kernel->info, range};
+  Launch launch{.kernel = kernel->info, .range = range, .handle = handle};
   command.launch = &launch;
   if (!BindArguments(call, *kernel, launch, command.accesses)) return CL_INVALID_KERNEL_ARGS;
   return command.Submit(call);
 }
 
-// Put in front of a native kernel's arguments. PoCL gives a native kernel the start of a sub-buffer's parent, so the
-// parent is what clsan passes, and the pointers are moved on before the program's function sees them.
+// Put in front of a native kernel's arguments. Native kernels are specified only for whole buffers, so clsan passes the
+// parent and moves the pointers on. PoCL 7 crashes on a parent too, and gets an alias.
 struct alignas(128) NativePreamble {
   struct Shift {
     size_t place;
@@ -63,7 +65,9 @@ cl_int Migrate(CLSAN_CALL(clEnqueueMigrateMemObjects)& call, cl_command_queue, c
     if (memory && memory->root->guard)
       std::get<3>(call.arguments) &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
   }
-  return Enqueue(call);
+  Command command(call);
+  command.UseNamedMemory(Access::Use::kMoves);
+  return command.Submit(call);
 }
 
 cl_int LaunchRange(CLSAN_CALL(clEnqueueNDRangeKernel)& call, cl_command_queue, cl_kernel kernel, cl_uint dimensions,
@@ -80,6 +84,10 @@ cl_int LaunchTask(CLSAN_CALL(clEnqueueTask)& call, cl_command_queue, cl_kernel k
 cl_int LaunchNative(CLSAN_CALL(clEnqueueNativeKernel)& call, cl_command_queue, NativeFunction function, void* block,
                     size_t size, cl_uint count, const cl_mem* buffers, const void** places, cl_uint, const cl_event*,
                     cl_event*) {
+  {
+    Lock lock;
+    host::StopWatchingUploads(lock);
+  }
   const bool well_formed = function && (block != nullptr) == (size != 0) && (count != 0) == (buffers != nullptr) &&
                            (count != 0) == (places != nullptr) && (block || count == 0);
   if (!well_formed) return Enqueue(call);
@@ -91,13 +99,15 @@ cl_int LaunchNative(CLSAN_CALL(clEnqueueNativeKernel)& call, cl_command_queue, N
   std::copy_n(static_cast<const char*>(block), size, arguments);
   std::vector<cl_mem> parents(buffers, buffers + count);
   std::vector<const void*> moved_places;
+  std::list<OwnedBuffer> aliases;
   for (cl_uint i = 0; i < count; ++i) {
     Shift shift{static_cast<size_t>(static_cast<const char*>(places[i]) - static_cast<char*>(block)), 0};
     if (size < sizeof(void*) || shift.place > size - sizeof(void*)) return Enqueue(call);
     if (const Memory* memory = call.Find<Memory>(buffers[i]);
         memory && memory->root->guard && memory->type != ObjectType::kImage) {
-      parents[i] = guards::HiddenParent(*memory->root);
-      shift.bytes = guards::OriginInHiddenParent(*memory);
+      cl_mem alias = memory->context->limits.refuses_images_over_sub_buffers ? guards::CreateAlias(*memory) : nullptr;
+      parents[i] = alias ? aliases.emplace_back(alias).Get() : guards::HiddenParent(*memory->root);
+      shift.bytes = alias ? 0 : guards::OriginInHiddenParent(*memory);
       std::memcpy(arguments + shift.place, &parents[i], sizeof(void*));
     }
     std::memcpy(arguments + size + i * sizeof shift, &shift, sizeof shift);

@@ -4,22 +4,9 @@
 #include "guards/schedule.h"
 #include "objects/ledger.h"
 #include "runtime/journal.h"
-#include "support/text.h"
 
 namespace clsan {
 namespace {
-
-bool HasOpenCl12(cl_device_id device) {
-  const std::string version = QueryText(Driver().clGetDeviceInfo, device, CL_DEVICE_VERSION);
-  return !version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1");
-}
-
-bool IsPoclBefore7(cl_device_id device) {
-  auto* platform = Query<cl_platform_id>(Driver().clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
-  const std::string version = Lowercase(QueryText(Driver().clGetPlatformInfo, platform, CL_PLATFORM_VERSION));
-  const size_t name = version.find("pocl ");
-  return name != std::string::npos && std::strtol(&version[name + 5], nullptr, 10) < 7;
-}
 
 // Whether this driver counts a reference to the context for each memory object.
 bool CountsBuffers(cl_context context, cl_uint references) {
@@ -34,18 +21,9 @@ bool CountsBuffers(cl_context context, cl_uint references) {
 Ref<Context> DescribeContext(cl_context handle) {
   auto context = std::make_shared<Context>();
   const auto devices = QueryList<cl_device_id>(Driver().clGetContextInfo, handle, CL_CONTEXT_DEVICES);
-  DeviceLimits& limits = context->limits;
-  limits = {0, UINT64_MAX, UINT64_MAX, !devices.empty(), !devices.empty() && IsPoclBefore7(devices[0])};
-  for (cl_device_id device : devices) {
-    const auto info = Driver().clGetDeviceInfo;
-    limits.alignment =
-        std::max<size_t>(limits.alignment, Query<cl_uint>(info, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
-    limits.largest_allocation =
-        std::min(limits.largest_allocation, Query<cl_ulong>(info, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
-    limits.memory = std::min(limits.memory, Query<cl_ulong>(info, device, CL_DEVICE_GLOBAL_MEM_SIZE));
-    limits.has_opencl_1_2 = limits.has_opencl_1_2 && HasOpenCl12(device);
-    journal::Note(DeviceRecord{QueryText(info, device, CL_DEVICE_NAME)});
-  }
+  context->limits = DeviceLimits::Of(devices);
+  for (cl_device_id device : devices)
+    journal::Note(DeviceRecord{QueryText(Driver().clGetDeviceInfo, device, CL_DEVICE_NAME)});
   return context;
 }
 

@@ -1,7 +1,7 @@
 #include "intercept/event_handlers.h"
 
 #include "guards/schedule.h"
-#include "objects/census.h"
+#include "intercept/command.h"
 #include "objects/stranded.h"
 
 namespace clsan::handlers {
@@ -19,7 +19,7 @@ void SawEnded(Event* event) {
     Lock lock;
     if (!event || event->known_complete) return;
     MarkEnded(lock, *event);
-    census::NoteWait(lock);
+    NoteWait(lock);
   }
   guards::AfterWait();
 }
@@ -34,10 +34,10 @@ struct EventNotice {
 void CL_CALLBACK RunEventCallback(cl_event handle, cl_int status, void* pending) {
   const CallbackScope scope;
   const std::unique_ptr<EventNotice> notice(static_cast<EventNotice*>(pending));
-  if (notice->on_completion && status == CL_COMPLETE) {
+  if ((notice->on_completion && status == CL_COMPLETE) || status < CL_COMPLETE) {
     Lock lock;
     MarkEnded(lock, *As<Event>(notice->hold.Get()));
-    census::NoteWait(lock);
+    NoteWait(lock);
   }
   notice->callback(handle, status, notice->data);
 }
@@ -55,9 +55,12 @@ cl_int SetUserEventStatus(CLSAN_CALL(clSetUserEventStatus)& call, cl_event handl
 
 cl_int GetEventInfo(CLSAN_CALL(clGetEventInfo)& call, cl_event handle, cl_event_info name, size_t, void* value,
                     size_t*) {
+  const Event* event = call.Find<Event>(handle);
+  if (event && event->answers_as && name == CL_EVENT_COMMAND_TYPE)
+    std::get<0>(call.arguments) = event->answers_as->Get();
   const cl_int error = call.Forward();
   if (error == CL_SUCCESS && value && name == CL_EVENT_COMMAND_EXECUTION_STATUS &&
-      *static_cast<cl_int*>(value) == CL_COMPLETE) {
+      *static_cast<cl_int*>(value) <= CL_COMPLETE) {
     SawEnded(call.Find<Event>(handle));
   }
   return error;
@@ -66,8 +69,12 @@ cl_int GetEventInfo(CLSAN_CALL(clGetEventInfo)& call, cl_event handle, cl_event_
 cl_int GetEventProfilingInfo(CLSAN_CALL(clGetEventProfilingInfo)& call, cl_event handle, cl_profiling_info name, size_t,
                              void* value, size_t*) {
   const cl_int error = call.Forward();
-  if (error == CL_SUCCESS && value && name == CL_PROFILING_COMMAND_END) SawEnded(call.Find<Event>(handle));
-  return error;
+  Event* event = call.Find<Event>(handle);
+  if (error != CL_SUCCESS || !event) return error;
+  if (value && name == CL_PROFILING_COMMAND_END) SawEnded(event);
+  if (!event->answers_as) return error;
+  std::get<0>(call.arguments) = event->answers_as->Get();
+  return call.Forward();
 }
 
 cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*) {
@@ -85,11 +92,11 @@ cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*
     if (Queue* queue = As<Queue>(call.Objects().back()->owner.get())) guards::BeforeWait(*queue);
   }
   const cl_int error = call.Forward();
-  if (error != CL_SUCCESS) return error;
+  if (error != CL_SUCCESS && error != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return error;
   {
     Lock lock;
     for (const Ticket& ticket : tickets) MarkWaited(lock, ticket);
-    census::NoteWait(lock);
+    NoteWait(lock);
     for (const Ref<Object>& event : call.Objects()) MarkEnded(lock, *As<Event>(event.get()));
   }
   guards::AfterWait();
@@ -112,7 +119,7 @@ cl_int Finish(CLSAN_CALL(clFinish)& call, cl_command_queue handle) {
   {
     Lock lock;
     MarkWaited(lock, everything);
-    census::NoteWait(lock);
+    NoteWait(lock);
   }
   guards::AfterWait();
   return error;

@@ -58,7 +58,7 @@
   X(clSharedMemAllocINTEL, AllocateUsm, CLSAN_USM_ON_DEVICE) \
   X(clMemFreeINTEL, FreeUsm, cl_int(cl_context, void*)) \
   X(clMemBlockingFreeINTEL, FreeUsmBlocking, cl_int(cl_context, void*)) \
-  X(clGetMemAllocInfoINTEL, Forward, cl_int(cl_context, const void*, cl_uint, CLSAN_ANSWER)) \
+  X(clGetMemAllocInfoINTEL, GetAllocationInfo, cl_int(cl_context, const void*, cl_uint, CLSAN_ANSWER)) \
   X(clSetKernelArgMemPointerINTEL, SetKernelArgPointer, decltype(::clSetKernelArgSVMPointer)) \
   X(clEnqueueMemcpyINTEL, CopyPointer, decltype(::clEnqueueSVMMemcpy)) \
   X(clEnqueueMemFillINTEL, FillPointer, decltype(::clEnqueueSVMMemFill)) \

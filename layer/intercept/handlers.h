@@ -7,6 +7,7 @@
 #include "intercept/event_handlers.h"
 #include "intercept/extensions.h"
 #include "intercept/lifetime_handlers.h"
+#include "intercept/map_handlers.h"
 #include "intercept/memory_handlers.h"
 #include "intercept/pointer_handlers.h"
 #include "intercept/program_handlers.h"

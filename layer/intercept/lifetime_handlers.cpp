@@ -2,6 +2,7 @@
 
 #include "guards/padding.h"
 #include "guards/schedule.h"
+#include "host/loans.h"
 #include "objects/ledger.h"
 #include "objects/misuse.h"
 #include "objects/stranded.h"
@@ -41,18 +42,30 @@ void TrackCreated(Call& call, const Ref<Object>& object, void* handle) {
   if (memory->type == ObjectType::kSubBuffer) ++memory->root->sub_buffers;
   if (memory->type == ObjectType::kBuffer || memory->IsPointer()) {
     ++ledger::RunTotals(lock).buffers;
-    if (!memory->guard) guards::NoteUnguarded(*memory);
+    memory->guard ? void(++ledger::RunTotals(lock).guarded_buffers) : guards::NoteUnguarded(*memory);
   }
-  if (!memory->IsView() && memory->context) memory->context->allocated_bytes += memory->size;
+  if (memory->over_alias) ++memory->root->aliased_images;
+  if (memory->IsView()) return;
+  // The host can write SVM and USM unseen.
+  if (memory->foreign || memory->IsPointer() || memory->type == ObjectType::kPipe ||
+      (memory->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
+    memory->usage.written = memory->InRoot();
+  if (memory->IsPointer() || memory->host_pointer) host::LendStorage(lock, *memory);
+  if (!memory->context) return;
+  memory->context->allocated_bytes += memory->size;
+  memory->context->live_pointers += memory->IsPointer() ? 1 : 0;
 }
 
 void OnDeath(Lock& lock, Object& object) {
   Context* context = object.context;
-  if (!context) return;
   Memory* memory = As<Memory>(&object);
+  if (memory) host::EndStorage(lock, *memory);
+  if (!context) return;
+  if (memory && memory->over_alias) --memory->root->aliased_images;
   if (memory && memory->type == ObjectType::kSubBuffer) --memory->root->sub_buffers;
   if (memory && !memory->IsView()) {
     context->allocated_bytes -= memory->size;
+    context->live_pointers -= memory->IsPointer() ? 1 : 0;
     guards::Retire(lock, *memory);
   }
   // Whatever lingers might keep it: a kernel its program, an event or a view its memory.

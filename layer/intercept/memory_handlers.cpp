@@ -1,6 +1,11 @@
 #include "intercept/memory_handlers.h"
 
 #include "guards/padding.h"
+#include "guards/schedule.h"
+#include "host/bounds.h"
+#include "intercept/command.h"
+#include "objects/allocations.h"
+#include "runtime/unchecked.h"
 
 namespace clsan {
 namespace {
@@ -18,7 +23,8 @@ std::unique_ptr<ImageGeometry> MeasureImage(cl_mem image) {
   const auto measure = [&](cl_image_info name) { return Query<size_t>(Driver().clGetImageInfo, image, name); };
   const size_t width = measure(CL_IMAGE_WIDTH);
   std::array<size_t, 3> extent{width, 0, 0};
-  switch (Query<cl_mem_object_type>(Driver().clGetMemObjectInfo, image, CL_MEM_TYPE)) {
+  const auto type = Query<cl_mem_object_type>(Driver().clGetMemObjectInfo, image, CL_MEM_TYPE);
+  switch (type) {
     case CL_MEM_OBJECT_IMAGE1D_ARRAY:
       extent = {width, measure(CL_IMAGE_ARRAY_SIZE), 0};
       break;
@@ -34,7 +40,8 @@ std::unique_ptr<ImageGeometry> MeasureImage(cl_mem image) {
     default:
       break;
   }
-  return std::make_unique<ImageGeometry>(ImageGeometry{extent, measure(CL_IMAGE_ELEMENT_SIZE)});
+  return std::make_unique<ImageGeometry>(
+      ImageGeometry{extent, measure(CL_IMAGE_ELEMENT_SIZE), type == CL_MEM_OBJECT_IMAGE1D_ARRAY});
 }
 
 void MakeViewOf(Memory& view, const Ref<Memory>& parent, size_t origin) {
@@ -44,14 +51,36 @@ void MakeViewOf(Memory& view, const Ref<Memory>& parent, size_t origin) {
   if (!(view.flags & kKernelAccessFlags)) view.flags |= parent->flags & kKernelAccessFlags;
 }
 
+// The driver checks the size against the padded allocation. And kernels that get the buffer would reach its bands
+// unseen.
+cl_int PlaceOverSvm(Memory& buffer) {
+  Lock lock;
+  const Ref<Memory> svm = FindAllocation(lock, reinterpret_cast<void*>(buffer.host_pointer));
+  if (!svm) return CL_SUCCESS;
+  buffer.over_svm = svm->type == ObjectType::kSvm && reinterpret_cast<uintptr_t>(svm->handle) == buffer.host_pointer;
+  if (buffer.over_svm && buffer.size > svm->size) return CL_INVALID_BUFFER_SIZE;
+  if (svm->guard) NoteSkip(Skip::kBufferOverSvm);
+  guards::Retire(lock, *svm);
+  return CL_SUCCESS;
+}
+
 cl_mem MakeBuffer(Call& call, Context* context, const Ref<Memory>& memory, const void* host_pointer, cl_int* error,
                   FunctionRef<cl_mem()> forward) {
   memory->created = call.Site();
   memory->context = context;
   if (context) memory->owner = context->shared_from_this();
+  const HostRegion contents{reinterpret_cast<uintptr_t>(host_pointer), memory->size};
+  const bool takes_contents = host_pointer && (memory->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR));
+  cl_int refusal = takes_contents && !host::FitsHost(call, nullptr, contents) ? CL_INVALID_HOST_PTR : CL_SUCCESS;
+  if (takes_contents && (memory->flags & CL_MEM_USE_HOST_PTR)) {
+    memory->host_pointer = contents.start;
+    if (refusal == CL_SUCCESS) refusal = PlaceOverSvm(*memory);
+  }
+  if (error) *error = refusal;
+  if (refusal != CL_SUCCESS) return nullptr;
   MakeRoom(context, memory->size);
   cl_mem handle = guards::CreatePaddedBuffer(memory, host_pointer);
-  if (handle && error) *error = CL_SUCCESS;
+
   if (!handle) handle = forward();
   if (handle) TrackCreated(call, memory, handle);
   return handle;
@@ -71,6 +100,7 @@ void CL_CALLBACK RunDestructor(cl_mem /*destroyed*/, void* pending) {
     if (std::exchange(memory.awaits_destructor, false) && memory.Dead() && memory.context)
       --memory.context->awaited_destructors;
     if (!memory.IsView()) memory.usage.pending.MarkAllWaited(lock);
+    NoteWait(lock);
   }
   const CallbackScope scope;
   call->callback(memory.Get(), call->data);
@@ -84,6 +114,8 @@ Ref<Memory> DescribeMemory(cl_mem handle, ObjectType type, bool foreign, const R
                                  Query<size_t>(info, handle, CL_MEM_SIZE), foreign);
   if (type == ObjectType::kImage) memory->geometry = MeasureImage(handle);
   if (backing) MakeViewOf(*memory, backing, 0);
+  if (!backing && (memory->flags & CL_MEM_USE_HOST_PTR))
+    memory->host_pointer = reinterpret_cast<uintptr_t>(Query<void*>(info, handle, CL_MEM_HOST_PTR));
   return memory;
 }
 
@@ -98,7 +130,35 @@ Ref<Memory> FindBacking(Call& call, const cl_image_desc* description) {
   return backing ? backing->Share<Memory>() : nullptr;
 }
 
+cl_mem CreateImageOverAlias(Call& call, const Ref<Memory>& buffer, const cl_image_desc*& description,
+                            FunctionRef<cl_mem()> forward) {
+  cl_mem alias = guards::CreateAlias(*buffer);
+  cl_image_desc changed = *description;
+  if (alias) changed.buffer = alias;
+  description = &changed;
+  cl_mem handle = forward();
+  if (alias) Driver().clReleaseMemObject(alias);
+  if (!handle) return nullptr;
+  const Ref<Memory> image = DescribeMemory(handle, ObjectType::kImage, /*foreign=*/false, buffer);
+  image->flags = (image->flags & ~kHostPointerFlags) | (buffer->flags & kHostPointerFlags);
+  image->over_alias = true;
+  {
+    Lock lock;
+    image->parent_borrow = BorrowObject(lock, *buffer);
+  }
+  TrackCreated(call, image, handle);
+  return handle;
+}
+
 namespace handlers {
+
+cl_int GetImageInfo(CLSAN_CALL(clGetImageInfo)& call, cl_mem handle, cl_image_info name, size_t, void* value, size_t*) {
+  const cl_int error = call.Forward();
+  const Memory* image = call.FindMemory(handle);
+  if (error == CL_SUCCESS && value && name == CL_IMAGE_BUFFER && image && image->over_alias)
+    *static_cast<cl_mem*>(value) = image->root->Get();
+  return error;
+}
 
 cl_mem CreateBuffer(CLSAN_CALL(clCreateBuffer)& call, cl_context context, cl_mem_flags flags, size_t size,
                     void* host_pointer, cl_int* error) {

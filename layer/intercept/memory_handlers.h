@@ -11,7 +11,13 @@ Ref<Memory> DescribeMemory(cl_mem handle, ObjectType type, bool foreign, const R
 // Resolves the object that an image is to be made over.
 Ref<Memory> FindBacking(Call& call, const cl_image_desc* description);
 
+// For a driver that refuses an image over a sub-buffer, which a padded buffer is. `description` is the call's argument.
+cl_mem CreateImageOverAlias(Call& call, const Ref<Memory>& buffer, const cl_image_desc*& description,
+                            FunctionRef<cl_mem()> forward);
+
 namespace handlers {
+
+cl_int GetImageInfo(CLSAN_CALL(clGetImageInfo)& call, cl_mem handle, cl_image_info name, size_t, void* value, size_t*);
 
 cl_mem CreateBuffer(CLSAN_CALL(clCreateBuffer)& call, cl_context context, cl_mem_flags flags, size_t size,
                     void* host_pointer, cl_int* error);
@@ -35,6 +41,10 @@ cl_mem CreateImage(Typed& call, auto... /*arguments*/) {
   if constexpr (Typed::template kHas<const cl_image_desc*>) {
     backing = FindBacking(call, std::get<const cl_image_desc*>(call.arguments));
     if (call.Refusal() != CL_SUCCESS) return call.Fail(CL_INVALID_IMAGE_DESCRIPTOR);
+    if (backing && backing->guard && backing->context->limits.refuses_images_over_sub_buffers) {
+      return CreateImageOverAlias(call, backing, std::get<const cl_image_desc*>(call.arguments),
+                                  [&] { return call.Forward(); });
+    }
   }
   // An image that another API made comes without a format.
   bool foreign = !Typed::template kHas<const cl_image_format*>;

@@ -1,6 +1,8 @@
 #include "intercept/pointer_handlers.h"
 
 #include "guards/padding.h"
+#include "host/loans.h"
+#include "intercept/map_handlers.h"
 #include "objects/allocations.h"
 #include "objects/ledger.h"
 #include "objects/misuse.h"
@@ -15,11 +17,15 @@ struct Freed {
   bool refused = false;
 };
 
+// Once the driver has had it back the address may be other memory, so this is only for what must be SVM or USM.
+Ref<Memory> FindEvenIfGone(Lock& lock, const void* pointer) {
+  if (Ref<Memory> memory = FindAllocation(lock, pointer); memory || Blind()) return memory;
+  Memory* last = As<Memory>(ledger::Find(lock, pointer).get());
+  return last && last->IsPointer() ? last->Share<Memory>() : nullptr;
+}
+
 Freed ResolveFreed(Lock& lock, Call& call, void* pointer) {
-  Ref<Memory> memory = FindAllocation(lock, pointer);
-  if (const Ref<Object> last = memory || Blind() ? nullptr : ledger::Find(lock, pointer); As<Memory>(last.get())) {
-    if (As<Memory>(last.get())->IsPointer()) memory = last->Share<Memory>();
-  }
+  const Ref<Memory> memory = FindEvenIfGone(lock, pointer);
   if (!memory || GaveUp()) return {};
   if (memory->handle != pointer) {
     ReportInteriorFree(lock, *memory, OffsetIn(*memory, pointer), call.Name(), call.Site());
@@ -47,12 +53,14 @@ void WaitForUses(const void* pointer) {
     Driver().clFinish(queue->Get());
     Lock lock;
     MarkWaited(lock, use);
+    NoteWait(lock);
   }
 }
 
 struct FreeNotice {
   handlers::FreeCallback callback;
   void* data;
+  CallbackHold hold;
 };
 
 void CL_CALLBACK RunFreeCallback(cl_command_queue queue, cl_uint count, void** pointers, void* pending) {
@@ -63,6 +71,7 @@ void CL_CALLBACK RunFreeCallback(cl_command_queue queue, cl_uint count, void** p
     for (void* pointer : std::span(pointers, count)) {
       if (const Ref<Memory> memory = FindAllocation(lock, pointer)) memory->usage.pending.MarkAllWaited(lock);
     }
+    NoteWait(lock);
   }
   const CallbackScope scope;
   notice->callback(queue, count, pointers, notice->data);
@@ -71,16 +80,22 @@ void CL_CALLBACK RunFreeCallback(cl_command_queue queue, cl_uint count, void** p
 }  // namespace
 
 void* AllocatePointer(Call& call, cl_context context, ObjectType type, cl_mem_flags flags, size_t size,
-                      size_t /*alignment*/, FunctionRef<void*(size_t)> forward) {
+                      size_t alignment, FunctionRef<void*(size_t)> forward) {
   const auto memory = std::make_shared<Memory>(type);
   memory->flags = flags;
   memory->size = size;
-  MakeRoom(call.Find<Context>(context), size);
-  void* pointer = forward(size);
+  memory->context = call.Find<Context>(context);
+  MakeRoom(memory->context, size);
+  const std::string_view function = call.Name();
+  const char* copy = type == ObjectType::kUsm    ? "clEnqueueMemcpyINTEL"
+                     : function.ends_with("ARM") ? "clEnqueueSVMMemcpyARM"
+                                                 : nullptr;
+  void* pointer = guards::AllocatePadded(memory, alignment, copy, forward);
+  if (!pointer) pointer = forward(size);
   if (!pointer) return nullptr;
   TrackCreated(call, memory, pointer);
   Lock lock;
-  memory->allocation = std::make_shared<Allocation>(lock, memory, pointer);
+  if (!memory->allocation) memory->allocation = std::make_shared<Allocation>(lock, memory, pointer);
   return pointer;
 }
 
@@ -97,6 +112,8 @@ cl_int FreePointer(Call& call, void* pointer, bool waits, const std::function<cl
       // The driver needs the context to free it.
       allocation->free = [release, borrow = memory->context ? BorrowObject(lock, *memory->context)
                                                             : nullptr](void* base) { release(base); };
+      host::FreeAllocation(lock, call, *memory, waits);
+      DropMaps(lock, *memory);
       ledger::Release(lock, *memory, site, OnDeath);
       if (CanLinger(lock, *memory, pinned_bytes))
         memory->context->quarantine.Admit(lock, *memory, pinned_bytes, [allocation] {});
@@ -106,13 +123,34 @@ cl_int FreePointer(Call& call, void* pointer, bool waits, const std::function<cl
   return release(pointer);
 }
 
-Memory* ResolvePointer(Call& call, const void* pointer) {
+Memory* ResolvePointer(Call& call, const void* pointer, bool may_be_host) {
+  if (!AnyAllocations()) return nullptr;
   Lock lock;
-  Ref<Memory> memory = FindAllocation(lock, pointer);
+  Ref<Memory> memory = may_be_host ? FindAllocation(lock, pointer) : FindEvenIfGone(lock, pointer);
   return memory && !GaveUp() && call.Use(lock, memory) ? memory.get() : nullptr;
 }
 
 namespace handlers {
+
+cl_int GetAllocationInfo(Invocation<cl_int(cl_context, const void*, cl_uint, size_t, void*, size_t*)>& call, cl_context,
+                         const void* pointer, cl_uint name, size_t, void* value, size_t*) {
+  Ref<Memory> memory;
+  {
+    Lock lock;
+    memory = FindAllocation(lock, pointer);
+  }
+  // Programs ask in order to learn whether a pointer is USM at all, so one that is freed or past the end is no fault.
+  static constexpr char kNotUsm = 0;
+  if (memory && (memory->Dead() || OffsetIn(*memory, pointer) == memory->size)) {
+    std::get<1>(call.arguments) = &kNotUsm;
+    memory.reset();
+  }
+  const cl_int error = call.Forward();
+  if (error != CL_SUCCESS || !value || !memory || memory->type != ObjectType::kUsm) return error;
+  if (name == CL_MEM_ALLOC_BASE_PTR_INTEL) *static_cast<void**>(value) = memory->handle;
+  if (name == CL_MEM_ALLOC_SIZE_INTEL) *static_cast<size_t*>(value) = memory->size;
+  return error;
+}
 
 void* AllocateSvm(CLSAN_CALL(clSVMAlloc)& call, cl_context context, cl_svm_mem_flags flags, size_t size,
                   cl_uint alignment) {
@@ -132,7 +170,7 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
   Command command(call);
   if (count == 0 || !pointers) return command.Submit(call);
   if (callback) {
-    auto notice = std::make_unique<FreeNotice>(FreeNotice{callback, data});
+    std::unique_ptr<FreeNotice> notice(new FreeNotice{callback, data, CallbackHold(command.queue)});
     std::get<3>(call.arguments) = RunFreeCallback;
     std::get<4>(call.arguments) = notice.get();
     const cl_int error = command.Submit(call);
@@ -154,7 +192,7 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
         return CL_INVALID_VALUE;
       }
       pointer = memory->allocation->Base();
-      command.accesses.push_back({memory});
+      command.accesses.push_back(Access::Of(*memory, Access::Use::kFrees));
     }
   }
   std::get<2>(call.arguments) = bases.data();
@@ -163,6 +201,7 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
   Lock lock;
   for (const Access& access : command.accesses) {
     if (!access.memory->Owned()) continue;
+    DropMaps(lock, *access.memory);
     access.memory->allocation->LeaveToDriver(lock, *access.memory);
     ledger::Release(lock, *access.memory, site, OnDeath);
   }

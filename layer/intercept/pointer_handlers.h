@@ -15,13 +15,16 @@ void* AllocatePointer(Call& call, cl_context context, ObjectType type, cl_mem_fl
 cl_int FreePointer(Call& call, void* pointer, bool waits, const std::function<cl_int(void*)>& release);
 
 // The allocation that a pointer among the call's arguments lies in, or null. One that has been freed refuses the call.
-Memory* ResolvePointer(Call& call, const void* pointer);
+Memory* ResolvePointer(Call& call, const void* pointer, bool may_be_host = true);
 
 namespace handlers {
 
 void* AllocateSvm(CLSAN_CALL(clSVMAlloc)& call, cl_context context, cl_svm_mem_flags flags, size_t size,
                   cl_uint alignment);
 void FreeSvm(CLSAN_CALL(clSVMFree)& call, cl_context context, void* pointer);
+
+cl_int GetAllocationInfo(Invocation<cl_int(cl_context, const void*, cl_uint, size_t, void*, size_t*)>& call, cl_context,
+                         const void* pointer, cl_uint name, size_t, void* value, size_t*);
 
 using FreeCallback = void(CL_CALLBACK*)(cl_command_queue, cl_uint, void**, void*);
 cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint count, void** pointers,
@@ -30,7 +33,8 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
 template <class Typed>
 void* AllocateUsm(Typed& call, cl_context context, auto... /*rest*/) {
   size_t& size = std::get<Typed::kCount - 3>(call.arguments);
-  return AllocatePointer(call, context, ObjectType::kUsm, 0, size, std::get<Typed::kCount - 2>(call.arguments),
+  const cl_mem_flags flags = std::string_view(call.Name()).starts_with("clDevice") ? 0 : CL_MEM_SVM_FINE_GRAIN_BUFFER;
+  return AllocatePointer(call, context, ObjectType::kUsm, flags, size, std::get<Typed::kCount - 2>(call.arguments),
                          [&](size_t bytes) {
                            size = bytes;
                            return call.Forward();

@@ -10,6 +10,8 @@
 #include <unwind.h>
 #include "guards/inspections.h"
 #include "guards/schedule.h"
+#include "host/loans.h"
+#include "intercept/heap_adapter.h"
 #include "objects/census.h"
 #include "objects/leaks.h"
 #include "objects/ledger.h"
@@ -38,6 +40,7 @@ void UnlockAll() {
 }
 
 void StartInChild() {
+  host::ForgetLoans();
   UnlockAll();
   checked_process = getpid();
   journal::ForgetParent();
@@ -71,6 +74,7 @@ bool Start() {
   if (CurrentSettings().kernel_checks) NoteSkip(Skip::kNoKernelChecks);
   if (!CanUnwind()) NoteSkip(Skip::kNoUnwinder);
   if (PythonIsUnknown()) NoteSkip(Skip::kUnknownPython);
+  host::SetFreeIsSeen(InterposesFree());
   journal::Open();
   std::atexit(PrepareForReport);
   std::at_quick_exit(EndAtOnce);

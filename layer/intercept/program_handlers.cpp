@@ -58,7 +58,7 @@ Ref<Kernel> DescribeKernel(Program* program, cl_kernel handle, const char* known
   if (!info || info->argument_count != arguments) {
     const Ref<const std::string> source = program ? program->source : nullptr;
     const uint64_t identity = Mix(HashBytes(name.data(), name.size()), source ? source->size() : 0);
-    info = std::make_shared<KernelInfo>(KernelInfo{name, identity, arguments, source});
+    info = Ref<KernelInfo>(new KernelInfo{name, identity, arguments, source});
   }
   kernel->info = info;
   return kernel;
@@ -128,6 +128,13 @@ cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_u
 cl_int GetProgramInfo(CLSAN_CALL(clGetProgramInfo)& call, cl_program handle, cl_program_info name, size_t, void*,
                       size_t*) {
   if (name == CL_PROGRAM_REFERENCE_COUNT) DrainKernels(call.Find<Program>(handle));
+  return call.Forward();
+}
+
+cl_int GetKernelInfo(CLSAN_CALL(clGetKernelInfo)& call, cl_kernel handle, cl_kernel_info name, size_t, void*, size_t*) {
+  // Some drivers count a reference for each event of a launch.
+  const Kernel* kernel = call.Find<Kernel>(handle);
+  if (name == CL_KERNEL_REFERENCE_COUNT && kernel) DrainKernels(As<Program>(kernel->owner.get()));
   return call.Forward();
 }
 

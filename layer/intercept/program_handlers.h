@@ -36,6 +36,7 @@ cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_u
 cl_int GetProgramInfo(CLSAN_CALL(clGetProgramInfo)& call, cl_program handle, cl_program_info name, size_t, void*,
                       size_t*);
 
+cl_int GetKernelInfo(CLSAN_CALL(clGetKernelInfo)& call, cl_kernel handle, cl_kernel_info name, size_t, void*, size_t*);
 cl_kernel CreateKernel(CLSAN_CALL(clCreateKernel)& call, cl_program program, const char* name, cl_int*);
 cl_int CreateKernelsInProgram(CLSAN_CALL(clCreateKernelsInProgram)& call, cl_program program, cl_uint room,
                               cl_kernel* kernels, cl_uint* count);

@@ -1,11 +1,14 @@
 #include "objects/allocations.h"
 
+#include <atomic>
 #include "support/immortal.h"
 
 namespace clsan {
 namespace {
 
 struct Allocations : std::map<uintptr_t, Ref<Memory>> {};
+
+constinit std::atomic<bool> any = false;
 
 Allocations& State(Lock& /*lock*/) { return Immortal<Allocations>(); }
 
@@ -14,7 +17,10 @@ Allocations& State(Lock& /*lock*/) { return Immortal<Allocations>(); }
 Allocation::Allocation(Lock& lock, const Ref<Memory>& memory, void* base)
     : key_(reinterpret_cast<uintptr_t>(memory->handle)), base_(static_cast<char*>(base)) {
   State(lock)[key_] = memory;
+  any = true;
 }
+
+bool AnyAllocations() { return any.load(std::memory_order_relaxed); }
 
 void Allocation::LeaveToDriver(Lock& lock, const Memory& memory) {
   const auto entry = State(lock).find(key_);
@@ -41,10 +47,11 @@ Ref<Memory> FindAllocation(Lock& lock, const void* pointer) {
   return OffsetIn(*memory, pointer) < memory->size + (padded ? 1 : 0) ? memory : nullptr;
 }
 
-std::vector<Ref<Memory>> LiveAllocations(Lock& lock, const Context* context) {
+std::optional<std::vector<Ref<Memory>>> LiveAllocations(Lock& lock, const Context& context, size_t most) {
+  if (context.live_pointers > most) return std::nullopt;
   std::vector<Ref<Memory>> live;
   for (const auto& [address, memory] : State(lock)) {
-    if (memory->context == context && memory->Owned()) live.push_back(memory);
+    if (memory->context == &context && memory->Owned()) live.push_back(memory);
   }
   return live;
 }

@@ -28,10 +28,14 @@ class Allocation {
   char* base_;
 };
 
+// False in a program that has never had one. Takes no lock.
+bool AnyAllocations();
+
 // The allocation that `pointer` lies in, or points just past. It may be dead, if the driver has not had it back yet.
 Ref<Memory> FindAllocation(Lock& lock, const void* pointer);
 
-std::vector<Ref<Memory>> LiveAllocations(Lock& lock, const Context* context);
+// Empty if there are more than `most`.
+std::optional<std::vector<Ref<Memory>>> LiveAllocations(Lock& lock, const Context& context, size_t most);
 
 inline size_t OffsetIn(const Memory& allocation, const void* pointer) {
   return reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(allocation.handle);

@@ -50,7 +50,7 @@ class Call {
   const char* name_;
   StackId site_ = kNoStack;
   cl_int refusal_ = CL_SUCCESS;
-  std::array<std::byte, 768> room_;
+  std::array<std::byte, 1024> room_;
   std::pmr::monotonic_buffer_resource scratch_{room_.data(), room_.size(), std::pmr::new_delete_resource()};
   std::pmr::vector<Ref<Object>> objects_{&scratch_};
 };

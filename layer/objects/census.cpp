@@ -63,7 +63,7 @@ void Change(Lock& lock, const Object& object, int64_t change) {
   site.floor = std::min(site.floor, site.count);
   census.live += step;
   SampleIfDue(lock, census.live > census.live_at_sample + census.live_at_sample / 16 ||
-                        census.live < census.live_at_sample / 2);
+                        2 * census.live < census.live_at_sample);
 }
 
 }  // namespace

@@ -50,12 +50,14 @@ std::optional<Parameter> Interpret(const Tokens& tokens) {
            word == "queue_t";
   });
   if (star == tokens.end()) return parameter;
-  const std::set<std::string_view> other_qualifiers = {"global", "local", "volatile"};
+  const std::set<std::string_view> other_qualifiers = {"global", "local"};
   std::vector<std::string> type;
   for (auto token = tokens.begin(); token != star; ++token) {
     const std::string_view word = token->substr(token->starts_with("__") ? 2 : 0);
     if (word == "const" || word == "constant") {
       parameter.points_to_const = true;
+    } else if (word == "volatile" || word.starts_with("atomic_")) {
+      parameter.points_to_volatile = true;
     } else if (!other_qualifiers.contains(word)) {
       type.emplace_back(*token);
     }
@@ -64,26 +66,71 @@ std::optional<Parameter> Interpret(const Tokens& tokens) {
   return parameter;
 }
 
-}  // namespace
+// `text` follows a name. Whether a subscript and then an assignment come next.
+bool AssignsToElement(std::string_view text) {
+  if (NextToken(text) != "[") return false;
+  for (int depth = 1; depth > 0;) {
+    const std::string_view token = NextToken(text);
+    if (token.empty()) return false;
+    depth += token == "[" ? 1 : token == "]" ? -1 : 0;
+  }
+  text = Trim(text);
+  if (text.starts_with("++") || text.starts_with("--")) return true;
+  if (text.find_first_of("+-*/|&^") == 0) text.remove_prefix(1);
+  return text.starts_with('=') && !text.starts_with("==");
+}
 
-std::optional<Parameter> KernelInfo::FindParameter(uint32_t index) const {
-  if (!source || index >= argument_count) return std::nullopt;
-  std::optional<Parameter> found;
-  std::string_view text = *source;
+// `text` follows the parameter list. Says nothing of a body that the preprocessor could change.
+void ReadBody(std::string_view text, std::vector<std::optional<Parameter>>& parameters) {
+  if (NextToken(text) != "{") return;
+  std::set<std::string_view> named;
+  std::set<std::string_view> assigned;
+  for (int depth = 1; depth > 0;) {
+    const std::string_view token = NextToken(text);
+    if (token.empty() || token == "#") return;
+    depth += token == "{" ? 1 : token == "}" ? -1 : 0;
+    named.insert(token);
+    if (IsWordCharacter(token[0]) && AssignsToElement(text)) assigned.insert(token);
+  }
+  for (std::optional<Parameter>& parameter : parameters) {
+    if (!parameter) continue;
+    parameter->is_named_in_body = named.contains(parameter->name);
+    parameter->is_assigned_through = assigned.contains(parameter->name);
+  }
+}
+
+std::vector<std::optional<Parameter>> ReadSignature(std::string_view text, const std::string& name, size_t count) {
+  std::vector<std::optional<Parameter>> found;
   for (std::string_view previous, token; !(token = NextToken(text)).empty(); previous = token) {
     if (previous != "void" || token != name || NextToken(text) != "(") continue;
-    const std::vector<Tokens> parameters = ReadParameters(text);
-    if (parameters.size() != argument_count) return std::nullopt;
-    const std::optional<Parameter> parameter = Interpret(parameters[index]);
-    if (!parameter || (found && found != parameter)) return std::nullopt;  // Variants under #if disagree.
-    found = parameter;
+    std::vector<std::optional<Parameter>> parameters;
+    for (const Tokens& tokens : ReadParameters(text)) parameters.push_back(Interpret(tokens));
+    if (parameters.size() != count) return {};
+    ReadBody(text, parameters);
+    for (size_t i = 0; i < found.size(); ++i) {
+      // Variants under #if disagree.
+      const auto declaration = [](const Parameter& p) {
+        return std::tie(p.name, p.element_type, p.points_to_const, p.takes_object);
+      };
+      if (!found[i] || !parameters[i] || declaration(*found[i]) != declaration(*parameters[i])) parameters[i].reset();
+      if (parameters[i]) parameters[i]->is_assigned_through &= found[i]->is_assigned_through;
+    }
+    found = std::move(parameters);
   }
   return found;
 }
 
+}  // namespace
+
+const Parameter* KernelInfo::FindParameter(uint32_t index) const {
+  if (!source || index >= argument_count) return nullptr;
+  std::call_once(parameters_read, [&] { parameters = ReadSignature(*source, name, argument_count); });
+  return index < parameters.size() && parameters[index] ? &*parameters[index] : nullptr;
+}
+
 std::string KernelInfo::MentionArgument(uint32_t index) const {
   if (index == kIndirect) return "reached through a pointer";
-  const std::optional<Parameter> parameter = FindParameter(index);
+  const Parameter* parameter = FindParameter(index);
   return Cat("argument ", index, parameter ? Cat(" ", Quoted(parameter->name)) : "");
 }
 

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace clsan {
 
@@ -14,7 +16,11 @@ struct Parameter {
   std::string name;
   std::string element_type;  // What a pointer points to, without qualifiers.
   bool points_to_const = false;
+  bool points_to_volatile = false;
   bool takes_object = false;  // An image, sampler, pipe or queue.
+
+  bool is_named_in_body = true;
+  bool is_assigned_through = false;  // The body has `name[...] =`, or the like.
 
   bool operator==(const Parameter&) const = default;
 };
@@ -28,10 +34,14 @@ struct KernelInfo {
 
   // Drivers give argument info only for programs built with -cl-kernel-arg-info, and adding that option would show.
   // So this reads the signature in the source, and says nothing where the preprocessor could change it.
-  std::optional<Parameter> FindParameter(uint32_t index) const;
+  const Parameter* FindParameter(uint32_t index) const;
 
   // `argument 1 "out"`.
   std::string MentionArgument(uint32_t index) const;
+
+  // Read on first use.
+  mutable std::once_flag parameters_read{};
+  mutable std::vector<std::optional<Parameter>> parameters{};
 };
 
 // The size of one of OpenCL C's scalar and vector types, or 0.

@@ -67,6 +67,7 @@ cl_int InvalidHandleError(HandleType type);
   X(kEvent, "event", kEvent)                          \
   X(kSvm, "SVM allocation", kNone)                    \
   X(kUsm, "USM allocation", kNone)                    \
+  X(kMapping, "mapping", kNone)                       \
   X(kCommandBuffer, "command buffer", kCommandBuffer) \
   X(kSemaphore, "semaphore", kSemaphore)              \
   X(kAccelerator, "accelerator", kAccelerator)

@@ -3,6 +3,7 @@
 #include <map>
 #include <thread>
 
+#include "objects/device_limits.h"
 #include "objects/kernel_info.h"
 #include "objects/object.h"
 #include "objects/quarantine.h"
@@ -14,17 +15,10 @@ namespace clsan {
 
 class Allocation;
 struct Guard;
+struct Loan;
+struct Mapping;
 struct Queue;
 struct ContextGuards;
-
-// What holds for every device of a context.
-struct DeviceLimits {
-  size_t alignment = 0;
-  uint64_t largest_allocation = 0;
-  uint64_t memory = 0;
-  bool has_opencl_1_2 = false;
-  bool mishandles_sub_buffer_copies = false;
-};
 
 struct Context : Object {
   static constexpr HandleType kHandleType = HandleType::kContext;
@@ -39,6 +33,7 @@ struct Context : Object {
 
   DeviceLimits limits;
   uint64_t allocated_bytes = 0;
+  size_t live_pointers = 0;
   uint32_t awaited_destructors = 0;  // Callbacks of memory objects that the program has released.
   std::vector<std::weak_ptr<Queue>> queues;
   Quarantine quarantine;
@@ -60,14 +55,30 @@ struct Queue : Object {
 // commands after it.
 struct Fence {
   Ref<OwnedEvent> event;
-  Ref<Timeline> timeline;
+  Ticket follows;
+};
+
+// Bytes from `begin` up to `end`.
+struct Extent {
+  bool Empty() const { return begin >= end; }
+  size_t Size() const { return end - begin; }
+  bool Overlaps(const Extent& other) const { return std::max(begin, other.begin) < std::min(end, other.end); }
+  void Cover(const Extent& other) {
+    *this = Empty() ? other : Extent{std::min(begin, other.begin), std::max(end, other.end)};
+  }
+
+  size_t begin = 0;
+  size_t end = 0;
 };
 
 // Who is using a piece of memory, through any of its views.
 struct Usage {
   PendingUses pending;
   uint32_t calls_in_progress = 0;
-  uint32_t open_maps = 0;
+  uint32_t open_maps = 0;  // Also those that are on their way to the driver, or back.
+
+  std::vector<Ref<Mapping>> mappings;
+  Extent written;              // Covers all that anything can have written.
   std::thread::id claimed_by;  // The thread that is enqueueing clsan's own commands on it.
   Ref<Fence> fence;
 };
@@ -75,6 +86,7 @@ struct Usage {
 struct ImageGeometry {
   std::array<size_t, 3> extent;  // Zero along an axis that the image lacks.
   size_t pixel_size;
+  bool is_1d_array;
 };
 
 struct Memory : Object {
@@ -84,26 +96,38 @@ struct Memory : Object {
   cl_mem Get() const { return static_cast<cl_mem>(handle); }
   bool IsView() const { return root != this; }
   bool IsPointer() const { return type == ObjectType::kSvm || type == ObjectType::kUsm; }
+  bool IsLinear() const { return type != ObjectType::kImage && type != ObjectType::kPipe; }
+  // The host may read and write it at any time.
+  bool IsFineGrained() const { return IsPointer() && (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER); }
+  Extent InRoot() const { return {origin, IsView() && size != 0 ? origin + size : IsLinear() ? size : SIZE_MAX}; }
   uint64_t OwnBytes() const override { return IsView() ? 0 : size; }
   void Describe(Finding& finding) const override;
   void Bury() override {
     parent_borrow.reset();
     allocation.reset();
+    loan.reset();
+    last_unmapped.reset();
   }
 
   cl_mem_flags flags = 0;
-  Memory* root = this;  // The object that has the storage. Reached through `owner`.
-  size_t origin = 0;    // Within the root.
+  Memory* root = this;         // The object that has the storage. Reached through `owner`.
+  uintptr_t host_pointer = 0;  // With CL_MEM_USE_HOST_PTR.
+  size_t origin = 0;           // Within the root.
   bool awaits_destructor = false;
   bool has_empty_properties = false;
-  bool foreign = false;  // Shared with another API, or made with properties that clsan does not know.
+  bool over_svm = false;
+  bool foreign = false;     // Shared with another API, or made with properties that clsan does not know.
+  bool over_alias = false;  // An image that the driver knows to be over an alias of its buffer.
   uint32_t map_count = 0;
   uint32_t sub_buffers = 0;
+  uint32_t aliased_images = 0;
   std::unique_ptr<ImageGeometry> geometry;
   Ref<Borrow> parent_borrow;  // For a sub-buffer that the driver takes for its parent's sibling.
   Usage usage;                // Of a root only, as is the guard.
   Ref<Guard> guard;
   Ref<Allocation> allocation;  // Of SVM and USM.
+  Ref<Loan> loan;              // Of SVM, USM and CL_MEM_USE_HOST_PTR memory.
+  Ref<Mapping> last_unmapped;
 };
 
 struct Program : Object {
@@ -147,7 +171,10 @@ struct Event : Object {
   Event() : Object(ObjectType::kEvent) {}
 
   void Describe(Finding& finding) const override;
-  void Bury() override { ticket = {}; }
+  void Bury() override {
+    ticket = {};
+    answers_as.reset();
+  }
   bool IsUserEvent() const { return std::string_view(made_by) == "clCreateUserEvent"; }
 
   const char* made_by = "";  // The call.
@@ -155,6 +182,7 @@ struct Event : Object {
   Ticket ticket;   // Empty for an event that belongs to no command.
   Ref<Gate> gate;  // Of such an event, once a command waits for it.
   bool known_complete = false;
+  Ref<OwnedEvent> answers_as;  // The kernel's own event, if the program has that of the copy back from a stand-in.
 };
 
 struct Semaphore : Object {

@@ -24,13 +24,57 @@ struct Launch {
   Ref<const KernelInfo> kernel;
   Range range;
   uint64_t arguments_digest = 0;
+  cl_kernel handle = nullptr;  // Null in a command buffer, where the arguments are fixed.
+  bool reaches_unlisted_pointers = false;
 };
 
 // How a command uses one memory object.
 struct Access {
+  enum class Use : uint8_t {
+    kUnknown,  // It may read and write.
+    kReads,
+    kWrites,
+    kGuessed,  // A kernel may use any allocation, and this is one.
+    kMaps,
+    kDiscards,  // A map that does not keep the bands that it takes in.
+    kUnmaps,
+    kMoves,
+    kFrees,
+  };
+
+  static Access Of(Memory& memory, Use use = Use::kUnknown) {
+    return {.memory = memory.Share<Memory>(), .use = use, .extent = memory.InRoot()};
+  }
+
+  bool TouchesContents() const { return use <= Use::kWrites; }
+  bool MayWrite() const {
+    return use == Use::kWrites || use == Use::kGuessed ||
+           (use == Use::kUnknown && !(launch && (memory->flags & CL_MEM_READ_ONLY)));
+  }
+  // What the kernel's source says of the argument, or null.
+  const Parameter* Declared() const { return launch ? launch->kernel->FindParameter(argument) : nullptr; }
+
   Ref<Memory> memory;
   const Launch* launch = nullptr;  // With `argument`, if a kernel gets the object.
   uint32_t argument = 0;
+  Use use = Use::kUnknown;
+  bool on_stand_in = false;
+  Extent extent{};  // Within the root.
+};
+
+// Rows of the program's own memory that a command reads or writes.
+struct HostRegion {
+  uintptr_t Row(size_t index) const { return start + index / rows * slice_pitch + index % rows * row_pitch; }
+  size_t AllRows() const { return rows * slices; }
+  Extent Hull() const { return {start, Row(AllRows() - 1) + row_bytes}; }
+
+  uintptr_t start = 0;
+  size_t row_bytes = 0;
+  size_t rows = 1;
+  size_t row_pitch = 0;
+  size_t slices = 1;
+  size_t slice_pitch = 0;
+  bool is_written = false;
 };
 
 // A command on its way to the driver, as the checks see it.
@@ -45,6 +89,8 @@ struct Submission {
   WaitList wait_list;
   Position position;
   bool blocking = false;
+  const Launch* launch = nullptr;
+  std::pmr::vector<HostRegion> host{call.Scratch()};
   std::pmr::vector<Access> accesses{call.Scratch()};
   std::pmr::vector<Memory*> roots{call.Scratch()};  // Of the accesses, each once.
 

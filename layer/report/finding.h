@@ -19,6 +19,12 @@ enum class Severity { kError, kWarning };
   X(kOutOfBoundsWrite, "out-of-bounds-write", kError, "A write outside a memory object.")                            \
   X(kOutOfBoundsTransfer, "out-of-bounds-transfer", kError,                                                          \
     "A read, write, copy, fill or map whose range leaves the object.")                                               \
+  X(kWriteToReadOnly, "write-to-read-only", kError,                                                                  \
+    "A write to a read-only buffer by a kernel, or through a read map.")                                             \
+  X(kUseWhileMapped, "use-while-mapped", kError, "A command that conflicts with an open map.")                       \
+  X(kFreedWhileInUse, "freed-while-in-use", kError, "Host memory or SVM freed while OpenCL may still use it.")       \
+  X(kHostMemoryChanged, "host-memory-changed", kWarning, "An upload's source changed before the program waited.")    \
+  X(kUninitializedRead, "uninitialized-read", kWarning, "A read of memory that nothing can have written.")           \
   X(kGrowth, "growth", kWarning, "A site whose live objects keep rising, though all are released in the end.")       \
   X(kStrandedUserEvent, "stranded-user-event", kWarning, "A user event never completed, while commands wait on it.")
 

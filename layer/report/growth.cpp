@@ -17,7 +17,9 @@ void GrowthDetector::Observe(uint64_t ms, uint64_t waits, uint64_t floor, uint64
   if (ms < window_.ms + kWindowMs) return;
   const Point ended{ms, waits, window_.floor};
   window_ = {ms, waits, count};
+  if (2 * ended.floor < last_rise_.floor && !waits_at_fall_) waits_at_fall_ = waits;
   if (ended.floor <= last_rise_.floor) return;
+  waits_at_fall_.reset();
   // After a long pause this is a new burst, not more of the old one.
   const bool paused =
       rises_ >= 4 && ms - last_rise_.ms > std::max(kLeastMs / 2, 10 * (last_rise_.ms - first_rise_.ms) / rises_);
@@ -26,10 +28,11 @@ void GrowthDetector::Observe(uint64_t ms, uint64_t waits, uint64_t floor, uint64
   last_rise_ = ended;
 }
 
-std::optional<GrowthDetector::Growth> GrowthDetector::Verdict(uint64_t last_wait_ms) const {
+std::optional<GrowthDetector::Growth> GrowthDetector::Verdict(uint64_t last_wait_ms, uint64_t waits) const {
   const Growth growth{last_rise_.floor - first_rise_.floor, last_rise_.ms - first_rise_.ms,
                       last_rise_.waits - first_rise_.waits};
-  const bool levelled_off = last_wait_ms > last_rise_.ms + growth.ms / 5;
+  const bool levelled_off = last_wait_ms > last_rise_.ms + growth.ms / 5 ||
+                            waits_at_fall_.value_or(waits) > last_rise_.waits + growth.waits / 4;
   if (rises_ < kLeastRises || growth.ms <= kLeastMs || growth.waits < kLeastWaits || levelled_off) return std::nullopt;
   return growth;
 }

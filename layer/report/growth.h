@@ -19,7 +19,7 @@ class GrowthDetector {
   void Observe(uint64_t ms, uint64_t waits, uint64_t floor, uint64_t count);
 
   // A table that was built once, or a pool that has levelled off, stopped rising well before the program's last wait.
-  std::optional<Growth> Verdict(uint64_t last_wait_ms) const;
+  std::optional<Growth> Verdict(uint64_t last_wait_ms, uint64_t waits) const;
 
  private:
   struct Point {
@@ -32,6 +32,7 @@ class GrowthDetector {
   Point first_rise_;
   Point last_rise_;
   uint64_t rises_ = 0;
+  std::optional<uint64_t> waits_at_fall_;  // Since the last rise.
 };
 
 }  // namespace clsan

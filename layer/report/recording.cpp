@@ -91,7 +91,7 @@ void Recording::Apply(Record record) {
 std::vector<Finding> Recording::GrowthFindings() const {
   std::vector<Finding> growing;
   for (const auto& [stack, site] : sites) {
-    const auto growth = site.growth.Verdict(last_wait_ms);
+    const auto growth = site.growth.Verdict(last_wait_ms, waits);
     if (!growth) continue;
     const uint64_t per_minute = growth->objects * 60'000 / growth->ms;
     const std::string rate = per_minute >= 600 ? Cat(per_minute / 60, " a second") : Cat(per_minute, " a minute");

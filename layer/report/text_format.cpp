@@ -167,7 +167,8 @@ std::string FormatClosing(const Report& report, const TextStyle& style) {
     if (!process.complete) {
       text += Cat(Prefix(process), Paint(style, kYellow, "INCOMPLETE: clsan:"), " ",
                   Quoted(Printable(process.process.command)),
-                  " did not reach a normal exit, so leaks and its last launches were not checked\n");
+                  " did not reach a normal exit (it died, called exec or is still running), so leaks and its last "
+                  "launches were not checked\n");
       text += LastKnownObjects(report, process, style);
     }
   }

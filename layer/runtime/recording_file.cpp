@@ -50,7 +50,9 @@ void RecordingFile::Append(const Record& record) {
   const int file = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | (created_ ? 0 : O_CREAT | O_EXCL), 0666);
   created_ = true;
   if (file < 0 || !WriteAll(file, Serialize(record))) {
-    Warn(Cat("the recording stops here: cannot write ", Quoted(path_), ": ", LastSystemError()));
+    // A process that outlives the launcher loses its folder, and prints its own report.
+    if (errno != ENOENT || !CurrentSettings().output.empty())
+      Warn(Cat("the recording stops here: cannot write ", Quoted(path_), ": ", LastSystemError()));
     path_.clear();
   }
   if (file >= 0) close(file);

@@ -17,13 +17,25 @@ namespace clsan {
   X(kUnknownPython, "Python lines in stacks", "this version or build of Python is not known to clsan")               \
   X(kUpdatedCommands, "command buffers that were updated", "clsan does not follow changes to recorded commands")     \
   X(kGuardsOff, "buffers without guard bands", "check=off")                                                          \
-  X(kHostPointer, "buffers without guard bands", "CL_MEM_USE_HOST_PTR memory cannot be padded")                      \
   X(kForeignMemory, "buffers without guard bands",                                                                   \
     "shared with another API, or made with a vendor's flags or properties")                                          \
   X(kMemoryShort, "buffers without guard bands", "too large to pad, or device memory was short")                     \
   X(kPaddingRefused, "buffers without guard bands", "the driver cannot make them as sub-buffers")                    \
   X(kImageArgument, "launches with writable images or pipes", "these cannot have guard bands")                       \
-  X(kSubBufferArgument, "launches on sub-buffers", "only the ends of the parent buffer have guard bands")            \
+  X(kStandInSampled, "launches on sub-buffers or host pointers",                                                     \
+    "a sample of them is checked; see check=every-launch")                                                           \
+  X(kStandInImpossible, "launches on sub-buffers or host pointers",                                                  \
+    "too large, volatile, overlapping, mapped, held up, replayed, or in use on another queue")                       \
+  X(kReadOnlySampled, "launches on read-only buffers", "a sample of their contents is compared")                     \
+  X(kUnlistedPointers, "launches that may reach any SVM or USM",                                                     \
+    "only their arguments are checked when so many are alive")                                                       \
+  X(kBufferOverSvm, "SVM under a buffer", "it has no guard bands from then on")                                      \
+  X(kMapEdges, "edges of maps", "they lie in memory that clsan cannot watch, or that was in other use")              \
+  X(kReadMapSampled, "read maps", "a sample of their contents is compared")                                          \
+  X(kUploadSampled, "sources of non-blocking uploads", "a sample of their contents is compared")                     \
+  X(kUploadNotWatched, "sources of non-blocking uploads", "held up by a user event, or OpenCL may write them")       \
+  X(kTooManyLoans, "host memory of non-blocking transfers", "too many were pending at once")                         \
+  X(kFreeNotSeen, "frees of host memory on loan", "clsan is not preloaded, or another allocator comes before it")    \
   X(kNotArmed, "launches before a buffer's bands were written", "it was mapped, or in use on another queue")         \
   X(kNeverInspected, "buffers whose last launches were not checked", "still mapped, held up or running at the end")  \
   X(kInspectionFailed, "band checks", "the driver failed a command")

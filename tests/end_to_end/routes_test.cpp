@@ -27,6 +27,12 @@ TEST_P(Route, AddressSanitizerAndItsLeakReport) {
   EXPECT_TRUE(Contains(outcome.err, "leak: 1 context never released"));
 }
 
+TEST_P(Route, AddressSanitizerKnowsThatAHostArrayIsTooShort) {
+  const Outcome outcome = ExecuteIn(GetParam(), {Helper("opens_opencl_asan"), "1", "short-array"});
+  EXPECT_TRUE(Contains(outcome.out, "\n0\n-30\n"));
+  EXPECT_TRUE(Contains(outcome.err, "clEnqueueWriteBuffer needs 61 bytes of host memory, but only 60 are there"));
+}
+
 TEST_P(Route, ExitFromASignalHandlerKeepsItsStatus) {
   EXPECT_EQ(ExecuteIn(GetParam(), {Helper("opens_opencl"), "1", "exit-in-handler"}).status, SIGTERM);
 }

@@ -1,5 +1,5 @@
 /* Reaches OpenCL only through dlopen, and leaks a context each time that it opens it. Also built with AddressSanitizer.
- * Arguments: how many times to open it; and "exit-in-handler", "leak-heap" or "careless". */
+ * Arguments: how many times to open it; and "exit-in-handler", "leak-heap", "short-array" or "careless". */
 
 #define _GNU_SOURCE
 #include <CL/cl.h>
@@ -36,6 +36,14 @@ int main(int argc, char** argv) {
     CALL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
     cl_context context = CALL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL);
     if (!context) return 1;
+    if (strcmp(twist, "short-array") == 0) {
+      cl_command_queue queue = CALL(clCreateCommandQueue)(context, device, 0, NULL);
+      cl_mem buffer = CALL(clCreateBuffer)(context, 0, 64, NULL, NULL);
+      char* array = calloc(60, 1);
+      for (size_t size = 60; size < 62; ++size)
+        printf("%d\n", CALL(clEnqueueWriteBuffer)(queue, buffer, CL_TRUE, 0, size, array, 0, NULL, NULL));
+      fflush(stdout);
+    }
     if (strcmp(twist, "careless") == 0) {
       const int failed = use_two_buffers(library, context);
       CALL(clReleaseContext)(context);

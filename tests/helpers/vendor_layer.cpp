@@ -49,6 +49,8 @@ void* FindFunction(cl_platform_id platform, const char* name) {
   below.clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, nullptr);
   return std::map<std::string, void*>{
       {"clSharedMemAllocINTEL", svm ? address(AllocateShared) : nullptr},
+      {"clDeviceMemAllocINTEL", svm ? address(AllocateShared) : nullptr},
+      {"clEnqueueMemcpyINTEL", address(below.clEnqueueSVMMemcpy)},
       {"clMemBlockingFreeINTEL", address(FreeShared)},
       {"clSetKernelArgMemPointerINTEL", address(below.clSetKernelArgSVMPointer)},
       {"clCreateSemaphoreWithPropertiesKHR", address(CreateSemaphore)},

@@ -52,6 +52,7 @@ void SemaphoreAndItsEventsLeaked(bool buggy) {
   App app;
   cl_semaphore_khr semaphore = app.Extension<decltype(clCreateSemaphoreWithPropertiesKHR)>(
       "clCreateSemaphoreWithPropertiesKHR")(app.context, nullptr, nullptr);
+  SkipUnless(semaphore != nullptr, "semaphores without properties");
   cl_event event = nullptr;
   Check(app.Extension<decltype(clEnqueueSignalSemaphoresKHR)>("clEnqueueSignalSemaphoresKHR")(
       app.queue, 1, &semaphore, nullptr, 0, nullptr, nullptr));

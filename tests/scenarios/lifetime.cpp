@@ -43,8 +43,8 @@ SCENARIO(EventsReleasedTwiceInALoop).Finds("over-release", "clReleaseEvent").Wit
 
 void StaleReleaseSparesTheNextBuffer(bool buggy) {
   App app;
-  cl_mem dead = app.Buffer(64).Reset();
-  Owned next = app.Buffer(64);
+  cl_mem dead = app.Filled(64).Reset();
+  Owned next = app.Filled(64);
   if (buggy) Release(dead);
   app.Read(next, 64);
 }
@@ -52,7 +52,7 @@ SCENARIO(StaleReleaseSparesTheNextBuffer).Finds("over-release", "a 64-byte buffe
 
 void ReadOfAReleasedBuffer(bool buggy) {
   App app;
-  Owned buffer = app.Buffer(64);
+  Owned buffer = app.Filled(64);
   cl_mem handle = buggy ? buffer.Reset() : buffer;
   char bytes[64];
   NextLineIs("used");

@@ -116,16 +116,5 @@ SCENARIO(LeakWithGuardsTurnedOff).Options("check=off").Finds("leak", "1 buffer")
 void CleanLaunch() { ZeroRange(64, 0, 0, 64); }
 SCENARIO(CleanLaunch).Prints("6 objects tracked, 1 of 1 buffer guarded, 1 launch\n").NeverPrints("UNCHECKED");
 
-void HostPointerIsListedAsUnchecked() {
-  App app;
-  alignas(4096) static unsigned char memory[4096];
-  Owned buffer = app.Buffer(sizeof memory, CL_MEM_USE_HOST_PTR, memory);
-  app.Zero(buffer, 0, 64);
-  unsigned char* mapped = app.Map(buffer, CL_MAP_READ, 0, 64);
-  Require(mapped == memory);
-  app.Unmap(buffer, mapped);
-}
-SCENARIO(HostPointerIsListedAsUnchecked).LeavesUnchecked("CL_MEM_USE_HOST_PTR");
-
 }  // namespace
 }  // namespace clsan::test

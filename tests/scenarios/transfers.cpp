@@ -15,7 +15,7 @@ void RequireRefusedIf(bool buggy, cl_int error) { Require(error == (buggy ? CL_I
 void ReadPastTheEnd(bool buggy) {
   App app;
   NextLineIs("created");
-  Owned buffer = app.Buffer(100);
+  Owned buffer = app.Filled(100);
   const size_t size = buggy ? 91 : 90;
   NextLineIs("called");
   RequireRefusedIf(buggy, clEnqueueReadBuffer(app.queue, buffer, CL_TRUE, 10, size, host, 0, nullptr, nullptr));
@@ -27,15 +27,15 @@ SCENARIO(ReadPastTheEnd)
 void WriteWhoseRangeWrapsAround(bool buggy) {
   App app;
   const size_t offset = buggy ? SIZE_MAX - 3 : 92;
-  Owned buffer = app.Buffer(100);
+  Owned buffer = app.Filled(100);
   RequireRefusedIf(buggy, clEnqueueWriteBuffer(app.queue, buffer, CL_TRUE, offset, 8, host, 0, nullptr, nullptr));
 }
 SCENARIO(WriteWhoseRangeWrapsAround).Finds("out-of-bounds-transfer", "clEnqueueWriteBuffer");
 
 void CopyIntoASmallerBuffer(bool buggy) {
   App app;
-  Owned from = app.Buffer(200);
-  Owned to = app.Buffer(100);
+  Owned from = app.Filled(200);
+  Owned to = app.Filled(100);
   RequireRefusedIf(buggy, clEnqueueCopyBuffer(app.queue, from, to, 0, 0, buggy ? 200 : 100, 0, nullptr, nullptr));
   app.Finish();
 }
@@ -43,7 +43,7 @@ SCENARIO(CopyIntoASmallerBuffer).Finds("out-of-bounds-transfer", "100 bytes past
 
 void FillPastTheEnd(bool buggy) {
   App app;
-  Owned buffer = app.Buffer(100);
+  Owned buffer = app.Filled(100);
   RequireRefusedIf(buggy, clEnqueueFillBuffer(app.queue, buffer, host, 4, buggy ? 4 : 0, 100, 0, nullptr, nullptr));
   app.Finish();
 }
@@ -51,7 +51,7 @@ SCENARIO(FillPastTheEnd).Finds("out-of-bounds-transfer", "clEnqueueFillBuffer re
 
 void MapPastTheEnd(bool buggy) {
   App app;
-  Owned buffer = app.Buffer(100);
+  Owned buffer = app.Filled(100);
   cl_int error = CL_SUCCESS;
   void* mapped =
       clEnqueueMapBuffer(app.queue, buffer, CL_TRUE, CL_MAP_READ, 0, buggy ? 101 : 100, 0, nullptr, nullptr, &error);
@@ -62,7 +62,7 @@ SCENARIO(MapPastTheEnd).Finds("out-of-bounds-transfer", "clEnqueueMapBuffer reac
 
 void ReadPastASubBuffer(bool buggy) {
   App app;
-  Owned parent = app.Buffer(4096);
+  Owned parent = app.Filled(4096);
   Owned part = App::SubBuffer(parent, 0, 100);
   RequireRefusedIf(buggy, clEnqueueReadBuffer(app.queue, part, CL_TRUE, buggy, 100, host, 0, nullptr, nullptr));
 }
@@ -70,7 +70,7 @@ SCENARIO(ReadPastASubBuffer).Finds("out-of-bounds-transfer", "100-byte sub-buffe
 
 void RectangleOneRowTooTall(bool buggy) {
   App app;
-  Owned buffer = app.Buffer(160);
+  Owned buffer = app.Filled(160);
   const size_t origin[] = {8, 0, 0};
   const size_t region[] = {8, buggy ? 11U : 10U, 1};
   RequireRefusedIf(buggy, clEnqueueReadBufferRect(app.queue, buffer, CL_TRUE, origin, kZero, region, 16, 0, 0, 0, host,
@@ -80,8 +80,8 @@ SCENARIO(RectangleOneRowTooTall).Finds("out-of-bounds-transfer", "clEnqueueReadB
 
 void BoxCopiedOneSliceTooDeep(bool buggy) {
   App app;
-  Owned from = app.Buffer(1024);
-  Owned to = app.Buffer(128);
+  Owned from = app.Filled(1024);
+  Owned to = app.Filled(128);
   const size_t region[] = {8, 4, buggy ? 5U : 4U};
   RequireRefusedIf(buggy,
                    clEnqueueCopyBufferRect(app.queue, from, to, kZero, kZero, region, 0, 0, 0, 0, 0, nullptr, nullptr));
@@ -89,14 +89,14 @@ void BoxCopiedOneSliceTooDeep(bool buggy) {
 }
 SCENARIO(BoxCopiedOneSliceTooDeep).Finds("out-of-bounds-transfer", "32 bytes past the end of a 128-byte buffer");
 
-void ImageReadOneRowTooTall(bool buggy) {
+void ImageWriteOneRowTooTall(bool buggy) {
   App app;
   Owned image = app.Image(16, 8);
   const size_t region[] = {16, buggy ? 9U : 8U, 1};
   RequireRefusedIf(buggy,
-                   clEnqueueReadImage(app.queue, image, CL_TRUE, kZero, region, 0, 0, host, 0, nullptr, nullptr));
+                   clEnqueueWriteImage(app.queue, image, CL_TRUE, kZero, region, 0, 0, host, 0, nullptr, nullptr));
 }
-SCENARIO(ImageReadOneRowTooTall).Finds("out-of-bounds-transfer", "clEnqueueReadImage reaches 1 row");
+SCENARIO(ImageWriteOneRowTooTall).Finds("out-of-bounds-transfer", "clEnqueueWriteImage reaches 1 row");
 
 void ImageCopiedIntoASmallerBuffer(bool buggy) {
   App app;

@@ -8,11 +8,12 @@ namespace {
 
 // Samples every 50 ms, with ten waits between samples. The floor of each stretch is `floor(ms)`.
 template <class Curve>
-std::optional<GrowthDetector::Growth> Judge(uint64_t run_ms, Curve floor, uint64_t waits_per_sample = 10) {
+std::optional<GrowthDetector::Growth> Judge(uint64_t run_ms, Curve floor, uint64_t waits_per_sample = 10,
+                                            uint64_t last_waits = 0) {
   GrowthDetector detector;
   for (uint64_t ms = 0; ms <= run_ms; ms += 50)
     detector.Observe(ms, ms / 50 * waits_per_sample, floor(ms), floor(ms) + ms);
-  return detector.Verdict(run_ms);
+  return detector.Verdict(run_ms, run_ms / 50 * waits_per_sample + last_waits);
 }
 
 TEST(Growth, SteadyRiseHasItsRate) {
@@ -28,6 +29,11 @@ TEST(Growth, ShortRiseIsNone) {
 TEST(Growth, TableBuiltWithoutWaitsIsNone) {
   EXPECT_FALSE(Judge(
       5000, [](uint64_t ms) { return ms; }, 0));
+}
+
+TEST(Growth, TableThatIsThenUsedBrieflyIsNone) {
+  EXPECT_FALSE(Judge(
+      2000, [](uint64_t ms) { return ms; }, 4, 50));
 }
 
 TEST(Growth, PoolThatLevelsOffIsNone) {

@@ -8,7 +8,7 @@ namespace {
 // The last parameter of kernel "k", as "type|name" with "const " in front where that applies.
 std::string LastParameter(const std::string& source, uint32_t count) {
   const KernelInfo kernel{"k", 0, count, std::make_shared<const std::string>(source)};
-  const std::optional<Parameter> found = kernel.FindParameter(count - 1);
+  const Parameter* found = kernel.FindParameter(count - 1);
   return found ? (found->points_to_const ? "const " : "") + found->element_type + '|' + found->name : "unknown";
 }
 

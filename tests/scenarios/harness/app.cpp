@@ -41,6 +41,13 @@ cl_device_id TestDevice() {
   std::_Exit(1);
 }
 
+bool PlatformIs(const char* name) {
+  char whole[256];
+  Check(clGetPlatformInfo(Ask<cl_platform_id>(clGetDeviceInfo, TestDevice(), CL_DEVICE_PLATFORM), CL_PLATFORM_NAME,
+                          sizeof whole, whole, nullptr));
+  return std::strstr(whole, name) != nullptr;
+}
+
 std::string HelperPath(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
 }
@@ -75,6 +82,11 @@ Owned<cl_mem> App::Buffer(size_t size, cl_mem_flags flags, void* host) const {
   return Owned(clCreateBuffer(context, flags, size, host, nullptr));
 }
 
+Owned<cl_mem> App::Filled(size_t size, unsigned char value, cl_mem_flags flags) const {
+  std::vector<unsigned char> bytes(size, value);
+  return Buffer(size, flags | CL_MEM_COPY_HOST_PTR, bytes.data());
+}
+
 Owned<cl_mem> App::SubBuffer(cl_mem parent, size_t origin, size_t size) {
   const cl_buffer_region region{origin, size};
   return Owned(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr));
@@ -92,9 +104,11 @@ Owned<cl_mem> App::Image(size_t width, size_t height) const {
 
 Owned<cl_event> App::UserEvent() const { return Owned(clCreateUserEvent(context, nullptr)); }
 
-void* App::SvmAlloc(size_t size) const {
-  SkipUnless(Has(CL_DEVICE_SVM_CAPABILITIES), "shared virtual memory");
-  void* pointer = clSVMAlloc(context, CL_MEM_READ_WRITE, size, 0);
+void* App::SvmAlloc(size_t size, bool fine_grained) const {
+  SkipUnless(Has(CL_DEVICE_SVM_CAPABILITIES,
+                 fine_grained ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : CL_DEVICE_SVM_COARSE_GRAIN_BUFFER),
+             "this kind of SVM");
+  void* pointer = clSVMAlloc(context, CL_MEM_READ_WRITE | (fine_grained ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0), size, 0);
   Require(pointer != nullptr);
   return pointer;
 }

@@ -55,6 +55,9 @@ Answer Ask(Function function, const Handle& handle, cl_uint name) {
 // The first device of the first platform whose name contains CLSAN_TEST_PLATFORM.
 cl_device_id TestDevice();
 
+// Whether the test device's platform has this in its name.
+bool PlatformIs(const char* name);
+
 // Puts tests/helpers/vendor_layer.cpp on top of the driver. Call it before any OpenCL function.
 void AddVendorLayer();
 
@@ -73,10 +76,11 @@ class App {
  public:
   Owned<cl_command_queue> Queue(cl_command_queue_properties properties = 0) const;
   Owned<cl_mem> Buffer(size_t size, cl_mem_flags flags = CL_MEM_READ_WRITE, void* host = nullptr) const;
+  Owned<cl_mem> Filled(size_t size, unsigned char value = 1, cl_mem_flags flags = CL_MEM_READ_WRITE) const;
   static Owned<cl_mem> SubBuffer(cl_mem parent, size_t origin, size_t size);
   Owned<cl_mem> Image(size_t width, size_t height) const;  // Of 4-byte pixels.
   Owned<cl_event> UserEvent() const;
-  void* SvmAlloc(size_t size) const;
+  void* SvmAlloc(size_t size, bool fine_grained = false) const;
 
   // From `source`, or else from the stock kernels in app.cpp.
   Owned<cl_program> Program(const char* source = nullptr) const;

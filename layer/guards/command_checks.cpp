@@ -1,0 +1,279 @@
+#include "guards/command_checks.h"
+
+#include <unordered_set>
+#include "guards/inspections.h"
+#include "guards/padding.h"
+#include "guards/schedule.h"
+#include "guards/verdict.h"
+#include "runtime/sampling.h"
+#include "runtime/settings.h"
+#include "runtime/unchecked.h"
+#include "support/hash.h"
+#include "support/immortal.h"
+
+namespace clsan::guards {
+namespace {
+
+using namespace std::chrono_literals;
+using Use = Access::Use;
+
+// Of a read-only object, at a kernel's first launch and at most.
+constexpr size_t kFreelyCompared = 1 << 20;
+constexpr size_t kMostCompared = 16 << 20;
+
+struct Launches {
+  bool check_all = CurrentSettings().check == "every-launch";
+  Budget new_shapes{20ms, 0.015};
+  std::unordered_set<uint64_t> kernels_seen;
+  std::array<uint64_t, 1 << 12> shapes_seen{};
+};
+
+Launches& State(Lock& /*lock*/) { return Immortal<Launches>(); }
+
+uint64_t Shape(const Launch& launch) {
+  uint64_t hash = Mix(launch.kernel->identity, launch.arguments_digest);
+  for (cl_uint i = 0; i < launch.range.dimensions; ++i) {
+    hash = Mix(Mix(Mix(hash, launch.range.global[i]), launch.range.local[i]), launch.range.offset[i]);
+  }
+  return hash;
+}
+
+bool IsReadOnlyArgument(const Access& access) { return access.launch && (access.memory->flags & CL_MEM_READ_ONLY); }
+
+// The compiler refuses a store through it, short of a cast.
+bool IsConst(const Access& access) {
+  const Parameter* parameter = access.Declared();
+  return parameter && parameter->points_to_const;
+}
+
+}  // namespace
+
+// An overrun that comes from a wrong size shows the first time that its shape is launched.
+CommandChecks::Care CommandChecks::CareFor(Lock& lock, const Launch& launch) const {
+  Launches& state = State(lock);
+  if (submission_.position.gated || InspectionsBackedUp()) return Care::kRoutine;
+  if (state.check_all || IsWatched(lock, *launch.kernel)) return Care::kEverything;
+  const uint64_t shape = Shape(launch);
+  uint64_t& seen = state.shapes_seen[shape % state.shapes_seen.size()];
+  if (seen == shape) return Care::kRoutine;
+  // Next to compiling a kernel, checking it once costs nothing.
+  const bool first = state.kernels_seen.insert(launch.kernel->identity).second;
+  if (!first && !state.new_shapes.Spend(submission_.roots.size() * kInspectionCost)) return Care::kRoutine;
+  seen = shape;
+  return first ? Care::kFirstLaunch : Care::kNewShape;
+}
+
+bool CommandChecks::Affords(Lock& lock, size_t bytes, size_t free_bytes) const {
+  if (care_ == Care::kEverything || (care_ == Care::kFirstLaunch && bytes <= free_bytes)) return true;
+  const Budget::Duration cost = 2 * kInspectionCost + CostOfCopying(bytes);
+  return care_ != Care::kRoutine ? State(lock).new_shapes.Spend(cost) : !InspectionsBackedUp() && Sample(lock, cost);
+}
+
+Errand& CommandChecks::On(std::optional<Errand>& errand) {
+  return errand ? *errand : errand.emplace(*submission_.queue, Errand::Start::kAfterWaitList);
+}
+
+// A command waits for clsan's own only if it already waits for what those follow. Else a kernel that runs beside it,
+// and waits for it, would hang.
+void CommandChecks::FollowFences(Lock& lock) {
+  const Ref<Timeline>& timeline = submission_.queue->timeline;
+  for (const Access& access : submission_.accesses) {
+    const Memory& root = *access.memory->root;
+    const Fence* fence = root.usage.fence.get();
+    if (!fence || (fence->follows.timeline == timeline && timeline->InOrder())) continue;
+    if (access.use == Use::kFrees || Precedes(lock, fence->follows, submission_.position)) {
+      submission_.AlsoWaitFor(fence->event);
+    } else if (root.guard && (access.launch || access.MayWrite() || access.use >= Use::kMaps)) {
+      ++root.guard->unfenced_commands;
+    }
+  }
+}
+
+void CommandChecks::Plan(Lock& lock) {
+  if (!submission_.queue) return;
+  FollowFences(lock);
+  if (submission_.position.gated) PlanEarlyArming(lock);
+  if (!submission_.launch) {
+    for (Access& access : submission_.accesses) {
+      if (access.use == Use::kFrees || access.use == Use::kDiscards || access.use == Use::kMoves)
+        PlanInspectionFirst(lock, access);
+    }
+    return;
+  }
+  care_ = CareFor(lock, *submission_.launch);
+  for (const Access& access : submission_.accesses) {
+    if (access.launch && (access.memory->IsView() || !access.memory->guard) && CanHaveStandIn(*access.memory))
+      PlanStandIn(lock, access);
+  }
+  for (Memory* root : submission_.roots) PlanRoot(lock, *root);
+}
+
+// For any command, since a launch that follows it will find the memory in use.
+void CommandChecks::PlanEarlyArming(Lock& lock) {
+  for (Memory* root : submission_.roots) {
+    if (!root->guard || root->guard->armed) continue;
+    if (!early_) early_ = std::make_unique<EarlyArming>(submission_);
+    early_->Plan(lock, claims_, *root);
+    armed_here_.push_back(root->guard);
+  }
+}
+
+// The command may leave the bands behind, or lose them.
+void CommandChecks::PlanInspectionFirst(Lock& lock, Access& access) {
+  const Ref<Guard>& guard = access.memory->root->guard;
+  if (!guard) return;
+  const bool in_place = access.memory->context->limits.maps == DeviceLimits::Maps::kInPlace;
+  if (access.use == Use::kMoves && in_place) return;
+  if (access.use == Use::kMoves) guard->armed_on = nullptr;
+  if (guard->suspects.Empty()) return;
+  // The map that is on its way does not count against its own claim.
+  uint32_t& maps = access.memory->root->usage.open_maps;
+  const uint32_t own_maps = access.use == Use::kDiscards ? 1 : 0;
+  maps -= own_maps;
+  const bool claimed =
+      !submission_.position.gated && claims_.TryClaim(lock, *access.memory->root, submission_.position, 1);
+  maps += own_maps;
+  if (claimed) On(before_).Inspect(lock, guard);
+  if (!claimed && access.use == Use::kDiscards) access.use = Use::kMaps;
+}
+
+void CommandChecks::PlanStandIn(Lock& lock, const Access& access) {
+  const auto same = [&](const StandIn& stand_in) { return stand_in.Original() == access.memory; };
+  if (std::any_of(stand_ins_.begin(), stand_ins_.end(), same)) return;
+  const bool matters = !IsConst(access);
+  if (!Affords(lock, access.memory->size, matters ? StandIn::kLargest : kFreelyCompared)) {
+    if (matters) NoteSkip(access.memory->size > StandIn::kLargest ? Skip::kStandInImpossible : Skip::kStandInSampled);
+  } else if (StandIn::IsSafe(lock, submission_, access) &&
+             claims_.TryClaim(lock, *access.memory->root, submission_.position, 1)) {
+    stand_ins_.emplace_back(submission_, access.memory);
+  } else if (matters) {
+    NoteSkip(Skip::kStandInImpossible);
+  }
+}
+
+bool CommandChecks::NeedsArming(const Guard& guard) const {
+  const bool elsewhere = guard.armed_on != submission_.queue->device && !guard.memory->IsPointer() &&
+                         guard.memory->context->limits.maps != DeviceLimits::Maps::kInPlace;
+  return !submission_.position.gated && (!guard.armed || guard.needs_repair || elsewhere);
+}
+
+void CommandChecks::PlanRoot(Lock& lock, Memory& root) {
+  const Access* read_only = nullptr;
+  bool launched = false;
+  bool written = false;
+  for (const Access& access : submission_.accesses) {
+    if (access.memory->root != &root) continue;
+    launched = launched || access.launch;
+    written = written || access.MayWrite();
+    if (IsReadOnlyArgument(access) && access.memory.get() == &root && root.IsLinear() && !root.host_pointer)
+      read_only = &access;
+  }
+  const bool compare = read_only && root.guard && !written && !root.IsFineGrained() && !submission_.position.gated &&
+                       (care_ != Care::kRoutine || !IsConst(*read_only)) &&
+                       Affords(lock, std::min(root.size, care_ == Care::kFirstLaunch ? kFreelyCompared : kMostCompared),
+                               kFreelyCompared);
+  const bool inspect = care_ != Care::kRoutine || compare;
+  const bool planned = launched && root.guard && (inspect || NeedsArming(*root.guard)) &&
+                       claims_.TryClaim(lock, root, submission_.position, 1);
+  if (planned) PlanBands(lock, root.guard, inspect, compare ? read_only : nullptr);
+  if (read_only && !(planned && compare) && root.guard && !IsConst(*read_only)) NoteSkip(Skip::kReadOnlySampled);
+}
+
+void CommandChecks::PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect, const Access* read_only) {
+  // Clears earlier launches first, so that a hit names this one alone.
+  if (guard->armed && !guard->suspects.Empty()) On(before_).Inspect(lock, guard);
+  if (NeedsArming(*guard)) {
+    On(before_).Arm(lock, guard);
+    armed_here_.push_back(guard);
+  }
+  Ref<Contents> contents;
+  if (read_only) {
+    const Memory& memory = *read_only->memory;
+    const size_t size = std::min(memory.size, care_ == Care::kFirstLaunch ? kFreelyCompared : kMostCompared);
+    if (size < memory.size && !IsConst(*read_only)) NoteSkip(Skip::kReadOnlySampled);
+    const Launch& launch = *read_only->launch;
+    contents.reset(new Contents{read_only->memory,
+                                {launch.kernel, submission_.call.Site(), read_only->argument, launch.range},
+                                guard->layout.band,
+                                std::vector<uint8_t>(size),
+                                std::vector<uint8_t>(size)});
+    On(before_).Capture(lock, guard, contents);
+  }
+  if (inspect) On(after_).Inspect(lock, guard, std::move(contents));
+}
+
+void CommandChecks::BeforeEnqueue() {
+  if (early_) early_->Run();
+  if (!before_ && stand_ins_.empty()) return;
+  for (StandIn& stand_in : stand_ins_) stand_in.Allocate();
+  NoteSkip(Skip::kStandInImpossible, stand_ins_.remove_if([](const StandIn& stand_in) { return !stand_in.Bands(); }));
+  Ticket follows;
+  {
+    Lock lock;
+    follows = submission_.queue->timeline->Everything(lock);
+    for (StandIn& stand_in : stand_ins_) {
+      const Access& access = *std::find_if(submission_.accesses.begin(), submission_.accesses.end(),
+                                           [&](const Access& one) { return one.memory == stand_in.Original(); });
+      stand_in.PlanCopyIn(lock, On(before_));
+      PlanBands(lock, stand_in.Bands(), /*inspect=*/true, IsReadOnlyArgument(access) ? &access : nullptr);
+    }
+  }
+  if (before_) prepared_ = before_->Run(submission_.wait_list, follows);
+  if (prepared_ && !submission_.queue->timeline->InOrder()) submission_.AlsoWaitFor(prepared_);
+  for (StandIn& stand_in : stand_ins_) stand_in.Substitute();
+}
+
+cl_int CommandChecks::CopyBack(Ref<OwnedEvent>& done) {
+  for (StandIn& stand_in : stand_ins_) {
+    if (const cl_int error = stand_in.CopyBack(done); error != CL_SUCCESS) return error;
+  }
+  return CL_SUCCESS;
+}
+
+void CommandChecks::Suspect(Lock& lock, const Access& access, const Ref<Guard>& guard) {
+  if (!guard->armed || !submission_.queue) return NoteSkip(Skip::kNotArmed);
+  guard->suspects.Add(*access.launch, submission_.call.Site(), access.argument);
+  if (guard->last_queue.get() != submission_.queue) guard->last_queue = submission_.queue->Share<Queue>();
+  if (!guard->list) Relist(lock, guard, &guard->Home().dirty);
+}
+
+void CommandChecks::Accepted(Lock& lock) {
+  for (const Access& access : submission_.accesses) {
+    Memory& memory = *access.memory;
+    if (access.use == Use::kFrees && memory.guard) Discard(lock, std::exchange(memory.guard, nullptr));
+    if (!access.launch) continue;
+    if (!memory.IsLinear() && !(memory.flags & CL_MEM_READ_ONLY)) NoteSkip(Skip::kImageArgument);
+    if (!access.on_stand_in && memory.root->guard) Suspect(lock, access, memory.root->guard);
+    for (const StandIn& stand_in : stand_ins_) {
+      if (stand_in.Original() != access.memory) continue;
+      stand_in.InUse() ? Suspect(lock, access, stand_in.Bands()) : NoteSkip(Skip::kStandInImpossible);
+    }
+  }
+  const Launch* launch = submission_.launch;
+  if (launch && launch->reaches_unlisted_pointers && submission_.queue && submission_.queue->context &&
+      submission_.queue->context->guards) {
+    NoteSkip(Skip::kUnlistedPointers);
+    submission_.queue->context->guards->roaming.Add(*launch, submission_.call.Site(), kIndirect);
+  }
+}
+
+void CommandChecks::Refused(Lock& /*lock*/) {
+  // No command of the program's follows the writes, so nothing would order a check after them,
+  for (const Ref<Guard>& guard : armed_here_) guard->armed = false;
+  // nor tell the program when it may free the memory that they use.
+  if (prepared_ && !CallbackScope::Active())
+    AfterUnlock([prepared = prepared_] { Driver().clWaitForEvents(1, &prepared->Get()); });
+}
+
+void CommandChecks::AfterEnqueue(cl_event event, const Ticket& ticket) {
+  if (!after_) return;
+  const Ref<OwnedEvent> done = after_->Run(NeedsEvent() ? WaitList{1, &event} : WaitList{}, ticket);
+  if (done && HasStandIns()) {
+    const Lock lock;
+    for (const StandIn& stand_in : stand_ins_)
+      stand_in.Original()->root->usage.fence = std::make_shared<Fence>(Fence{done, ticket});
+  }
+  CollectNowAndThen();
+}
+
+}  // namespace clsan::guards

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+#include "objects/records.h"
+
+namespace clsan::host {
+
+// Where each loan starts, for the interposed free. That runs on any thread and under any lock, so this has a mutex of
+// its own, under which nothing is freed or called.
+
+void EnterRange(uintptr_t start, const Ref<Loan>& loan);
+void RemoveRange(uintptr_t start, const Loan* loan);
+
+// The first takes no lock and the second seldom does.
+bool AnythingIsLent();
+std::vector<Ref<Loan>> LoansStartingIn(Extent block);
+
+// In a forked child.
+void ForgetRanges();
+
+}  // namespace clsan::host

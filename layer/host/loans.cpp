@@ -1,0 +1,265 @@
+#include "host/loans.h"
+
+#include <atomic>
+#include <list>
+#include <unordered_set>
+#include "host/lent_ranges.h"
+#include "host/snapshot.h"
+#include "objects/allocations.h"
+#include "objects/damage.h"
+#include "runtime/journal.h"
+#include "runtime/unchecked.h"
+#include "support/immortal.h"
+#include "support/text.h"
+
+namespace clsan {
+
+struct Loan {
+  Extent range;          // Empty for SVM and USM.
+  Ref<Memory> memory{};  // The object that is stored there, or else the other end of the transfer.
+  bool is_storage = false;
+  bool is_written = false;
+  bool ended = false;
+  PendingUses uses{};
+
+  // The latest use.
+  const char* call = "";
+  StackId site = kNoStack;
+  Ref<const KernelInfo> kernel{};
+
+  host::Snapshot source{};
+  StackId freed = kNoStack;
+  Ref<void> kept{};  // The memory, once the program has freed it.
+};
+
+}  // namespace clsan
+
+namespace clsan::host {
+namespace {
+
+// Each wait looks at all of them.
+constexpr size_t kMostOpen = 1024;
+
+struct Loans {
+  std::list<Ref<Loan>> open;  // They end with their commands.
+  std::unordered_set<const Loan*> storages;
+  size_t snapshots = 0;
+  PendingUses forgotten;
+  bool watches_uploads = true;
+};
+
+Loans& State(Lock& /*lock*/) { return Immortal<Loans>(); }
+
+constinit std::atomic<bool> free_is_seen = false;
+
+std::string User(const Loan& loan) { return loan.kernel ? Cat("kernel ", Quoted(loan.kernel->name)) : loan.call; }
+
+Finding FindingFor(Kind kind, const Loan& loan, std::string message, Site fault) {
+  Finding finding = loan.memory ? FindingAbout(kind, *loan.memory) : Finding{.kind = kind};
+  finding.message = std::move(message);
+  if (loan.kernel) finding.kernels = {loan.kernel->name};
+  if (fault.stack != kNoStack) finding.sites.push_back(std::move(fault));
+  finding.sites.push_back({loan.kernel ? "launched" : "enqueued", loan.site});
+  if (loan.memory) finding.sites.push_back({kCreated, loan.memory->created});
+  return finding;
+}
+
+std::string Subject(const Loan& loan) {
+  if (!loan.is_storage)
+    return Cat("the ", loan.range.Size(), "-byte ", loan.is_written ? "destination" : "source", " of a transfer");
+  return Cat(loan.range.Empty() ? "" : "the CL_MEM_USE_HOST_PTR storage of ", Mention(*loan.memory));
+}
+
+void ReportFreedEarly(const Loan& loan, StackId site) {
+  if (Blind()) return;  // It may have waited in a way that clsan cannot see.
+  Finding finding =
+      FindingFor(Kind::kFreedWhileInUse, loan,
+                 Cat(Subject(loan), " was freed before the program had waited for ", User(loan)), {"freed", site});
+  finding.details = {"the memory was kept until the command had ended"};
+  journal::Raise(std::move(finding));
+}
+
+void NoteUser(Loan& loan, Submission& submission, const Launch* launch) {
+  loan.call = submission.call.Name();
+  loan.site = submission.call.Site();
+  if (loan.kernel != (launch ? launch->kernel : nullptr)) loan.kernel = launch ? launch->kernel : nullptr;
+}
+
+// An unmap or a migration that is left pending does no harm on any driver, and most programs leave one.
+bool NeedsMemory(const Access& access) { return access.TouchesContents() || access.use == Access::Use::kMaps; }
+
+void DropSnapshot(Lock& lock, Loan& loan) {
+  if (!loan.source.Empty()) --State(lock).snapshots;
+  loan.source = {};
+}
+
+void DropSnapshotsIn(Lock& lock, Extent range) {
+  if (State(lock).snapshots == 0) return;
+  for (const Ref<Loan>& loan : State(lock).open) {
+    if (loan->source.Empty() || !loan->range.Overlaps(range)) continue;
+    DropSnapshot(lock, *loan);
+    NoteSkip(Skip::kUploadNotWatched);
+  }
+}
+
+bool OpenClMayWrite(Lock& lock, Extent range) {
+  Loans& state = State(lock);
+  const auto writes = [&](const auto& loan) { return loan->is_written && loan->range.Overlaps(range); };
+  return !state.forgotten.Idle(lock) || std::any_of(state.open.begin(), state.open.end(), writes) ||
+         std::any_of(state.storages.begin(), state.storages.end(), writes);
+}
+
+void WatchSource(Lock& lock, const Submission& submission, const HostRegion& region, Loan& loan) {
+  if (submission.position.gated || !State(lock).watches_uploads || Blind()) return NoteSkip(Skip::kUploadNotWatched);
+  Snapshot source = Snapshot::Take(lock, region, loan.site);
+  if (!source.Empty() &&
+      (OpenClMayWrite(lock, loan.range) || FindAllocation(lock, reinterpret_cast<void*>(region.start))))
+    return NoteSkip(Skip::kUploadNotWatched);
+  if (!source.IsWhole()) NoteSkip(Skip::kUploadSampled);
+  loan.source = std::move(source);
+}
+
+void End(Lock& lock, Loan& loan) {
+  loan.ended = true;
+  DropSnapshot(lock, loan);
+  if (!loan.range.Empty()) RemoveRange(loan.range.begin, &loan);
+  loan.kept.reset();
+}
+
+void Open(Lock& lock, const Ref<Loan>& loan) {
+  Loans& state = State(lock);
+  state.open.push_back(loan);
+  if (!loan->source.Empty()) ++state.snapshots;
+  if (state.open.size() <= kMostOpen) return;
+  Loan& oldest = *state.open.front();
+  NoteSkip(Skip::kTooManyLoans);
+  for (const Ticket& use : oldest.uses.Tickets()) state.forgotten.Add(lock, use);
+  if (oldest.kept) new Ref<void>(oldest.kept);  // Nothing will tell when it is safe to free.
+  End(lock, oldest);
+  state.open.pop_front();
+}
+
+void Lend(const Ref<Loan>& loan) {
+  if (!free_is_seen) return NoteSkip(Skip::kFreeNotSeen);
+  EnterRange(loan->range.begin, loan);
+}
+
+}  // namespace
+
+void LendStorage(Lock& lock, Memory& memory) {
+  const Extent range = memory.host_pointer
+                           ? Extent{memory.host_pointer, memory.host_pointer + std::max<size_t>(memory.size, 1)}
+                           : Extent{};
+  memory.loan.reset(new Loan{.range = range, .memory = memory.Share<Memory>(), .is_storage = true, .is_written = true});
+  if (range.Empty()) return;
+  State(lock).storages.insert(memory.loan.get());
+  DropSnapshotsIn(lock, range);
+  Lend(memory.loan);
+}
+
+void EndStorage(Lock& lock, Memory& memory) {
+  if (!memory.loan) return;
+  State(lock).storages.erase(memory.loan.get());
+  const bool matters = !memory.loan->range.Empty() || memory.loan->kept;
+  matters && !memory.loan->uses.Idle(lock) ? Open(lock, memory.loan) : End(lock, *memory.loan);
+}
+
+std::vector<Ref<Loan>> PrepareLoans(Lock& lock, Submission& submission) {
+  for (const Access& access : submission.accesses) {
+    Loan* storage = access.memory->root->loan.get();
+    if (!storage || storage->freed == kNoStack || !NeedsMemory(access)) continue;
+    NoteUser(*storage, submission, access.launch);
+    journal::Raise(FindingFor(Kind::kFreedWhileInUse, *storage,
+                              Cat(Subject(*storage), " was freed, and then used by ", User(*storage)),
+                              {"freed", storage->freed}));
+  }
+
+  std::vector<Ref<Loan>> loans;
+  for (const HostRegion& region : submission.host) {
+    if (region.is_written) DropSnapshotsIn(lock, region.Hull());
+    // Another thread may enqueue an upload from there while a blocking download runs, but not without a race of its
+    // own.
+    if (submission.blocking || !submission.queue) continue;
+    Loan& loan = *loans.emplace_back(new Loan{.range = region.Hull(), .is_written = region.is_written});
+    if (!submission.accesses.empty()) loan.memory = submission.accesses.front().memory;
+    NoteUser(loan, submission, nullptr);
+    if (!region.is_written) WatchSource(lock, submission, region, loan);
+  }
+  return loans;
+}
+
+void StartLoans(Lock& lock, Submission& submission, const std::vector<Ref<Loan>>& loans, const Ticket& ticket) {
+  for (const Access& access : submission.accesses) {
+    Loan* storage = access.memory->root->loan.get();
+    if (!storage || !NeedsMemory(access) || submission.blocking) continue;
+    storage->uses.Add(lock, ticket);
+    NoteUser(*storage, submission, access.launch);
+  }
+  for (const Ref<Loan>& loan : loans) {
+    loan->uses.Add(lock, ticket);
+    Lend(loan);
+    Open(lock, loan);
+  }
+}
+
+void ExpectWrites(Lock& lock, Extent range, const Ticket& ticket) {
+  DropSnapshotsIn(lock, range);
+  if (IsWaited(lock, ticket)) return;
+  const Ref<Loan> loan(new Loan{.range = range, .is_written = true});
+  loan->uses.Add(lock, ticket);
+  Open(lock, loan);
+}
+
+void ReturnLoans(Lock& lock) {
+  State(lock).open.remove_if([&](const Ref<Loan>& loan) {
+    if (!loan->uses.Idle(lock)) return false;
+    // Under the Lock, so that no other thread can learn of the end and reuse the memory before it has been compared.
+    if (const auto change = loan->source.Empty() || Blind() ? std::nullopt : loan->source.Changes()) {
+      Finding finding = FindingFor(
+          Kind::kHostMemoryChanged, *loan,
+          Cat("the source of a non-blocking ", loan->call, " changed before the program had waited for it"), {});
+      finding.details = {Cat(DescribeChange(*change), loan->source.IsWhole() ? "" : " in the sample compared",
+                             "; the device may have got either version")};
+      journal::Raise(std::move(finding));
+    }
+    End(lock, *loan);
+    return true;
+  });
+}
+
+void StopWatchingUploads(Lock& lock) {
+  State(lock).watches_uploads = false;
+  DropSnapshotsIn(lock, {0, SIZE_MAX});
+}
+
+void FreeAllocation(Lock& lock, Call& call, Memory& memory, bool call_waits) {
+  Loan& loan = *memory.loan;
+  if (loan.uses.Idle(lock)) return;
+  if (!call_waits) ReportFreedEarly(loan, call.Site());
+  loan.kept = memory.allocation;
+}
+
+bool PutOffFree(Call& call, void* block, const std::vector<Ref<Loan>>& loans, void (*release)(void*)) {
+  const StackId site = call.Site();
+  Lock lock;
+  Ref<void> kept;
+  for (const Ref<Loan>& loan : loans) {
+    // A second free is the allocator's to report.
+    if (loan->ended || loan->kept) continue;
+    if (!loan->uses.Idle(lock)) ReportFreedEarly(*loan, site);
+    if (!kept) kept.reset(block, release);
+    DropSnapshot(lock, *loan);
+    loan->freed = site;
+    loan->kept = kept;
+  }
+  return kept != nullptr;
+}
+
+void SetFreeIsSeen(bool seen) { free_is_seen = seen; }
+
+void ForgetLoans() {
+  ForgetRanges();
+  new (&Immortal<Loans>()) Loans();
+}
+
+}  // namespace clsan::host

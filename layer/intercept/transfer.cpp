@@ -1,0 +1,84 @@
+#include "intercept/transfer.h"
+
+#include "guards/padding.h"
+#include "intercept/pointer_handlers.h"
+#include "objects/allocations.h"
+
+namespace clsan {
+
+Transfer& Transfer::Add(Use use, Memory* memory, bool fits, std::optional<Extent> part) {
+  fits_ = fits;
+  if (!memory || !fits) return *this;
+  Access& access = accesses_.emplace_back(Access::Of(*memory, use));
+  if (part) access.extent = {memory->origin + part->begin, memory->origin + part->end};
+  return *this;
+}
+
+Transfer& Transfer::Add(Use use, HostRegion region) {
+  if (!fits_ || region.start == 0 || region.row_bytes == 0 || region.AllRows() == 0 ||
+      (use != Use::kReads && use != Use::kWrites))
+    return *this;
+  if (region.Hull().Size() == region.row_bytes * region.AllRows()) region = {region.start, region.Hull().Size()};
+  region.is_written = use == Use::kWrites;
+  fits_ = host::FitsHost(call_, accesses_.empty() ? nullptr : accesses_.front().memory.get(), region);
+  host_.push_back(region);
+  return *this;
+}
+
+Transfer& Transfer::Buffer(Use use, cl_mem handle, size_t offset, size_t size) {
+  Memory* memory = call_.FindMemory(handle);
+  return Add(use, memory, fits_ && host::Fits(call_, memory, offset, size), Extent{offset, offset + size});
+}
+
+Transfer& Transfer::Buffer(Use use, cl_mem handle, const host::Box& box) {
+  Memory* memory = call_.FindMemory(handle);
+  return Add(use, memory, fits_ && host::Fits(call_, memory, box),
+             box.WellFormed() ? Extent{box.Begin(), box.End()} : Extent{});
+}
+
+Transfer& Transfer::Image(Use use, cl_mem handle, const size_t* origin, const size_t* region) {
+  Memory* memory = call_.FindMemory(handle);
+  return Add(use, memory, fits_ && host::FitsImage(call_, memory, origin, region), std::nullopt);
+}
+
+Transfer& Transfer::Pointer(Use use, const void* pointer, size_t size) {
+  Memory* memory = ResolvePointer(call_, pointer);
+  if (!memory) return Add(use, {reinterpret_cast<uintptr_t>(pointer), size});
+  const size_t offset = OffsetIn(*memory, pointer);
+  return Add(use, memory, fits_ && host::Fits(call_, memory, offset, size), Extent{offset, offset + size});
+}
+
+Transfer& Transfer::Host(Use use, const void* pointer, const host::Box& box) {
+  if (!pointer || !box.WellFormed() || box.End() == SIZE_MAX) return *this;
+  return Add(use, {reinterpret_cast<uintptr_t>(pointer) + box.Begin(), box.region[0], box.region[1], box.RowPitch(),
+                   box.region[2], static_cast<size_t>(box.SlicePitch())});
+}
+
+Transfer& Transfer::HostImage(Use use, const void* pointer, cl_mem image, const size_t* region, size_t row_pitch,
+                              size_t slice_pitch) {
+  const Memory* memory = call_.FindMemory(image);
+  if (!fits_ || !memory || !memory->geometry || !region) return *this;
+  const size_t origin[3] = {};
+  const size_t bytes[3] = {region[0] * memory->geometry->pixel_size, region[1], region[2]};
+  // The rows of a 1D array are its slices.
+  return Host(
+      use, pointer,
+      {origin, bytes, memory->geometry->is_1d_array && slice_pitch != 0 ? slice_pitch : row_pitch, slice_pitch});
+}
+
+void AvoidSubBuffer(const Memory* memory, cl_mem& handle, size_t& offset) {
+  if (!memory || !memory->root->guard || memory->type == ObjectType::kImage ||
+      !memory->context->limits.mishandles_sub_buffer_copies)
+    return;
+  handle = guards::HiddenParent(*memory->root);
+  offset += guards::OriginInHiddenParent(*memory);
+}
+
+void AvoidSubBuffer(const Memory* memory, cl_mem& handle, const size_t*& origin, std::array<size_t, 3>& room) {
+  if (!origin) return;
+  std::copy_n(origin, room.size(), room.begin());
+  origin = room.data();
+  AvoidSubBuffer(memory, handle, room[0]);
+}
+
+}  // namespace clsan

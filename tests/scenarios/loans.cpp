@@ -1,0 +1,175 @@
+// Host memory that OpenCL is still using, each way of waiting for it, and memory that was never written.
+
+#include <unistd.h>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include "scenarios/harness/app.h"
+
+namespace clsan::test {
+namespace {
+
+Owned<cl_event> Upload(const App& app, cl_mem buffer, const void* source, size_t size, cl_event after = nullptr) {
+  cl_event done = nullptr;
+  Check(clEnqueueWriteBuffer(app.queue, buffer, CL_FALSE, 0, size, source, after ? 1 : 0, after ? &after : nullptr,
+                             &done));
+  Check(clFlush(app.queue));
+  return Owned(done);
+}
+
+void SourceChangedTooEarly(bool buggy) {
+  App app;
+  std::vector<char> source(1000);
+  NextLineIs("enqueued");
+  Upload(app, app.Buffer(1000), source.data(), 1000);
+  usleep(20'000);  // The driver has copied it by now, which proves nothing.
+  if (!buggy) app.Finish();
+  source[700] = 1;
+  app.Finish();
+}
+SCENARIO(SourceChangedTooEarly).Finds("host-memory-changed", "clEnqueueWriteBuffer changed").Prints("bytes 700..700");
+
+void EveryWayOfWaitingEndsALoan() {
+  App app;
+  Owned other = app.Queue();
+  Owned buffer = app.Buffer(64);
+  static std::atomic<bool> called;
+  const std::function<void(cl_event)> ways[] = {
+      [&](cl_event done) { Check(clWaitForEvents(1, &done)); },
+      [&](cl_event) { app.Read(buffer, 1); },
+      [&](cl_event done) {
+        while (Ask<cl_int>(clGetEventInfo, done, CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_COMPLETE) usleep(100);
+      },
+      [&](cl_event done) {
+        Check(clSetEventCallback(
+            done, CL_COMPLETE, [](cl_event, cl_int, void*) { called = true; }, nullptr));
+        while (!called) usleep(100);
+      },
+      [&](cl_event done) {
+        Check(clEnqueueMarkerWithWaitList(other, 1, &done, nullptr));
+        Check(clFinish(other));
+      },
+  };
+  for (const auto& wait : ways) {
+    std::vector<char> source(64);
+    wait(Upload(app, buffer, source.data(), 64));
+    source[0] = 1;
+  }
+}
+SCENARIO(EveryWayOfWaitingEndsALoan).Options("check=every-launch");
+
+void SourceFilledByEarlierWork() {
+  App app;
+  Owned buffer = app.Buffer(64);
+  std::vector<char> source(64);
+  Owned gate = app.UserEvent();
+  Upload(app, buffer, source.data(), 64, gate);
+  source[0] = 1;
+  Check(clSetUserEventStatus(gate, CL_COMPLETE));
+  app.Finish();
+  Check(clEnqueueReadBuffer(app.queue, app.Filled(64, 5), CL_FALSE, 0, 64, source.data(), 0, nullptr, nullptr));
+  Upload(app, buffer, source.data(), 64);
+  Require(app.Read(buffer, 64)[63] == 5);
+}
+SCENARIO(SourceFilledByEarlierWork).LeavesUnchecked("OpenCL may write them");
+
+void RowsOfARectangleOnLoan(bool buggy) {
+  App app;
+  std::vector<char> source(100);
+  const size_t origin[3] = {};
+  const size_t region[3] = {5, 10, 1};
+  Check(clEnqueueWriteBufferRect(app.queue, app.Buffer(50), CL_FALSE, origin, origin, region, 0, 0, 10, 0,
+                                 source.data(), 0, nullptr, nullptr));
+  source[buggy ? 34 : 35] = 1;
+  app.Finish();
+}
+SCENARIO(RowsOfARectangleOnLoan).Finds("host-memory-changed", "clEnqueueWriteBufferRect").Prints("bytes 34..34");
+
+void DestinationFreedTooEarly(bool buggy) {
+  App app;
+  auto* block = new std::vector<char>(1 << 20);
+  Check(
+      clEnqueueReadBuffer(app.queue, app.Filled(100), CL_FALSE, 0, 100, block->data() + 500'000, 0, nullptr, nullptr));
+  if (!buggy) app.Finish();
+  NextLineIs("freed");
+  delete block;
+  app.Finish();
+}
+SCENARIO(DestinationFreedTooEarly)
+    .NeedsPreload()
+    .Finds("freed-while-in-use", "the 100-byte destination of a transfer was freed");
+
+// Freeing it before the release is harmless if nothing uses it after that.
+void HostPointerFreedAndThenUsed(bool buggy) {
+  App app;
+  void* storage = std::calloc(4096, 1);
+  Owned buffer = app.Buffer(4096, CL_MEM_USE_HOST_PTR, storage);
+  app.Zero(buffer, 0, 8);
+  app.Finish();
+  NextLineIs("freed");
+  std::free(storage);
+  if (buggy) app.Read(buffer, 8);
+}
+SCENARIO(HostPointerFreedAndThenUsed)
+    .NeedsPreload()
+    .Finds("freed-while-in-use", "was freed, and then used by clEnqueueReadBuffer");
+
+void HostPointerFreedWithALaunchPending(bool buggy) {
+  App app;
+  void* storage = std::calloc(4096, 1);
+  app.Zero(app.Buffer(4096, CL_MEM_USE_HOST_PTR, storage), 0, 8);
+  if (!buggy) app.Finish();
+  std::free(storage);
+  app.Finish();
+}
+SCENARIO(HostPointerFreedWithALaunchPending)
+    .NeedsPreload()
+    .Finds("freed-while-in-use", "before the program had waited for kernel \"zero\"");
+
+void SvmFreedWithALaunchPending(bool buggy) {
+  App app;
+  void* pointer = app.SvmAlloc(400);
+  app.Launch(app.Kernel("count_up"), {.global = 100}, pointer);
+  if (!buggy) app.Finish();
+  clSVMFree(app.context, pointer);
+  app.Finish();
+}
+SCENARIO(SvmFreedWithALaunchPending).Finds("freed-while-in-use", "a 400-byte SVM allocation was freed before");
+
+void SvmCopyPastItsEnd(bool buggy) {
+  App app;
+  char* pointer = static_cast<char*>(app.SvmAlloc(400));
+  const char source[400] = {};
+  Require(clEnqueueSVMMemcpy(app.queue, CL_TRUE, pointer + 1, source, buggy ? 400 : 399, 0, nullptr, nullptr) ==
+          (buggy ? CL_INVALID_VALUE : CL_SUCCESS));
+  clSVMFree(app.context, pointer);
+}
+SCENARIO(SvmCopyPastItsEnd).Finds("out-of-bounds-transfer", "1 byte past the end").Prints("offset 1 + size 400 = 401");
+
+void InputNeverWritten(bool buggy) {
+  App app;
+  Owned in = buggy ? app.Buffer(100) : app.Filled(100);
+  Owned unused = app.Buffer(100, CL_MEM_READ_ONLY);
+  app.Launch(
+      app.Kernel(
+          "first",
+          "kernel void first(global const char* in, global const char* unused, global char* out) { *out = *in; }"),
+      {}, in, unused, app.Buffer(100));
+  app.Finish();
+}
+SCENARIO(InputNeverWritten)
+    .Finds("uninitialized-read", "kernel \"first\" takes as input a 100-byte buffer")
+    .Prints("argument 0");
+
+void DownloadOfAPartNeverWritten(bool buggy) {
+  App app;
+  Owned buffer = app.Buffer(100);
+  char bytes[50] = {};
+  app.Write(buffer, bytes, 50);
+  Check(clEnqueueReadBuffer(app.queue, buffer, CL_TRUE, buggy ? 50 : 49, 50, bytes, 0, nullptr, nullptr));
+}
+SCENARIO(DownloadOfAPartNeverWritten).Finds("uninitialized-read", "clEnqueueReadBuffer reads a part of");
+
+}  // namespace
+}  // namespace clsan::test
