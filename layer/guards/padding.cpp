@@ -256,7 +256,7 @@ void HidePadding(const Memory& memory, cl_mem_info name, void* value) {
   const auto ask_parent = [&]<class T>(T) { return Query<T>(Driver().clGetMemObjectInfo, HiddenParent(memory), name); };
   // The parent was made with the program's flags, so the driver has filled in the defaults as it would have.
   if (name == CL_MEM_FLAGS) Answer(value, (ask_parent(cl_mem_flags{}) & ~gained) | (memory.flags & kHostAccessFlags));
-  if (name == CL_MEM_MAP_COUNT) Answer(value, cl_uint{memory.map_count});  // PoCL counts none on a sub-buffer.
+  if (name == CL_MEM_MAP_COUNT) Answer(value, cl_uint{memory.map_count});  // The driver may count it on the parent.
   if (name == CL_MEM_REFERENCE_COUNT) Answer(value, *static_cast<cl_uint*>(value) + memory.aliased_images);
   // Some drivers count a reference for each sub-buffer, and have put those of the siblings on the parent.
   if (name == CL_MEM_REFERENCE_COUNT && memory.sub_buffers > 0 && ask_parent(cl_uint{}) > 1 + memory.sub_buffers) {

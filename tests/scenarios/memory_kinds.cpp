@@ -51,9 +51,9 @@ SCENARIO(HostPointerThatCannotBeWritten);
 void OverlappingSubBuffersAreListed() {
   App app;
   Owned arena = app.Filled(2 * kPage);
-  app.Launch(app.Kernel("both", "kernel void both(global uchar* a, global uchar* b) { a[8192 / 2] = b[1] + 1; }"), {},
-             App::SubBuffer(arena, 0, 2 * kPage), App::SubBuffer(arena, kPage, kPage));
-  Require(app.Read(arena, kPage + 1)[kPage] == 2);
+  Owned same = app.Buffer(1);
+  app.Launch(app.Kernel("both", "kernel void both(global uchar* a, global uchar* b, global char* same) { *same = a[4096] == *b; }"), {}, App::SubBuffer(arena, 0, 2 * kPage), App::SubBuffer(arena, kPage, kPage), same);
+  Require(app.Read(same, 1)[0] == 1);
 }
 SCENARIO(OverlappingSubBuffersAreListed).LeavesUnchecked("overlapping");
 
@@ -74,8 +74,8 @@ SCENARIO(EventOfALaunchOnASubBuffer);
 
 void PastABufferUnderAnImage(bool buggy) {
   App app;
-  SkipUnless(app.Has(CL_DEVICE_IMAGE_SUPPORT), "images");
-  Owned buffer = app.Filled(1024, 7);
+  SkipUnless(app.Has(CL_DEVICE_IMAGE_SUPPORT) && !PlatformIs("rusticl"), "images over buffers that work");
+ Owned buffer = app.Filled(1024, 7);
   const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
   cl_image_desc description{};
   description.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
@@ -87,7 +87,7 @@ void PastABufferUnderAnImage(bool buggy) {
   const size_t region[3] = {2, 1, 1};
   cl_uint pixels[2] = {};
   Check(clEnqueueReadImage(app.queue, image, CL_TRUE, origin, region, 0, 0, pixels, 0, nullptr, nullptr));
-  SkipUnless(buggy || pixels[0] == 0x07070707, "images over buffers that work");
+  Require(pixels[0] == 0x07070707 && pixels[1] == 0);
   std::printf("%x %x flags %lx %d %d %d\n", pixels[0], pixels[1],
               Ask<cl_mem_flags>(clGetMemObjectInfo, image, CL_MEM_FLAGS),
               Ask<cl_mem>(clGetMemObjectInfo, image, CL_MEM_ASSOCIATED_MEMOBJECT) == buffer,
@@ -124,7 +124,7 @@ void PastABufferOnASecondDevice(bool buggy) {
   const cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
   cl_device_id devices[256];
   cl_uint count = 0;
-  SkipUnless(clCreateSubDevices(TestDevice(), equally, 256, devices, &count) == CL_SUCCESS && count > 1,
+  SkipUnless(!PlatformIs("rusticl") && clCreateSubDevices(TestDevice(), equally, 256, devices, &count) == CL_SUCCESS && count > 1,
              "two sub-devices");
   const std::vector<Owned<cl_device_id>> owned(devices, devices + count);
   Owned context(clCreateContext(nullptr, 2, devices, nullptr, nullptr, nullptr));

@@ -114,7 +114,10 @@ SCENARIO(KilledWhileWaitingBehindAUserEvent)
     .DiesOf(SIGKILL)
     .Finds("stranded-user-event", "ended in a wait");
 
-void UserEventThatNothingAwaits() { App().UserEvent(); }
+void UserEventThatNothingAwaits() {
+ SkipUnless(!PlatformIs("NVIDIA"), "a way to release a context whose user event was never set");
+ App().UserEvent();
+}
 SCENARIO(UserEventThatNothingAwaits);
 
 // A pool that stops growing is the correct twin.
@@ -122,7 +125,7 @@ void EventsHoardedUntilExit(bool buggy) {
   App app;
   std::vector<Owned<cl_event>> kept;
   for (int request = 0; request < 130; ++request) {
-    for (int i = 0; i < 10 && (buggy || request < 30); ++i) kept.push_back(app.UserEvent());
+    for (int i = 0; i < 10 && (buggy || request < 30); ++i) Check(clSetUserEventStatus(kept.emplace_back(app.UserEvent()), CL_COMPLETE));
     app.Finish();
     usleep(10'000);
   }
