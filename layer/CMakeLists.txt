@@ -27,6 +27,7 @@ add_library(clsan_checks STATIC
   guards/padding.cpp
   guards/pattern.cpp
   guards/schedule.cpp
+  guards/siblings.cpp
   guards/stand_in.cpp
   guards/verdict.cpp
   host/bounds.cpp

@@ -141,8 +141,8 @@ void Retire(Lock& lock, Memory& root) {
   if (root.IsFineGrained()) JudgeIfIdle(lock, guard);
   const uint64_t bytes = guard->layout.PaddedSize();
   const bool reusable = guard->armed && !(guard->parent_flags & CL_MEM_COPY_HOST_PTR);
-  if (root.IsPointer() || root.end_is_observable || !root.context->Owned() || bytes > kMostPooledBytes ||
-      (!reusable && guard->suspects.Empty())) {
+  if (root.IsPointer() || root.siblings || root.end_is_observable || !root.context->Owned() ||
+      bytes > kMostPooledBytes || (!reusable && guard->suspects.Empty())) {
     Evict(lock, guard);
   } else {
     guard->Home().pool.push_back(guard);

@@ -2,6 +2,7 @@
 
 #include "guards/padding.h"
 #include "guards/schedule.h"
+#include "guards/siblings.h"
 #include "host/loans.h"
 #include "objects/ledger.h"
 #include "objects/misuse.h"
@@ -112,7 +113,7 @@ cl_int RetainObject(Call& call, Object* object, FunctionRef<cl_int()> forward) {
   return error;
 }
 
-cl_int ReleaseObject(Call& call, Object* object, const std::function<cl_int()>& release) {
+cl_int ReleaseObject(Call& call, Object* object, std::function<cl_int()> release) {
   if (!object || GaveUp()) return release();
   const StackId site = call.Site();
   Queue* queue = As<Queue>(object);
@@ -129,6 +130,14 @@ cl_int ReleaseObject(Call& call, Object* object, const std::function<cl_int()>& 
     const Memory* memory = As<Memory>(object);
     const uint64_t pinned_bytes = memory ? guards::PinnedBytes(*memory) : 0;
     last = object->references == 1;
+    if (last && memory && memory->parent_borrow)
+      release = [inner = std::move(release), parent = memory->parent_borrow] { return inner(); };
+    if (last && memory && memory->siblings) {
+      release = [inner = std::move(release), siblings = memory->siblings] {
+        siblings->Then(inner);
+        return CL_SUCCESS;
+      };
+    }
     borrow = queue && last ? BorrowObject(lock, *object) : object->borrow.lock();
     ledger::Release(lock, *object, site, OnDeath);
     if (const Event* event = As<Event>(object); event && last) {

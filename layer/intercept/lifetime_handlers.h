@@ -39,7 +39,7 @@ class CallbackHold {
 
 cl_int RetainObject(Call& call, Object* object, FunctionRef<cl_int()> forward);
 // `release` may be called long after the call has returned.
-cl_int ReleaseObject(Call& call, Object* object, const std::function<cl_int()>& release);
+cl_int ReleaseObject(Call& call, Object* object, std::function<cl_int()> release);
 
 // Forwards a call that returns a new handle, and tracks it as the record that `describe` makes.
 auto Create(auto& call, auto describe) {

@@ -2,6 +2,7 @@
 
 #include "guards/padding.h"
 #include "guards/schedule.h"
+#include "guards/siblings.h"
 #include "host/bounds.h"
 #include "intercept/command.h"
 #include "objects/allocations.h"
@@ -180,11 +181,19 @@ cl_mem CreateSubBuffer(CLSAN_CALL(clCreateSubBuffer)& call, cl_mem buffer, cl_me
   const auto* region = type == CL_BUFFER_CREATE_TYPE_REGION ? static_cast<const cl_buffer_region*>(info) : nullptr;
   const bool padded = parent && parent->guard;
   if (padded) std::get<0>(call.arguments) = guards::HiddenParent(*parent);
+  if (padded && parent->context->limits.minds_nested_sub_buffers) {
+    Lock lock;
+    if (!parent->siblings) {
+      parent->siblings = std::make_shared<Siblings>();
+      parent->context->quarantine.Drain(lock);  // An earlier user of the same padding may linger there.
+    }
+  }
   cl_mem handle = padded && region ? guards::CreateSiblingBuffer(*parent, flags, *region, error) : call.Forward();
   if (!handle) return nullptr;
 
   const Ref<Memory> memory = NewMemory(ObjectType::kSubBuffer, flags, region ? region->size : 0, /*foreign=*/!parent);
   if (parent) MakeViewOf(*memory, parent->Share<Memory>(), region ? region->origin : 0);
+  if (padded && parent->siblings) parent->siblings->Add(handle);
   if (padded) {
     Lock lock;
     memory->parent_borrow = BorrowObject(lock, *parent);

@@ -36,7 +36,9 @@ DeviceLimits DeviceLimits::Of(const std::vector<cl_device_id>& devices) {
   const bool is_pocl = pocl != std::string::npos;
   if (all_cpus && (is_pocl || name.starts_with("Intel"))) limits.maps = Maps::kInPlace;
   if (name.starts_with("NVIDIA")) limits.maps = Maps::kCopies;
-  limits.mishandles_sub_buffer_copies = (is_pocl && std::strtol(&version[pocl + 5], nullptr, 10) < 7) || name == "rusticl";
+  limits.minds_nested_sub_buffers = name.starts_with("NVIDIA");
+  limits.mishandles_sub_buffer_copies =
+      (is_pocl && std::strtol(&version[pocl + 5], nullptr, 10) < 7) || name == "rusticl";
   limits.refuses_images_over_sub_buffers = is_pocl && any_images;
   // The way round that refusal needs the buffer's address.
   limits.can_pad = all_since_1_2 && (!limits.refuses_images_over_sub_buffers || limits.maps == Maps::kInPlace);

@@ -20,6 +20,7 @@ struct DeviceLimits {
   uint64_t memory = UINT64_MAX;
   Maps maps = Maps::kUnknown;
   bool can_pad = false;
+  bool minds_nested_sub_buffers = false;
   bool shares_all_memory = false;  // A kernel may be given any host pointer.
   bool mishandles_sub_buffer_copies = false;
   bool refuses_images_over_sub_buffers = false;

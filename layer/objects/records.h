@@ -16,6 +16,7 @@ namespace clsan {
 class Allocation;
 struct Guard;
 struct Loan;
+class Siblings;
 struct Mapping;
 struct Queue;
 struct ContextGuards;
@@ -128,6 +129,7 @@ struct Memory : Object {
   Ref<Allocation> allocation;  // Of SVM and USM.
   Ref<Loan> loan;              // Of SVM, USM and CL_MEM_USE_HOST_PTR memory.
   Ref<Mapping> last_unmapped;
+  Ref<Siblings> siblings;
 };
 
 struct Program : Object {

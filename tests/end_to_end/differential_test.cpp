@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include "end_to_end/modes.h"
+#include "scenarios/harness/scenario.h"
 #include "support/contains.h"
 
 namespace clsan::test {
@@ -15,7 +16,9 @@ Command RandomPrograms(int first, int count) {
 
 TEST(Differential, CorrectProgramsCannotTell) {
   const Outcome bare = Execute(RandomPrograms(1, 60));
+  if (bare.status == kSkippedStatus) GTEST_SKIP() << bare.err;
   ASSERT_EQ(bare.status, 0) << bare.err;
+  ASSERT_FALSE(Contains(bare.out, "WRONG"));
   for (const std::string& mode : Modes()) {
     for (const char* options : {"", "check=every-launch"}) {
       const Outcome checked = ExecuteIn(mode, RandomPrograms(1, 60), options);
@@ -30,6 +33,7 @@ TEST(Differential, PlantedWriteIsFoundAtItsOffset) {
     const TemporaryFolder output;
     const Outcome outcome =
         ExecuteIn("launcher", RandomPrograms(seed, 1) + Command{"plant"}, "output=" + output.Path());
+    if (outcome.status == kSkippedStatus) GTEST_SKIP() << outcome.err;
     SCOPED_TRACE("seed " + std::to_string(seed) + '\n' + outcome.err);
     int64_t offset = 0;
     int64_t size = 0;

@@ -52,10 +52,26 @@ void OverlappingSubBuffersAreListed() {
   App app;
   Owned arena = app.Filled(2 * kPage);
   Owned same = app.Buffer(1);
-  app.Launch(app.Kernel("both", "kernel void both(global uchar* a, global uchar* b, global char* same) { *same = a[4096] == *b; }"), {}, App::SubBuffer(arena, 0, 2 * kPage), App::SubBuffer(arena, kPage, kPage), same);
+  app.Launch(
+      app.Kernel("both",
+                 "kernel void both(global uchar* a, global uchar* b, global char* same) { *same = a[4096] == *b; }"),
+      {}, App::SubBuffer(arena, 0, 2 * kPage), App::SubBuffer(arena, kPage, kPage), same);
   Require(app.Read(same, 1)[0] == 1);
 }
 SCENARIO(OverlappingSubBuffersAreListed).LeavesUnchecked("overlapping");
+
+void ParentReleasedBeforeItsBusySubBuffers() {
+  App app;
+  for (int round = 0; round < 20; ++round) {
+    Owned parent = app.Filled(2 * kPage);
+    app.Zero(parent, 0, 8);
+    const Owned<cl_mem> halves[] = {App::SubBuffer(parent, 0, kPage), App::SubBuffer(parent, kPage, kPage)};
+    parent.Reset();
+    for (const Owned<cl_mem>& half : halves) app.Zero(half, 0, kPage);
+  }
+  app.Finish();
+}
+SCENARIO(ParentReleasedBeforeItsBusySubBuffers);
 
 void EventOfALaunchOnASubBuffer() {
   App app;
@@ -75,7 +91,7 @@ SCENARIO(EventOfALaunchOnASubBuffer);
 void PastABufferUnderAnImage(bool buggy) {
   App app;
   SkipUnless(app.Has(CL_DEVICE_IMAGE_SUPPORT) && !PlatformIs("rusticl"), "images over buffers that work");
- Owned buffer = app.Filled(1024, 7);
+  Owned buffer = app.Filled(1024, 7);
   const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
   cl_image_desc description{};
   description.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
@@ -124,7 +140,8 @@ void PastABufferOnASecondDevice(bool buggy) {
   const cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
   cl_device_id devices[256];
   cl_uint count = 0;
-  SkipUnless(!PlatformIs("rusticl") && clCreateSubDevices(TestDevice(), equally, 256, devices, &count) == CL_SUCCESS && count > 1,
+  SkipUnless(!PlatformIs("rusticl") && clCreateSubDevices(TestDevice(), equally, 256, devices, &count) == CL_SUCCESS &&
+                 count > 1,
              "two sub-devices");
   const std::vector<Owned<cl_device_id>> owned(devices, devices + count);
   Owned context(clCreateContext(nullptr, 2, devices, nullptr, nullptr, nullptr));

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "clsan/clsan.h"
 #include "scenarios/harness/app.h"
 
 namespace clsan::test {
@@ -65,8 +66,9 @@ void RepeatedOverrunIsOneFinding(bool buggy) {
   Owned buffer = app.Buffer(kSize);
   for (int i = 0; i < 5; ++i) {
     app.Zero(buffer, 0, buggy ? kSize + 1 : kSize);
-    app.Finish();
+    clsan_check_guards();  // Damage counts again only once the band has been repaired.
   }
+  app.Finish();
 }
 SCENARIO(RepeatedOverrunIsOneFinding).Finds("out-of-bounds-write", "1 byte past the end").With("/count", 5);
 

@@ -104,7 +104,7 @@ void ContentsThroughMapsAndSubBuffers() {
   Owned buffer = app.Buffer(origin + 33, CL_MEM_COPY_HOST_PTR, Ramp(origin + 33).data());
   app.Zero(App::SubBuffer(buffer, origin, 33), 4, 8);
   unsigned char* mapped = app.Map(buffer, CL_MAP_READ | CL_MAP_WRITE, 5, 20);
-  Show("maps", Ask<cl_uint>(clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT));
+  if (!PlatformIs("rusticl")) Show("maps", Ask<cl_uint>(clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT));
   mapped[19] = mapped[0];
   app.Unmap(buffer, mapped);
   ShowBytes(app.Read(buffer, origin + 33));
