@@ -35,7 +35,9 @@ target_compile_definitions(clsan_opencl_headers INTERFACE
   CL_USE_DEPRECATED_OPENCL_2_2_APIS)
 
 add_library(clsan_client INTERFACE)
-target_include_directories(clsan_client INTERFACE include)
+target_include_directories(clsan_client INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(clsan_client INTERFACE ${CMAKE_DL_LIBS})
+set_target_properties(clsan_client PROPERTIES EXPORT_NAME client)
 install(DIRECTORY include/clsan DESTINATION include)
 
 add_subdirectory(layer)

@@ -2,8 +2,9 @@
 add_library(clsan_report STATIC
   report/blame.cpp
   report/finding.cpp
+  report/fingerprint.cpp
   report/growth.cpp
-  report/json_format.cpp
+  report/hints.cpp
   report/recording.cpp
   report/report.cpp
   report/suppressions.cpp

@@ -1,13 +1,46 @@
+# The page's sources become one string.
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/clsan/page)
+set(page_scripts ${page}/elements.js ${page}/findings.js ${page}/charts.js ${page}/main.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page}/page.html ${page}/page.css ${page_scripts})
+file(READ ${page}/page.css STYLE)
+set(SCRIPT "")
+foreach(file IN LISTS page_scripts)
+  file(READ ${file} text)
+  string(APPEND SCRIPT "${text}")
+endforeach()
+file(READ ${page}/page.html template)
+string(CONFIGURE "${template}" PAGE @ONLY)
+file(CONFIGURE OUTPUT generated/page_template.h @ONLY
+  CONTENT "#pragma once\ninline constexpr const char* kPageTemplate = R\"page(@PAGE@)page\";\n")
+
+add_library(clsan_viewer STATIC
+  clsan/baseline.cpp
+  clsan/ci_formats.cpp
+  clsan/html_format.cpp
+  clsan/json_format.cpp
+  clsan/live_chart.cpp
+  clsan/selection.cpp
+  clsan/source_lines.cpp
+  clsan/viewer.cpp)
+target_include_directories(clsan_viewer PUBLIC clsan PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(clsan_viewer PUBLIC clsan_report nlohmann_json::nlohmann_json)
+
 add_executable(clsan
   clsan/checked_run.cpp
   clsan/child_process.cpp
   clsan/command_line.cpp
+  clsan/doctor.cpp
   clsan/launcher.cpp
   clsan/main.cpp
-  clsan/sweep.cpp
-  clsan/viewer.cpp)
-target_link_libraries(clsan PRIVATE clsan_report CLI11::CLI11)
+  clsan/sweep.cpp)
+target_link_libraries(clsan PRIVATE clsan_viewer clsan_opencl_headers CLI11::CLI11)
 # The launcher looks for the library in ../lib, in the build tree as in an installed one.
 set_target_properties(clsan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(clsan clsan_layer)
-install(TARGETS clsan RUNTIME DESTINATION bin)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(clsan-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS clsan clsan_client EXPORT clsan-targets RUNTIME DESTINATION bin INCLUDES DESTINATION include)
+install(EXPORT clsan-targets NAMESPACE clsan:: DESTINATION lib/cmake/clsan)
+install(FILES cmake/clsan-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/clsan-config-version.cmake DESTINATION lib/cmake/clsan)
+install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json DESTINATION share/clsan)

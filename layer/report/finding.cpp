@@ -11,6 +11,16 @@ constexpr size_t kMostNames = 16;
 constexpr size_t kMostHistorySites = 64;
 constexpr size_t kMostKept = 64;
 
+bool IsInstalled(std::string_view path) {
+  constexpr std::string_view kPrefixes[] = {"/usr/include/",  "/usr/lib", "/usr/bin/", "/usr/local/include/",
+                                            "/usr/local/lib", "/lib/",    "/lib64/",   "<"};
+  constexpr std::string_view kParts[] = {"/site-packages/", "/dist-packages/", "/include/c++/", "/CL/", "/lib/python"};
+  return std::any_of(std::begin(kPrefixes), std::end(kPrefixes),
+                     [&](auto prefix) { return path.starts_with(prefix); }) ||
+         std::any_of(std::begin(kParts), std::end(kParts),
+                     [&](auto part) { return path.find(part) != std::string_view::npos; });
+}
+
 void AddNames(std::vector<std::string>& names, const std::vector<std::string>& more) {
   for (const std::string& name : more) {
     if (names.size() < kMostNames) AppendUnique(names, name);
@@ -51,27 +61,19 @@ void AddKept(std::vector<Kept>& tree, const std::vector<Kept>& more) {
 
 }  // namespace
 
+bool Frame::IsUserSource() const {
+  return !file.empty() && !IsInstalled(file) && (module == kPythonModule || !IsInstalled(module));
+}
+
 const Frame* Stack::UserFrame() const {
-  const auto installed = [](std::string_view path) {
-    constexpr std::string_view kPrefixes[] = {"/usr/include/",  "/usr/lib", "/usr/bin/", "/usr/local/include/",
-                                              "/usr/local/lib", "/lib/",    "/lib64/",   "<"};
-    constexpr std::string_view kParts[] = {"/site-packages/", "/dist-packages/", "/include/c++/", "/CL/",
-                                           "/lib/python"};
-    return std::any_of(std::begin(kPrefixes), std::end(kPrefixes),
-                       [&](auto prefix) { return path.starts_with(prefix); }) ||
-           std::any_of(std::begin(kParts), std::end(kParts),
-                       [&](auto part) { return path.find(part) != std::string_view::npos; });
-  };
   const auto first = [&](auto test) {
     const auto frame = std::find_if(frames.begin(), frames.end(), test);
     return frame == frames.end() ? nullptr : &*frame;
   };
-  for (const Frame* frame :
-       {first([&](const Frame& f) {
-          return !f.file.empty() && !installed(f.file) && (f.module == kPythonModule || !installed(f.module));
-        }),
-        first([&](const Frame& f) { return f.file.empty() && !f.module.empty() && !installed(f.module); }),
-        first([](const Frame& f) { return !f.function.empty(); })}) {
+  for (const Frame* frame : {first([](const Frame& f) { return f.IsUserSource(); }), first([](const Frame& f) {
+                               return f.file.empty() && !f.module.empty() && !IsInstalled(f.module);
+                             }),
+                             first([](const Frame& f) { return !f.function.empty(); })}) {
     if (frame) return frame;
   }
   return frames.empty() ? nullptr : frames.data();

@@ -69,6 +69,9 @@ struct Frame {
   std::string file{};
   uint32_t line = 0;
   bool inlined = false;
+
+  // Whether it is known to be in the user's own source, and not in a wrapper, a library or a runtime.
+  bool IsUserSource() const;
 };
 
 // The module of a frame of Python code.

@@ -37,7 +37,11 @@ Overloaded(Cases...) -> Overloaded<Cases...>;
 template <size_t Index = 0>
 void ApplyJson(Recording& recording, const std::string& type, const Json& json) {
   if constexpr (Index < kRecordTypes.size()) {
-    if (type == kRecordTypes[Index]) return recording.Apply(json.get<std::variant_alternative_t<Index, Record>>());
+    if (type == kRecordTypes[Index]) {
+      auto record = json.get<std::variant_alternative_t<Index, Record>>();
+      if constexpr (std::is_same_v<decltype(record), SampleRecord>) recording.samples.push_back(record);
+      return recording.Apply(std::move(record));
+    }
     ApplyJson<Index + 1>(recording, type, json);
   }
 }

@@ -26,6 +26,7 @@ struct Process {
   uint32_t pid = 0;
   std::string command{};
   uint64_t started_ms = 0;  // Since 1970.
+  int64_t rank = -1;        // Under MPI or Slurm.
 };
 
 struct HeaderRecord {
@@ -112,6 +113,7 @@ struct Recording {
   std::map<StackId, SiteState> sites;
   uint64_t waits = 0;
   uint64_t last_wait_ms = 0;
+  std::vector<SampleRecord> samples;  // Only if it was read from a file: the library has no use for its past.
   std::vector<CreationRecord> creations;
   std::map<StackId, Stack> stacks;
   std::map<uint32_t, Finding> findings;

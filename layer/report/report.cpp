@@ -6,6 +6,8 @@
 #include <unordered_map>
 
 #include "report/blame.h"
+#include "report/fingerprint.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -45,6 +47,10 @@ class Builder {
         finding.history.push_back({"followed the failure injected", reported.failed_on_purpose});
       AddFinding(std::move(finding), process);
     }
+    if (filter_.with_sites) {
+      auto& adopted = report_.site_stacks.emplace_back();
+      for (const auto& [stack, site] : recording.sites) adopted[stack] = Adopt(recording, stack);
+    }
     for (const auto& [subject, count] : recording.unchecked) unchecked_[subject] += count;
     if (recording.end) {
       const Totals& totals = recording.end->totals;
@@ -62,6 +68,7 @@ class Builder {
     std::stable_sort(report_.findings.begin(), report_.findings.end(),
                      [](const Finding& a, const Finding& b) { return Rank(a) < Rank(b); });
     for (const auto& [subject, count] : unchecked_) report_.unchecked.push_back({subject.first, subject.second, count});
+    AssignFingerprints(report_);
     return std::move(report_);
   }
 
@@ -73,7 +80,12 @@ class Builder {
     StackId& adopted = adopted_[id];
     if (adopted != kNoStack) return adopted;
     Stack stack = recorded->second;
-    symbolizer_.Symbolize(stack);
+    // Without a build id, only its date tells that a module has been rebuilt.
+    const auto may_have_changed = [&](const Frame& frame) {
+      return frame.build_id.empty() && ModifiedMs(frame.module) > recording.header.process.started_ms;
+    };
+    if (!stack.symbolized && std::none_of(stack.frames.begin(), stack.frames.end(), may_have_changed))
+      symbolizer_.Symbolize(stack);
     const auto [known, is_new] = stack_ids_.try_emplace(Identity(stack), report_.stacks.size());
     if (is_new) report_.stacks.push_back(std::move(stack));
     return adopted = known->second;
@@ -158,6 +170,12 @@ size_t Report::Count(Severity severity) const {
   return static_cast<size_t>(std::count_if(findings.begin(), findings.end(), [&](const Finding& finding) {
     return Info(finding.kind).severity == severity;
   }));
+}
+
+bool Report::Fails() const {
+  return std::any_of(findings.begin(), findings.end(), [](const ReportedFinding& finding) {
+    return Info(finding.kind).severity == Severity::kError && finding.novelty != Novelty::kUnchanged;
+  });
 }
 
 uint64_t Report::CountSuppressed() const {

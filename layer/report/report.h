@@ -25,8 +25,17 @@ struct ReportedProcess {
   StackId failed_on_purpose = kNoStack;
 };
 
+enum class Novelty { kNoBaseline, kNew, kUnchanged, kFixed };
+
+constexpr std::string_view Name(Novelty novelty) {
+  constexpr std::string_view kNames[] = {"", "new", "unchanged", "fixed"};
+  return kNames[static_cast<size_t>(novelty)];
+}
+
 struct ReportedFinding : Finding {
   std::vector<size_t> processes{};  // Indices into Report::processes.
+  std::string fingerprint{};
+  Novelty novelty = Novelty::kNoBaseline;
 };
 
 struct SuppressionHits {
@@ -42,6 +51,7 @@ struct ViewFilter {
   std::vector<Suppression> suppressions{};
   bool default_suppressions = true;
   uint64_t min_leak_count = 1;
+  bool with_sites = false;
 };
 
 // One or more recordings, merged and ranked: what the renderers show.
@@ -52,9 +62,21 @@ struct Report {
   std::vector<Unchecked> unchecked;
   std::vector<SuppressionHits> suppressed;
   Totals totals;
+  // For each recording, the report's ids of the stacks of its sites. Filled only on request.
+  std::vector<std::map<StackId, StackId>> site_stacks;
+
+  bool has_baseline = false;
+  std::vector<ReportedFinding> fixed;  // The baseline's findings that are gone. They belong to no process.
+  size_t filtered_out = 0;
 
   size_t Count(Severity severity) const;
   uint64_t CountSuppressed() const;
+  // Whether there is an error, and with a baseline a new one.
+  bool Fails() const;
+  // The site that tells most, as the user's own code has it.
+  const Stack& MainStack(const Finding& finding) const {
+    return stacks[finding.sites.empty() ? kNoStack : finding.sites[0].stack];
+  }
 };
 
 // The same in every report that holds the finding, which its stack ids are not.

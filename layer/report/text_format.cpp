@@ -6,6 +6,9 @@
 #include <filesystem>
 #include <set>
 
+#include <array>
+#include <span>
+#include "report/hints.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -44,7 +47,9 @@ class FindingWriter {
   std::string Write(const ReportedFinding& finding) {
     text_ = FormatHeadline(report_, finding, style_);
     for (const std::string& detail : finding.details) Line(1, nullptr, detail);
-    if (report_.processes.size() > 1) Line(1, nullptr, Cat("in ", ProcessNames(finding)));
+    if (const std::string hint = Hint(finding); !hint.empty()) Line(1, kGreen, "hint: " + hint);
+    if (report_.processes.size() > 1 && !finding.processes.empty())
+      Line(1, nullptr, Cat("in ", FormatProcesses(report_, finding)));
     for (const Site& site : finding.sites) WriteSite(finding, site);
     for (const Site& site : finding.history) WriteSite(finding, site);
     for (const Kept& kept : finding.keeps) {
@@ -61,17 +66,6 @@ class FindingWriter {
     text_ += Cat(std::string(2 * depth, ' '), Paint(style_, color, text), "\n");
   }
 
-  std::string ProcessNames(const ReportedFinding& finding) const {
-    constexpr size_t kMostShown = 8;
-    std::vector<std::string> names;
-    for (size_t i = 0; i < std::min(finding.processes.size(), kMostShown); ++i) {
-      const Process& process = report_.processes[finding.processes[i]].process;
-      names.push_back(Cat(BaseName(Split(process.command, " ")[0]), " ", process.pid, " on ", process.host));
-    }
-    if (finding.processes.size() > kMostShown) names.emplace_back("...");
-    return Cat(Counted(finding.processes.size(), "process"), ": ", Join(names, ", "));
-  }
-
   void WriteSite(const Finding& finding, const Site& site) {
     const std::string subject = site.role == kCreated && finding.kind != Kind::kLeak ? finding.object + ' ' : "";
     const std::string times = site.count > 1 ? Cat(" ", site.count, " times") : "";
@@ -82,13 +76,35 @@ class FindingWriter {
   void WriteStack(size_t depth, StackId id) {
     const Stack& stack = report_.stacks[id];
     Line(depth, nullptr, id == kNoStack ? "(not recorded)" : Cat("#0 ", stack.call));
-    size_t number = 0;
-    for (const Frame& frame : stack.frames) {
-      const std::string function = frame.function.empty() ? "" : Printable(frame.function) + "  ";
-      text_ += Cat(std::string(2 * depth, ' '), "#", ++number, " ", function,
-                   Paint(style_, frame.file.empty() ? kDim : kCyan, Location(frame, style_)),
-                   frame.inlined ? " (inlined)" : "", "\n");
+    const Frame* user = stack.UserFrame();
+    const auto is_shown = [&](const Frame& frame) {
+      return !style_.folds_frames || &frame == user || frame.IsUserSource() || !user->IsUserSource();
+    };
+    for (auto frame = stack.frames.begin(); frame != stack.frames.end();) {
+      const auto number = frame - stack.frames.begin() + 1;
+      const auto next_shown = std::find_if(frame, stack.frames.end(), is_shown);
+      if (next_shown - frame > 1) {
+        Line(depth, kDim, Cat("#", number, "..", next_shown - stack.frames.begin(), " in ", Places(frame, next_shown)));
+        frame = next_shown;
+        continue;
+      }
+      const std::string function = frame->function.empty() ? "" : Printable(frame->function) + "  ";
+      text_ += Cat(std::string(2 * depth, ' '), "#", number, " ", function,
+                   Paint(style_, frame->file.empty() ? kDim : kCyan, Location(*frame, style_)),
+                   frame->inlined ? " (inlined)" : "", "\n");
+      const std::string source = &*frame == user && style_.source_line ? style_.source_line(*frame) : "";
+      if (!source.empty()) Line(depth + 2, nullptr, "| " + source);
+      ++frame;
     }
+  }
+
+  static std::string Places(auto frame, auto end) {
+    std::vector<std::string> places;
+    for (; frame != end; ++frame)
+      AppendUnique(places,
+                   std::string(frame->module.empty() ? "generated code"
+                                                     : BaseName(frame->file.empty() ? frame->module : frame->file)));
+    return Join(places, ", ");
   }
 
   const Report& report_;
@@ -114,6 +130,12 @@ std::string Summary(const Report& report) {
   const Totals& totals = report.totals;
   std::string text = Cat("SUMMARY: clsan: ", Counted(report.Count(Severity::kError), "error"), ", ",
                          Counted(report.Count(Severity::kWarning), "warning"));
+  if (report.has_baseline) {
+    const auto is_new = [](const ReportedFinding& finding) { return finding.novelty == Novelty::kNew; };
+    const auto added = static_cast<size_t>(std::count_if(report.findings.begin(), report.findings.end(), is_new));
+    text += Cat(" (", added, " new, ", report.findings.size() - added, " unchanged, ", report.fixed.size(), " fixed)");
+  }
+  if (report.filtered_out != 0) text += Cat(", ", report.filtered_out, " filtered out");
   if (!report.suppressed.empty()) text += Cat(", ", report.CountSuppressed(), " suppressed");
   const auto is_complete = [](const ReportedProcess& process) { return process.complete; };
   if (std::any_of(report.processes.begin(), report.processes.end(), is_complete)) {
@@ -135,6 +157,50 @@ TextStyle TextStyle::For(int descriptor, std::string_view color) {
   return {color == "always" || (color == "auto" && capable), std::filesystem::current_path(ignored)};
 }
 
+std::string FormatProcesses(const Report& report, const ReportedFinding& finding) {
+  constexpr size_t kMostShown = 8;
+  std::vector<const Process*> processes;
+  for (const size_t index : finding.processes) processes.push_back(&report.processes[index].process);
+  std::stable_sort(processes.begin(), processes.end(),
+                   [](const Process* a, const Process* b) { return a->rank < b->rank; });
+  std::vector<std::string> names;
+  for (const Process* process : std::span(processes).first(std::min(processes.size(), kMostShown))) {
+    names.push_back(Cat(process->rank >= 0 ? Cat("rank ", process->rank)
+                                           : Cat(BaseName(Split(process->command, " ")[0]), " ", process->pid),
+                        " on ", process->host));
+  }
+  if (processes.size() > kMostShown) names.emplace_back("...");
+  return Cat(Counted(processes.size(), "process"), ": ", Join(names, ", "));
+}
+
+std::string FormatTable(const Report& report, const TextStyle& style) {
+  if (report.findings.empty() && report.fixed.empty()) return "";
+  std::vector<std::array<std::string, 6>> rows = {{"", "KIND", "OBJECT", "COUNT", "BYTES", "WHERE"}};
+  for (const auto* findings : {&report.findings, &report.fixed}) {
+    for (const ReportedFinding& finding : *findings) {
+      uint64_t bytes = finding.bytes;
+      for (const Damage& damage : finding.damage) bytes += damage.changed;
+      rows.push_back({std::string(Name(finding.novelty)), std::string(Info(finding.kind).name),
+                      Printable(finding.object), Cat(finding.count), bytes != 0 ? Cat(bytes) : "-",
+                      FormatSite(report.MainStack(finding), style)});
+    }
+  }
+  std::array<size_t, 5> widths{};
+  for (const auto& row : rows) {
+    for (size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t i = report.has_baseline ? 0 : 1; i < widths.size(); ++i) {
+      const std::string space(widths[i] - row[i].size(), ' ');
+      line += Cat(i < 3 ? row[i] + space : space + row[i], "  ");
+    }
+    text += &row == rows.data() ? Paint(style, kBold, line + row.back()) + '\n' : line + row.back() + '\n';
+  }
+  return text + '\n';
+}
+
 std::string FormatSite(const Stack& stack, const TextStyle& style) {
   const Frame* frame = stack.UserFrame();
   if (!frame) return Printable(stack.call);
@@ -146,9 +212,10 @@ std::string FormatHeadline(const Report& report, const ReportedFinding& finding,
   const KindInfo& info = Info(finding.kind);
   const bool error = info.severity == Severity::kError;
   const bool repeated = finding.kind != Kind::kLeak && finding.count > 1;
-  return Cat(Prefix(report.processes[finding.processes[0]]),
+  return Cat(finding.processes.size() == 1 ? Prefix(report.processes[finding.processes[0]]) : "==clsan== ",
              Paint(style, error ? kRed : kYellow, Cat(error ? "ERROR" : "WARNING", ": clsan: ", info.name, ":")), " ",
-             Paint(style, kBold, Headline(finding)), repeated ? Cat(" (seen ", finding.count, " times)") : "", "\n");
+             Paint(style, kBold, Headline(finding)), repeated ? Cat(" (seen ", finding.count, " times)") : "",
+             report.has_baseline ? Cat(" [", Name(finding.novelty), "]") : "", "\n");
 }
 
 std::string FormatFinding(const Report& report, const ReportedFinding& finding, const TextStyle& style) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include <functional>
 #include "report/report.h"
 
 namespace clsan {
@@ -11,9 +12,18 @@ struct TextStyle {
   bool color = false;
   std::string base_folder{};  // Source paths under it are shown relative to it.
 
+  bool folds_frames = false;                               // Those of wrappers, libraries and runtimes.
+  std::function<std::string(const Frame&)> source_line{};  // Empty where it is not known.
+
   // For text bound for `descriptor`. `color` is "always", "never" or "auto".
   static TextStyle For(int descriptor, std::string_view color);
 };
+
+// "4 processes: rank 0 on node1, ...".
+std::string FormatProcesses(const Report& report, const ReportedFinding& finding);
+
+// One line for each finding, in rank order.
+std::string FormatTable(const Report& report, const TextStyle& style);
 
 // One line: the call, and the frame of the user's own code.
 std::string FormatSite(const Stack& stack, const TextStyle& style);

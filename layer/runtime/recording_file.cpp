@@ -16,6 +16,18 @@
 
 namespace clsan {
 
+namespace {
+
+int64_t Rank() {
+  for (const char* variable :
+       {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"}) {
+    if (const char* value = std::getenv(variable)) return std::strtoll(value, nullptr, 10);
+  }
+  return -1;
+}
+
+}  // namespace
+
 Process ThisProcess() {
   utsname system{};
   uname(&system);
@@ -27,7 +39,7 @@ Process ThisProcess() {
   }
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   return {system.nodename, static_cast<uint32_t>(getpid()), arguments.data(),
-          static_cast<uint64_t>(now / std::chrono::milliseconds(1))};
+          static_cast<uint64_t>(now / std::chrono::milliseconds(1)), Rank()};
 }
 
 RecordingFile::RecordingFile(const Process& process) {

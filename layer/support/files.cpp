@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <memory>
 
+#include <sys/stat.h>
 #include "support/text.h"
 
 namespace clsan {
@@ -25,6 +26,13 @@ std::string ReadFile(const std::string& path, size_t limit) {
   }
   if (!file || std::ferror(file.get())) throw InputError(Cat("cannot read ", Quoted(path), ": ", LastSystemError()));
   return text;
+}
+
+std::optional<uint64_t> ModifiedMs(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return static_cast<uint64_t>(status.st_mtim.tv_sec) * 1000 +
+         static_cast<uint64_t>(status.st_mtim.tv_nsec) / 1'000'000;
 }
 
 bool WriteAll(int descriptor, std::string_view text) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -17,6 +19,9 @@ std::string LastSystemError();
 
 // Throws InputError if the file cannot be read or is longer than `limit` bytes.
 std::string ReadFile(const std::string& path, size_t limit);
+
+// When it was last written, in milliseconds since 1970. Empty unless it is a regular file.
+std::optional<uint64_t> ModifiedMs(const std::string& path);
 
 // Leaves the cause in errno when it fails.
 bool WriteAll(int descriptor, std::string_view text);

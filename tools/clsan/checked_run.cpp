@@ -63,7 +63,7 @@ std::string WithAppended(const char* variable, const std::string& entry) {
 
 }  // namespace
 
-RunResult RunChecked(const LaunchRequest& request) {
+RunResult RunChecked(const LaunchRequest& request, Attach attach) {
   Options options = request.options;
   if (!options.output.empty()) options.output = PrepareOutputFolder(options.output);
   LoadSuppressions(options.suppressions);
@@ -74,13 +74,14 @@ RunResult RunChecked(const LaunchRequest& request) {
 
   // Both ways in: CUDA's loader ignores layers, and a loader that is linked into the program cannot be preloaded over.
   // The library's own word to AddressSanitizer is lost on a program that sets its default options.
-  RunResult result{
-      RunToEnd(request.command, {{"LD_PRELOAD", WithAppended("LD_PRELOAD", library)},
-                                 {"OPENCL_LAYERS", WithAppended("OPENCL_LAYERS", library)},
-                                 {"ASAN_OPTIONS", WithAppended("ASAN_OPTIONS", "verify_asan_link_order=0")},
-                                 {kOptionsVariable, FormatOptions(options)},
-                                 {kRunFolderVariable, run.Path()}}),
-      {}};
+  std::map<std::string, std::string> variables = {
+      {"LD_PRELOAD", WithAppended("LD_PRELOAD", library)},
+      {"OPENCL_LAYERS", WithAppended("OPENCL_LAYERS", library)},
+      {"ASAN_OPTIONS", WithAppended("ASAN_OPTIONS", "verify_asan_link_order=0")},
+      {kOptionsVariable, FormatOptions(options)},
+      {kRunFolderVariable, run.Path()}};
+  if (attach != Attach::kBothWays) variables.erase(attach == Attach::kAsLayer ? "LD_PRELOAD" : "OPENCL_LAYERS");
+  RunResult result{RunToEnd(request.command, variables), {}};
 
   // Whatever has happened to the recordings, the program's own status stands.
   const auto unless_unreadable = [](auto read) {
@@ -93,7 +94,7 @@ RunResult RunChecked(const LaunchRequest& request) {
   unless_unreadable([&] {
     const std::vector<std::string> files =
         ListRecordings(options.output.empty() ? run.Path() : options.output, std::string(BaseName(run.Path())));
-    if (files.empty()) Tell(kNothingIntercepted);
+    if (files.empty() && attach == Attach::kBothWays) Tell(kNothingIntercepted);
     for (const std::string& file : files) unless_unreadable([&] { result.recordings.push_back(LoadRecording(file)); });
   });
   return result;

@@ -15,6 +15,7 @@ constexpr const char* kLaunchUsage = R"(Finds leaks and memory corruption in an 
 
 Usage: clsan [OPTIONS] [--] PROGRAM [ARGS...]
        clsan report [OPTIONS] PATH...          show recordings; see clsan report --help
+       clsan doctor                            show the loader and drivers, and try clsan on each device
 )";
 
 constexpr const char* kLaunchFooter =
@@ -102,7 +103,25 @@ Request ParseView(const std::vector<std::string>& arguments) {
   CLI::App app(kViewUsage, "clsan report");
   app.footer(kViewFooter);
   app.add_option("--format", request.format, "Format of the report (default: text)")
-      ->transform(CLI::IsMember({"text", "json", "suppressions"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"text", "json", "html", "sarif", "junit", "suppressions"}, CLI::ignore_case));
+  const auto add_list = [&](const char* flag, std::vector<std::string>& list, const char* syntax, const char* help) {
+    return app
+        .add_option_function<std::string>(
+            flag, [](const std::string&) {}, help)
+        ->each([&list](const std::string& value) { list.push_back(value); })
+        ->type_name(syntax)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+        ->trigger_on_parse();
+  };
+  add_list("--baseline", request.baseline, "PATH", "Recordings to compare with; only new errors fail");
+  add_list("--kind", request.selection.kinds, "KIND", "Show only findings of this kind");
+  add_list("--object", request.selection.objects, "TYPE",
+           "Show only findings about this type, such as buffer or event");
+  add_list("--kernel", request.selection.kernels, "PATTERN", "Show only findings that name a matching kernel");
+  add_list("--module", request.selection.modules, "PATTERN", "Show only findings with a frame in a matching module");
+  app.add_flag("--all-frames", request.all_frames, "Do not fold the frames of wrappers and runtimes");
+  app.add_option("--source-root", request.source_root, "What SARIF paths are relative to (default: the working folder)")
+      ->type_name("DIR");
   for (const OptionInfo& option : AllOptions()) {
     if (std::set<std::string_view>{"color", "suppressions", "default_suppressions", "min_leak_count"}.contains(
             option.key))
@@ -110,15 +129,37 @@ Request ParseView(const std::vector<std::string>& arguments) {
   }
   if (auto text = Parse(app, arguments, request.paths)) return *text;
   if (request.paths.empty()) throw InputError("no recording to show; name the folder that was given to --output");
+  std::vector<std::string> kinds;
+  for (const KindInfo& info : kKinds) kinds.emplace_back(info.name);
+  for (std::string& kind : request.selection.kinds) {
+    kind = Lowercase(kind);
+    if (!KindNamed(kind))
+      throw InputError(Cat("--kind: unknown kind ", Quoted(kind), "; did you mean ", Nearest(kind, kinds), "?"));
+  }
+  return request;
+}
+
+Request ParseDoctor(const std::vector<std::string>& arguments) {
+  DoctorRequest request;
+  CLI::App app(
+      "Shows the OpenCL loader and drivers, plants a leak and an overrun on each device, and says which ways "
+      "of\nattaching find them.\n\nUsage: clsan doctor\n",
+      "clsan doctor");
+  app.footer("Exit status: 0 if the launcher finds both on every device, else 1.");
+  app.add_option("--probe", request.probe)->expected(2)->group("");
+  std::vector<std::string> operands;
+  if (auto text = Parse(app, arguments, operands)) return *text;
+  if (!operands.empty()) throw InputError("clsan doctor takes no arguments");
   return request;
 }
 
 }  // namespace
 
 Request ParseCommandLine(std::vector<std::string> arguments) {
-  if (arguments.empty() || arguments[0] != "report") return ParseLaunch(arguments);
+  const std::string command = arguments.empty() ? "" : arguments[0];
+  if (command != "report" && command != "doctor") return ParseLaunch(arguments);
   arguments.erase(arguments.begin());
-  return ParseView(arguments);
+  return command == "report" ? ParseView(arguments) : ParseDoctor(arguments);
 }
 
 }  // namespace clsan

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/options.h"
+#include "selection.h"
 
 namespace clsan {
 
@@ -16,7 +17,15 @@ struct LaunchRequest {
 struct ViewRequest {
   std::vector<std::string> paths;
   std::string format = "text";
+  std::vector<std::string> baseline;
+  std::string source_root;
+  bool all_frames = false;
+  Selection selection;
   Options options;
+};
+
+struct DoctorRequest {
+  std::vector<size_t> probe;  // The platform and device of a child that is to plant the faults.
 };
 
 // For --help and --version.
@@ -24,7 +33,7 @@ struct PrintRequest {
   std::string text;
 };
 
-using Request = std::variant<LaunchRequest, ViewRequest, PrintRequest>;
+using Request = std::variant<LaunchRequest, ViewRequest, DoctorRequest, PrintRequest>;
 
 // Flags take precedence over CLSAN_OPTIONS. Throws InputError.
 Request ParseCommandLine(std::vector<std::string> arguments);

@@ -2,22 +2,30 @@
 
 #include <sys/wait.h>
 #include <unistd.h>
+#include <fstream>
 #include "checked_run.h"
+#include "ci_formats.h"
 #include "report/text_format.h"
+#include "support/files.h"
+#include "support/text.h"
 #include "sweep.h"
 
 namespace clsan {
 
 int Launch(const LaunchRequest& request) {
   if (request.options.fail_allocation_sweep) return SweepFailures(request);
+  const std::string& log = request.options.log_file;
+  if (!log.empty() && !std::ofstream(log)) throw InputError(Cat("cannot write ", Quoted(log), ": ", LastSystemError()));
   const auto [status, recordings] = RunChecked(request);
   Symbolizer symbolizer;
   const Report report = BuildReport(recordings, symbolizer);
   if (request.options.gen_suppressions) Tell(FormatSuppressions(report));
   if (!recordings.empty()) Tell(FormatText(report, TextStyle::For(STDERR_FILENO, request.options.color)));
 
+  if (!log.empty()) std::ofstream(log) << FormatMemcheckLog(report);
+
   if (WIFSIGNALED(status)) DieOf(WTERMSIG(status));
-  const bool fails = WEXITSTATUS(status) == 0 && report.Count(Severity::kError) > 0;
+  const bool fails = WEXITSTATUS(status) == 0 && report.Fails();
   return fails ? static_cast<int>(request.options.error_exitcode) : WEXITSTATUS(status);
 }
 

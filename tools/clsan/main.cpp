@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "command_line.h"
+#include "doctor.h"
 #include "launcher.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -13,6 +14,7 @@ int main(int argc, char** argv) {
     const Request request = ParseCommandLine({argv + 1, argv + argc});
     if (const auto* launch = std::get_if<LaunchRequest>(&request)) return Launch(*launch);
     if (const auto* view = std::get_if<ViewRequest>(&request)) return View(*view);
+    if (const auto* doctor = std::get_if<DoctorRequest>(&request)) return Doctor(*doctor);
     return WriteAll(STDOUT_FILENO, std::get<PrintRequest>(request).text) ? 0 : kBadInput;
   } catch (const std::exception& error) {
     WriteAll(STDERR_FILENO, Cat("clsan: ", Printable(error.what()), "\n"));

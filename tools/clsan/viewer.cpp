@@ -6,8 +6,12 @@
 #include <fstream>
 #include <set>
 
-#include "report/json_format.h"
+#include "baseline.h"
+#include "ci_formats.h"
+#include "html_format.h"
+#include "json_format.h"
 #include "report/text_format.h"
+#include "source_lines.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -34,6 +38,12 @@ std::vector<std::string> ExpandFolders(const std::vector<std::string>& paths) {
   return files;
 }
 
+std::vector<Recording> LoadAll(const std::vector<std::string>& paths) {
+  std::vector<Recording> recordings;
+  for (const std::string& file : ExpandFolders(paths)) recordings.push_back(LoadRecording(file));
+  return recordings;
+}
+
 }  // namespace
 
 std::vector<std::string> ListRecordings(const std::string& folder, const std::string& prefix) {
@@ -54,19 +64,36 @@ Recording LoadRecording(const std::string& file) {
   return ReadRecording(input, file);
 }
 
+std::string Render(const ViewRequest& request, const std::vector<Recording>& recordings, const Report& report) {
+  if (request.format == "json") return FormatJson(report);
+  if (request.format == "html") return FormatHtml(report, BuildLiveChart(recordings, report));
+  if (request.format == "sarif")
+    return FormatSarif(report, fs::weakly_canonical(fs::current_path() / request.source_root));
+  if (request.format == "junit") return FormatJunit(report);
+  if (request.format == "suppressions") return FormatSuppressions(report);
+  SourceLines sources(report);
+  TextStyle style = TextStyle::For(STDOUT_FILENO, request.options.color);
+  style.folds_frames = !request.all_frames;
+  style.source_line = [&](const Frame& frame) { return sources.Line(frame); };
+  return FormatTable(report, style) + FormatText(report, style);
+}
+
 int View(const ViewRequest& request) {
-  std::vector<Recording> recordings;
-  for (const std::string& file : ExpandFolders(request.paths)) recordings.push_back(LoadRecording(file));
+  const Options& options = request.options;
+  const ViewFilter filter{LoadSuppressions(options.suppressions), options.default_suppressions, options.min_leak_count,
+                          request.format == "html"};
   Symbolizer symbolizer;
-  const Report report = BuildReport(recordings, symbolizer,
-                                    {LoadSuppressions(request.options.suppressions),
-                                     request.options.default_suppressions, request.options.min_leak_count});
-  const std::string text = request.format == "json" ? FormatJson(report)
-                           : request.format == "suppressions"
-                               ? FormatSuppressions(report)
-                               : FormatText(report, TextStyle::For(STDOUT_FILENO, request.options.color));
-  if (!WriteAll(STDOUT_FILENO, text)) throw InputError(Cat("cannot write the report: ", LastSystemError()));
-  return report.Count(Severity::kError) > 0 ? static_cast<int>(Options().error_exitcode) : 0;
+  const auto report_on = [&](const std::vector<Recording>& recordings) {
+    Report report = BuildReport(recordings, symbolizer, filter);
+    request.selection.ApplyTo(report);
+    return report;
+  };
+  const std::vector<Recording> recordings = LoadAll(request.paths);
+  Report report = report_on(recordings);
+  if (!request.baseline.empty()) CompareWithBaseline(report, report_on(LoadAll(request.baseline)));
+  if (!WriteAll(STDOUT_FILENO, Render(request, recordings, report)))
+    throw InputError(Cat("cannot write the report: ", LastSystemError()));
+  return report.Fails() ? static_cast<int>(Options().error_exitcode) : 0;
 }
 
 }  // namespace clsan

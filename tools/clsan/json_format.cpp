@@ -1,5 +1,6 @@
-#include "report/json_format.h"
+#include "json_format.h"
 
+#include "report/hints.h"
 #include "report/json.h"
 
 namespace clsan {
@@ -20,36 +21,51 @@ void ExpandStacks(const Report& report, Json& entries) {
   }
 }
 
-Json FindingJson(const Report& report, const ReportedFinding& finding) {
+Json FindingJson(const ReportedFinding& finding) {
   Json json = static_cast<const Finding&>(finding);
   json["severity"] = Name(Info(finding.kind).severity);
   json["message"] = Headline(finding);
+  json["hint"] = Hint(finding);
   json["processes"] = finding.processes;
-  for (const char* key : {"sites", "history", "keeps"}) ExpandStacks(report, json[key]);
+  json["fingerprint"] = finding.fingerprint;
+  if (finding.novelty != Novelty::kNoBaseline) json["baseline"] = Name(finding.novelty);
   return json;
 }
 
-Json ProcessJson(const Report& report, const ReportedProcess& process) {
+Json ProcessJson(const ReportedProcess& process) {
   Json json = process.process;
   json["devices"] = process.devices;
   json["complete"] = process.complete;
   json["cut_off"] = process.cut_off;
   json["live"] = process.live;
-  ExpandStacks(report, json["live"]);
   return json;
 }
 
 }  // namespace
 
-std::string FormatJson(const Report& report) {
+Json ReportJson(const Report& report) {
   Json json = {{"format", "clsan-report"},  {"version", kReportVersion},     {"summary", report.totals},
                {"findings", Json::array()}, {"unchecked", report.unchecked}, {"processes", Json::array()}};
   json["suppressed"] = report.suppressed;
   json["summary"]["suppressed"] = report.CountSuppressed();
   json["summary"]["errors"] = report.Count(Severity::kError);
   json["summary"]["warnings"] = report.Count(Severity::kWarning);
-  for (const ReportedFinding& finding : report.findings) json["findings"].push_back(FindingJson(report, finding));
-  for (const ReportedProcess& process : report.processes) json["processes"].push_back(ProcessJson(report, process));
+  json["summary"]["filtered_out"] = report.filtered_out;
+  json["fixed"] = Json::array();
+  for (const ReportedFinding& finding : report.findings) json["findings"].push_back(FindingJson(finding));
+  for (const ReportedFinding& finding : report.fixed) json["fixed"].push_back(FindingJson(finding));
+  for (const ReportedProcess& process : report.processes) json["processes"].push_back(ProcessJson(process));
+  return json;
+}
+
+std::string FormatJson(const Report& report) {
+  Json json = ReportJson(report);
+  for (const char* list : {"findings", "fixed"}) {
+    for (Json& finding : json[list]) {
+      for (const char* key : {"sites", "history", "keeps"}) ExpandStacks(report, finding[key]);
+    }
+  }
+  for (Json& process : json["processes"]) ExpandStacks(report, process["live"]);
   return Dump(json, 2) + '\n';
 }
 

@@ -1,0 +1,53 @@
+#include "report/hints.h"
+
+#include <algorithm>
+#include "support/text.h"
+
+namespace clsan {
+namespace {
+
+bool HasDetail(const Finding& finding, std::string_view text) {
+  return std::any_of(finding.details.begin(), finding.details.end(),
+                     [&](const std::string& detail) { return detail.find(text) != std::string::npos; });
+}
+
+bool WasRetained(const Finding& finding) {
+  return std::any_of(finding.history.begin(), finding.history.end(),
+                     [](const Site& site) { return site.role == kRetained; });
+}
+
+std::string OverrunHint(const Finding& finding) {
+  if (finding.damage.size() != 1 || finding.damage[0].first < 0 || finding.size == 0) return "";
+  const Damage& damage = finding.damage[0];
+  const auto end = static_cast<uint64_t>(damage.last) + 1;
+  if (static_cast<uint64_t>(damage.first) > finding.size + 1 || damage.reaches_edge) return "";
+  if (finding.size > 8 && (end == 4 * finding.size || end == 8 * finding.size)) {
+    return Cat("exactly ", end / finding.size,
+               " times the size was written; was the size given in elements and not in bytes?");
+  }
+  if (HasDetail(finding, "but it holds"))
+    return "there are more work-items than elements; if the global size is rounded up, the kernel needs `if (i < n)`";
+  return end - finding.size <= 8 ? "this looks like one element too many: a <= for a <, or a terminator with no room"
+                                 : "";
+}
+
+}  // namespace
+
+std::string Hint(const Finding& finding) {
+  if (finding.kind == Kind::kOutOfBoundsWrite) return OverrunHint(finding);
+  if (finding.kind == Kind::kLeak && finding.object == "mapping")
+    return "each map needs an unmap, even if the buffer is released";
+  if (finding.kind == Kind::kLeak && finding.object == "event" && !finding.names.empty() && !WasRetained(finding)) {
+    return "a command's event must be released even after a wait; pass NULL where it is not needed";
+  }
+  if (finding.kind == Kind::kOverRelease && finding.object != "mapping" && !finding.object.ends_with("allocation") &&
+      !WasRetained(finding)) {
+    return "it was never retained; a handle from clGet...Info, or one that is copied into a wrapper, brings no "
+           "reference";
+  }
+  if (finding.kind == Kind::kHostMemoryChanged)
+    return "wait for the upload's event before reusing its source, or make it blocking";
+  return "";
+}
+
+}  // namespace clsan

@@ -1,0 +1,176 @@
+#include "ci_formats.h"
+
+#include <cctype>
+#include "report/hints.h"
+#include "report/json.h"
+#include "report/text_format.h"
+
+namespace clsan {
+namespace {
+
+std::string PercentEncoded(std::string_view path) {
+  std::string uri;
+  for (const char c : path) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain =
+        byte < 0x80 && (std::isalnum(byte) || std::string_view("/-._~").find(c) != std::string_view::npos);
+    uri += plain ? std::string(1, c) : '%' + Hex(0x100U + byte).substr(3);
+  }
+  return uri;
+}
+
+// In SARIF, braces are placeholders and brackets are links.
+Json Message(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '{' || c == '}') escaped += c;
+    if (c == '[' || c == ']' || c == '\\') escaped += '\\';
+    escaped += c;
+  }
+  return {{"text", escaped}};
+}
+
+class SarifWriter {
+ public:
+  SarifWriter(const Report& report, std::string root) : report_(report), root_(std::move(root)) {
+    if (!root_.ends_with('/')) root_ += '/';
+  }
+
+  Json Run() const {
+    Json rules = Json::array();
+    for (const KindInfo& kind : kKinds) {
+      rules.push_back({{"id", kind.name},
+                       {"shortDescription", Message(kind.meaning)},
+                       {"defaultConfiguration", {{"level", Name(kind.severity)}}}});
+    }
+    Json results = Json::array();
+    for (const ReportedFinding& finding : report_.findings) results.push_back(Result(finding));
+    Json notes = Json::array();
+    for (const Unchecked& skip : report_.unchecked) {
+      notes.push_back({{"level", "note"},
+                       {"message", Message(Cat("Unchecked: ", skip.what, " (", skip.count, "): ", skip.reason))}});
+    }
+    const bool complete = std::all_of(report_.processes.begin(), report_.processes.end(),
+                                      [](const auto& process) { return process.complete; });
+    return {{"tool", {{"driver", {{"name", "clsan"}, {"version", CLSAN_VERSION}, {"rules", rules}}}}},
+            {"originalUriBaseIds", {{"SRCROOT", {{"uri", "file://" + PercentEncoded(root_)}}}}},
+            {"invocations", Json::array({{{"executionSuccessful", complete}, {"toolExecutionNotifications", notes}}})},
+            {"results", results}};
+  }
+
+ private:
+  Json Location(const Frame& frame) const {
+    const std::string& path = frame.file.empty() ? frame.module : frame.file;
+    Json location = Json::object();
+    if (path.starts_with(root_)) {
+      location["physicalLocation"]["artifactLocation"] = {{"uri", PercentEncoded(path.substr(root_.size()))},
+                                                          {"uriBaseId", "SRCROOT"}};
+    } else if (!path.empty()) {
+      location["physicalLocation"]["artifactLocation"] = {
+          {"uri", (path.starts_with('/') ? "file://" : "") + PercentEncoded(path)}};
+    }
+    if (!frame.file.empty() && frame.line != 0) location["physicalLocation"]["region"] = {{"startLine", frame.line}};
+    if (!frame.function.empty())
+      location["logicalLocations"] = Json::array({{{"fullyQualifiedName", frame.function}, {"kind", "function"}}});
+    return location;
+  }
+
+  Json Result(const ReportedFinding& finding) const {
+    std::vector<std::string> lines = finding.details;
+    lines.insert(lines.begin(), Headline(finding));
+    if (const std::string hint = Hint(finding); !hint.empty()) lines.push_back("Hint: " + hint);
+    Json result = {
+        {"ruleId", Info(finding.kind).name},          {"ruleIndex", static_cast<int>(finding.kind)},
+        {"level", Name(Info(finding.kind).severity)}, {"message", Message(Join(lines, "\n"))},
+        {"occurrenceCount", finding.count},           {"partialFingerprints", {{"clsan/v1", finding.fingerprint}}}};
+    if (report_.has_baseline) result["baselineState"] = Name(finding.novelty);
+    for (const Site& site : finding.sites) {
+      const Stack& stack = report_.stacks[site.stack];
+      const Json message = Message(Cat(site.role, " by ", stack.call));
+      Json frames = Json::array();
+      for (const Frame& frame : stack.frames) frames.push_back({{"location", Location(frame)}});
+      const Json whole = {{"message", message}, {"frames", frames}};
+      Json& stacks = result["stacks"];
+      if (std::find(stacks.begin(), stacks.end(), whole) == stacks.end())
+        stacks.push_back(whole);  // The schema wants them unique.
+      if (!stack.UserFrame()) continue;
+      Json location = Location(*stack.UserFrame());
+      location["message"] = message;
+      const bool first = !result.contains("locations");
+      if (!first) location["id"] = &site - finding.sites.data();
+      result[first ? "locations" : "relatedLocations"].push_back(location);
+    }
+    return result;
+  }
+
+  const Report& report_;
+  std::string root_;
+};
+
+// For text that is already valid UTF-8 and has no control character but line ends.
+std::string Xml(std::string_view text) {
+  std::string escaped;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if (text.starts_with("\xEF\xBF\xBE") || text.starts_with("\xEF\xBF\xBF")) {  // Not characters to XML.
+      escaped += "\uFFFD";
+      text.remove_prefix(2);
+    } else if (std::string_view("<>&\"").find(text[0]) != std::string_view::npos) {
+      escaped += Cat("&#", static_cast<int>(text[0]), ";");
+    } else {
+      escaped += text[0];
+    }
+  }
+  return escaped;
+}
+
+}  // namespace
+
+std::string FormatSarif(const Report& report, const std::string& source_root) {
+  return Dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+               {"version", "2.1.0"},
+               {"runs", Json::array({SarifWriter(report, source_root).Run()})}},
+              2) +
+         '\n';
+}
+
+std::string FormatJunit(const Report& report) {
+  const TextStyle style = TextStyle::For(-1, "never");
+  std::string cases;
+  size_t failures = 0;
+  for (const ReportedFinding& finding : report.findings) {
+    const std::string_view kind = Info(finding.kind).name;
+    const Stack& stack = report.MainStack(finding);
+    const std::string name =
+        Cat(stack.call,
+            stack.UserFrame() && !stack.UserFrame()->function.empty() ? " in " + stack.UserFrame()->function : "", " [",
+            finding.fingerprint, "]");
+    const std::string text = Xml(FormatFinding(report, finding, style));
+    const bool fails = Info(finding.kind).severity == Severity::kError && finding.novelty != Novelty::kUnchanged;
+    failures += fails ? 1 : 0;
+    cases += Cat("    <testcase classname=\"clsan.", kind, "\" name=\"", Xml(Printable(name)), "\">\n      ",
+                 fails ? Cat("<failure type=\"", kind, "\" message=\"", Xml(Printable(Headline(finding))), "\">", text,
+                             "</failure>")
+                       : Cat("<system-out>", text, "</system-out>"),
+                 "\n    </testcase>\n");
+  }
+  // Some servers take a suite with no case for a broken one.
+  cases += Cat("    <testcase classname=\"clsan\" name=\"summary\">\n      <system-out>",
+               Xml(FormatClosing(report, style)), "</system-out>\n    </testcase>\n");
+  return Cat("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"clsan\" tests=\"",
+             report.findings.size() + 1, "\" failures=\"", failures, "\" errors=\"0\">\n", cases,
+             "  </testsuite>\n</testsuites>\n");
+}
+
+std::string FormatMemcheckLog(const Report& report) {
+  std::string text;
+  for (const ReportedFinding& finding : report.findings) {
+    std::string kind(Info(finding.kind).name);
+    kind[0] = static_cast<char>(std::toupper(kind[0]));
+    // CTest counts a capitalized phrase after this mark, and passes unmarked lines on.
+    if (Info(finding.kind).severity == Severity::kError) text += Cat("========= ", kind, "\n");
+    text += FormatFinding(report, finding, {});
+  }
+  return text + FormatClosing(report, {});
+}
+
+}  // namespace clsan

@@ -1,0 +1,57 @@
+#include "html_format.h"
+
+#include <filesystem>
+#include "json_format.h"
+#include "page_template.h"
+#include "report/json.h"
+#include "source_lines.h"
+
+namespace clsan {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveChart::Series, object, stack, counts, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveChart, step_ms, series)
+
+namespace {
+
+// Stacks share most of their frames, so each is there once.
+void AddStacks(const Report& report, Json& data) {
+  SourceLines sources(report);
+  std::error_code ignored;
+  const std::string here = std::filesystem::current_path(ignored).string() + '/';
+  std::unordered_map<std::string, size_t> indices;
+  Json& frames = data["frames"] = Json::array();
+  for (const Stack& stack : report.stacks) {
+    std::vector<size_t> listed;
+    for (const Frame& frame : stack.frames) {
+      const std::string place =
+          frame.file.empty() ? Cat(frame.module.empty() ? "generated code" : frame.module, "+", Hex(frame.offset))
+                             : Cat(frame.file, ":", frame.line);
+      const auto [known, is_new] = indices.try_emplace(frame.function + '\n' + place, frames.size());
+      listed.push_back(known->second);
+      if (!is_new) continue;
+      frames.push_back({{"function", frame.function},
+                        {"place", place.substr(place.starts_with(here) ? here.size() : 0)},
+                        {"own", frame.IsUserSource()},
+                        {"source", frame.IsUserSource() ? sources.Line(frame) : ""}});
+    }
+    data["stacks"].push_back({{"call", stack.call},
+                              {"frames", listed},
+                              {"main", stack.UserFrame() ? stack.UserFrame() - stack.frames.data() : -1}});
+  }
+}
+
+}  // namespace
+
+std::string FormatHtml(const Report& report, const LiveChart& chart) {
+  Json data = ReportJson(report);
+  data["chart"] = chart;
+  AddStacks(report, data);
+  // Only a "<" can end a script element, and JSON has it only inside strings.
+  std::string text;
+  for (const char c : Dump(data)) c == '<' ? text += "\\u003c" : text += c;
+  constexpr std::string_view kPlace = "{DATA}";
+  std::string page = kPageTemplate;
+  return page.replace(page.find(kPlace), kPlace.size(), text);
+}
+
+}  // namespace clsan
