@@ -12,6 +12,8 @@ foreach(file IN LISTS data_files)
   configure_file(${file} ${file} COPYONLY)
 endforeach()
 
+configure_file(${PROJECT_SOURCE_DIR}/docs/report.schema.json data/report.schema.json COPYONLY)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(clsan_test_support STATIC ${support_sources})
 target_link_libraries(clsan_test_support PUBLIC GTest::gtest_main)
@@ -39,6 +41,10 @@ target_link_libraries(clsan_harness PUBLIC
 add_executable(random_program helpers/random_program.cpp)
 target_link_libraries(random_program PRIVATE clsan_harness)
 list(APPEND helpers random_program)
+
+add_executable(clsan_workloads benchmark/workloads.cpp)
+target_compile_options(clsan_workloads PRIVATE -O2)
+target_link_libraries(clsan_workloads PRIVATE clsan_harness)
 
 # Linked twice: into the program that runs the scenarios, and into the tests, which only read their expectations.
 file(GLOB scenario_sources CONFIGURE_DEPENDS scenarios/*.cpp)

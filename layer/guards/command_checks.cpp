@@ -81,7 +81,8 @@ void CommandChecks::FollowFences(Lock& lock) {
     const Memory& root = *access.memory->root;
     const Fence* fence = root.usage.fence.get();
     if (!fence || (fence->follows.timeline == timeline && timeline->InOrder())) continue;
-    if (access.use == Use::kFrees || Precedes(lock, fence->follows, submission_.position)) {
+    if (access.use == Use::kFrees || access.extent.Overlaps(fence->copied_back) ||
+        Precedes(lock, fence->follows, submission_.position)) {
       submission_.AlsoWaitFor(fence->event);
     } else if (root.guard && (access.launch || access.MayWrite() || access.use >= Use::kMaps)) {
       ++root.guard->unfenced_commands;
@@ -97,6 +98,17 @@ void CommandChecks::Plan(Lock& lock) {
     for (Access& access : submission_.accesses) {
       if (access.use == Use::kFrees || access.use == Use::kDiscards || access.use == Use::kMoves)
         PlanInspectionFirst(lock, access);
+    }
+    // A launch on another queue, or beside it on this one, would find the memory in use.
+    const Queue& queue = *submission_.queue;
+    if (submission_.blocking || (queue.timeline->InOrder() && (!queue.context || queue.context->queues.size() < 2)))
+      return;
+    for (const Access& access : submission_.accesses) {
+      Memory& root = *access.memory->root;
+      const bool planned = std::count(armed_here_.begin(), armed_here_.end(), root.guard) > 0;
+      if (access.TouchesContents() && root.guard && !root.guard->armed && !planned && NeedsArming(*root.guard) &&
+          claims_.TryClaim(lock, root, submission_.position, 1))
+        PlanBands(lock, root.guard, /*inspect=*/false, nullptr);
     }
     return;
   }
@@ -140,7 +152,9 @@ void CommandChecks::PlanInspectionFirst(Lock& lock, Access& access) {
 void CommandChecks::PlanStandIn(Lock& lock, const Access& access) {
   const auto same = [&](const StandIn& stand_in) { return stand_in.Original() == access.memory; };
   if (std::any_of(stand_ins_.begin(), stand_ins_.end(), same)) return;
+  // Copying back what the kernel only reads could undo another's write, and not doing so could lose one through a cast.
   const bool matters = !IsConst(access);
+  if (!matters && !IsReadOnlyArgument(access)) return;
   if (!Affords(lock, access.memory->size, matters ? StandIn::kLargest : kFreelyCompared)) {
     if (matters) NoteSkip(access.memory->size > StandIn::kLargest ? Skip::kStandInImpossible : Skip::kStandInSampled);
   } else if (StandIn::IsSafe(lock, submission_, access) &&
@@ -270,8 +284,12 @@ void CommandChecks::AfterEnqueue(cl_event event, const Ticket& ticket) {
   const Ref<OwnedEvent> done = after_->Run(NeedsEvent() ? WaitList{1, &event} : WaitList{}, ticket);
   if (done && HasStandIns()) {
     const Lock lock;
-    for (const StandIn& stand_in : stand_ins_)
-      stand_in.Original()->root->usage.fence = std::make_shared<Fence>(Fence{done, ticket});
+    const auto fence = std::make_shared<Fence>(Fence{done, ticket});
+    for (const StandIn& stand_in : stand_ins_) {
+      const Memory& original = *stand_in.Original();
+      if (!(original.flags & CL_MEM_READ_ONLY)) fence->copied_back.Cover(original.InRoot());
+      original.root->usage.fence = fence;
+    }
   }
   CollectNowAndThen();
 }

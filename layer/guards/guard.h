@@ -45,6 +45,8 @@ struct Contents {
   bool whole = true;  // All of the reads were enqueued.
 };
 
+enum class HostReach : uint8_t { kNone, kOldMap, kUnwatchedMap };
+
 using GuardList = std::list<Ref<Guard>>;
 
 // A padded allocation. It outlives the program's object until its bands have been checked, and may then serve another.
@@ -59,6 +61,7 @@ struct Guard {
       nullptr;  // A driver may move only the sub-buffer, and leave the bands where they were written.
   bool armed = false;
   bool needs_repair = false;
+  HostReach host_reach = HostReach::kNone;
   bool discard_when_checked = false;
   uint32_t inspections_under_way = 0;
   uint32_t unfenced_commands = 0;  // That ran beside a check, by the program's own design.

@@ -208,6 +208,12 @@ std::optional<Layout> LayoutOf(const Memory& root) {
 
 bool IsArmed(Lock& /*lock*/, const Memory& root) { return root.guard && root.guard->armed; }
 
+void SuspectHost(Lock& /*lock*/, const Memory& root, bool unwatched) {
+  if (root.guard)
+    root.guard->host_reach =
+        std::max(root.guard->host_reach, unwatched ? HostReach::kUnwatchedMap : HostReach::kOldMap);
+}
+
 void Disarm(Lock& /*lock*/, const Memory& root) {
   if (root.guard) root.guard->armed = false;
 }

@@ -28,6 +28,8 @@ cl_mem CreateAlias(const Memory& buffer);
 // For maps that take in the bands.
 std::optional<Layout> LayoutOf(const Memory& root);
 bool IsArmed(Lock& lock, const Memory& root);
+// The host has had a pointer next to the bands; `unwatched` if what it did with that was not checked.
+void SuspectHost(Lock& lock, const Memory& root, bool unwatched);
 void Disarm(Lock& lock, const Memory& root);
 
 // Lists a buffer that was made without bands, with the reason.

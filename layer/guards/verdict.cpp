@@ -29,7 +29,8 @@ std::string DescribeRange(const Suspect& suspect, uint64_t size) {
   return text;
 }
 
-Finding DescribeDamage(const Memory& memory, const std::vector<Damage>& damage, const Suspects& suspects) {
+Finding DescribeDamage(const Memory& memory, const std::vector<Damage>& damage, const Suspects& suspects,
+                       HostReach host = HostReach::kNone) {
   Finding finding = FindingAbout(Kind::kOutOfBoundsWrite, memory);
 
   const bool one_place = suspects.listed.size() == 1;
@@ -47,10 +48,14 @@ Finding DescribeDamage(const Memory& memory, const std::vector<Damage>& damage, 
   std::vector<std::string> quoted;
   for (const std::string& kernel : finding.kernels) quoted.push_back(Quoted(kernel));
   const std::string kernels = Cat(quoted.size() == 1 ? "kernel " : "one of the kernels ", Join(quoted, ", "));
-  const std::string who = quoted.empty() ? "the host" : memory.IsFineGrained() ? kernels + ", or the host," : kernels;
+  const std::string who = quoted.empty()                                               ? "the host"
+                          : memory.IsFineGrained() || host == HostReach::kUnwatchedMap ? kernels + ", or the host,"
+                                                                                       : kernels;
   finding.message = Cat(who, " wrote ", AddDamage(finding, damage, memory.size), " of ", Mention(memory));
   if (memory.type == ObjectType::kSubBuffer)
     finding.details.push_back(Cat("it starts at byte ", memory.origin, " of ", Mention(*memory.root)));
+  if (host == HostReach::kOldMap && memory.context->limits.maps == DeviceLimits::Maps::kInPlace)
+    finding.details.emplace_back("or the host did, if it kept a mapped pointer after the unmap");
   uint64_t launches = suspects.unlisted_launches;
   for (const Suspect& suspect : suspects.listed) launches += suspect.launches;
   if (launches > 1) {
@@ -122,7 +127,7 @@ void Judge(const Inspection& inspection) {
     if (is_new && any_damage([](const Damage& side) { return side.reaches_edge; }))
       offenders.went_past_a_band.push_back(suspect);
   }
-  journal::Raise(DescribeDamage(*inspection.memory, damage, suspects));
+  journal::Raise(DescribeDamage(*inspection.memory, damage, suspects, guard.host_reach));
 }
 
 void JudgeInPlace(Lock& /*lock*/, const Ref<Guard>& guard) {

@@ -192,8 +192,13 @@ void StartLoans(Lock& lock, Submission& submission, const std::vector<Ref<Loan>>
   for (const Access& access : submission.accesses) {
     Loan* storage = access.memory->root->loan.get();
     if (!storage || !NeedsMemory(access) || submission.blocking) continue;
-    storage->uses.Add(lock, ticket);
-    NoteUser(*storage, submission, access.launch);
+    const Ref<Memory> svm =
+        AnyAllocations() ? FindAllocation(lock, reinterpret_cast<void*>(storage->range.begin)) : nullptr;
+    for (Loan* used : {storage, svm ? svm->loan.get() : nullptr}) {
+      if (!used) continue;
+      used->uses.Add(lock, ticket);
+      NoteUser(*used, submission, access.launch);
+    }
   }
   for (const Ref<Loan>& loan : loans) {
     loan->uses.Add(lock, ticket);
@@ -225,6 +230,13 @@ void ReturnLoans(Lock& lock) {
     End(lock, *loan);
     return true;
   });
+}
+
+void ReturnLoansOf(Lock& lock, const Context& context) {
+  for (const Ref<Loan>& loan : State(lock).open) {
+    if (loan->memory && loan->memory->context == &context) loan->uses.MarkAllWaited(lock);
+  }
+  ReturnLoans(lock);
 }
 
 void StopWatchingUploads(Lock& lock) {

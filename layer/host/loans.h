@@ -22,7 +22,10 @@ void ExpectWrites(Lock& lock, Extent range, const Ticket& ticket);
 // The program has learnt that commands have ended. Call it before the program can act on that.
 void ReturnLoans(Lock& lock);
 
-// A native kernel may write anywhere, and in step with the queue.
+// The context has been destroyed, so all of its commands have ended.
+void ReturnLoansOf(Lock& lock, const Context& context);
+
+// A native kernel, or one that is given a host pointer, may write anywhere and in step with the queue.
 void StopWatchingUploads(Lock& lock);
 
 // The program frees SVM or USM. If it is in use this reports that, and keeps the allocation until it no longer is.

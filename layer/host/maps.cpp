@@ -36,12 +36,14 @@ Mapping::Margin& RecordOf(Mapping& mapping, Side side) { return side == Side::kF
 void StartWatching(Lock& lock, Mapping& mapping) {
   Memory& root = *mapping.Target().root;
   // Work on another queue may still be writing next to it.
-  if (!root.usage.pending.Idle(lock)) mapping.disturbed = true;
+  if (!root.usage.pending.Idle(lock) || root.usage.calls_in_progress > 0)
+    mapping.disturbed = mapping.bands_disturbed = true;
   mapping.watching = true;
   for (const Side side : kSides) {
     Mapping::Margin& margin = RecordOf(mapping, side);
     const std::span<uint8_t> bytes = MarginOf(mapping, side);
-    if (margin.is_band && (mapping.fills_bands || (!mapping.disturbed && !guards::IsArmed(lock, root)))) {
+    if (margin.is_band && (mapping.fills_bands || (!mapping.bands_disturbed && root.usage.mappings.size() == 1 &&
+                                                   !guards::IsArmed(lock, root)))) {
       std::copy(margin.pattern.begin(), margin.pattern.end(), bytes.begin());
     } else if (!margin.is_band || !std::equal(bytes.begin(), bytes.end(), margin.pattern.begin())) {
       margin.before.assign(bytes.begin(), bytes.end());
@@ -66,12 +68,15 @@ void Report(Kind kind, const Mapping& mapping, Call& call, FunctionRef<std::stri
 
 void JudgeMap(Lock& lock, Call& call, Mapping& mapping) {
   if (!mapping.watching && mapping.fills_bands) guards::Disarm(lock, *mapping.Target().root);
+  if (!mapping.watching || mapping.disturbed) NoteSkip(Skip::kMapEdges);
+  if (mapping.front.is_band || mapping.back.is_band)
+    guards::SuspectHost(lock, *mapping.Target().root, /*unwatched=*/!mapping.watching || mapping.bands_disturbed);
   if (!mapping.watching) return;
-  if (mapping.disturbed) return NoteSkip(Skip::kMapEdges);
   std::vector<Damage> damage;
   for (const Side side : kSides) {
     const Mapping::Margin& margin = RecordOf(mapping, side);
     const std::span<uint8_t> bytes = MarginOf(mapping, side);
+    if (margin.is_band ? mapping.bands_disturbed : mapping.disturbed) continue;
     const std::span<const uint8_t> before = margin.before.empty() ? margin.pattern : margin.before;
     const auto found = CompareBand(
         bytes, before, side == Side::kFront ? -static_cast<int64_t>(margin.size) : static_cast<int64_t>(mapping.size));
@@ -84,7 +89,7 @@ void JudgeMap(Lock& lock, Call& call, Mapping& mapping) {
       return Cat(AddDamage(finding, damage, mapping.size), " of a ", mapping.size, "-byte map");
     });
   }
-  if (const auto change = mapping.contents.Changes()) {
+  if (const auto change = mapping.disturbed ? std::nullopt : mapping.contents.Changes()) {
     Report(Kind::kWriteToReadOnly, mapping, call, [&](Finding& finding) {
       finding.details = {Cat(DescribeChange(*change), "; some drivers keep such a write, and others lose it")};
       return std::string("through a CL_MAP_READ map");
@@ -95,6 +100,7 @@ void JudgeMap(Lock& lock, Call& call, Mapping& mapping) {
 bool CertainlyWrites(const Access& access) {
   if (!access.launch) return access.use == Access::Use::kWrites;
   const Parameter* parameter = access.Declared();
+  if (!access.MayWrite() || (parameter && parameter->points_to_const)) return false;
   return (access.memory->flags & CL_MEM_WRITE_ONLY) || (parameter && parameter->is_assigned_through);
 }
 
@@ -210,6 +216,7 @@ void CheckAgainstMaps(Lock& lock, Submission& submission, std::vector<Finding>& 
   for (const Access& access : submission.accesses) {
     for (const Ref<Mapping>& mapping : access.memory->root->usage.mappings) {
       if (access.launch || access.MayWrite()) mapping->disturbed = true;
+      if (access.launch) mapping->bands_disturbed = true;
       // The rule is about when commands run. One that is held up, or that may run before the map, can be in the right.
       if (!submission.queue || submission.position.gated || !Conflicts(access, *mapping) ||
           !Precedes(lock, mapping->ticket, submission.position))

@@ -35,7 +35,8 @@ struct Mapping : Object {
   bool by_hand = false;         // It maps them for reading, and clsan writes the region back.
   bool fills_bands = false;
   bool watching = false;
-  bool disturbed = false;  // Something else may have written the margins or the contents.
+  bool disturbed = false;        // Something else may have written the inner margins or the contents,
+  bool bands_disturbed = false;  // or the bands too.
   host::Snapshot contents;
 };
 

@@ -151,6 +151,6 @@
   X(clSetProgramSpecializationConstant, 4, Forward)                  \
   X(clCreateBufferWithProperties, 6, CreateBufferWithProperties)     \
   X(clCreateImageWithProperties, 7, CreateImage)                     \
-  X(clSetContextDestructorCallback, 3, SetDestructor)
+  X(clSetContextDestructorCallback, 3, SetContextDestructor)
 
 #define CLSAN_IGNORE(...)

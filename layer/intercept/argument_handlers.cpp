@@ -1,6 +1,7 @@
 #include "intercept/argument_handlers.h"
 
 #include <cstring>
+#include "host/loans.h"
 #include "intercept/pointer_handlers.h"
 #include "objects/allocations.h"
 #include "objects/ledger.h"
@@ -22,7 +23,7 @@ bool IsBuffer(const Object& object) {
 
 // Nothing harmless tells an image or a sampler from a scalar that equals its handle, so the source is asked.
 bool IsReallyDeadArgument(const Kernel& kernel, uint32_t index, const Object& object) {
-  if (!object.Dead() || GaveUp()) return false;
+  if (!object.Dead() || object.may_linger || GaveUp()) return false;
   if (IsBuffer(object) || !CanBeArgument(object)) return true;
   const Parameter* parameter = kernel.info->FindParameter(index);
   return parameter ? parameter->takes_object : object.address_reserved;
@@ -123,6 +124,10 @@ cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS || !kernel || index >= kernel->arguments.size()) return error;
   Argument& argument = kernel->arguments[index];
+  if (pointer && !memory) {
+    Lock lock;
+    host::StopWatchingUploads(lock);
+  }
   argument.object = memory ? memory->shared_from_this() : nullptr;
   argument.digest = memory ? Mix(memory->size, OffsetIn(*memory, pointer)) : 0;
   return error;

@@ -32,6 +32,18 @@ void Command::UseNamedMemory(Access::Use use) {
   }
 }
 
+std::vector<Ticket> Command::Predecessors() const {
+  if (!queue) return {};
+  Lock lock;
+  const Position next = queue->timeline->Next(lock);
+  std::vector<Ticket> tickets = next.dependencies;
+  tickets.push_back({queue->timeline, next.after, next.after});
+  for (const Ref<Object>& object : call.Objects()) {
+    if (const Event* event = As<Event>(object.get())) tickets.push_back(event->ticket);
+  }
+  return tickets;
+}
+
 void Command::TakeUpSignals() {
   const Lock lock;
   for (const Ref<Object>& object : call.Objects()) {

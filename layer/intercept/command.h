@@ -30,6 +30,9 @@ class Command : public Submission {
   // Every memory object among the call's parameters.
   void UseNamedMemory(Access::Use use = Access::Use::kUnknown);
 
+  // What will have ended when the command calls a function of the program's.
+  std::vector<Ticket> Predecessors() const;
+
   // For the semaphores among them: before a wait is submitted, and after a signal has been.
   void TakeUpSignals();
   void LeaveSignals();

@@ -44,12 +44,19 @@ struct alignas(128) NativePreamble {
       pointer += shift.bytes;
       std::memcpy(arguments + shift.place, &pointer, sizeof pointer);
     }
+    {
+      const std::unique_ptr<std::vector<Ticket>> ended(preamble.predecessors);
+      Lock lock;
+      for (const Ticket& ticket : *ended) MarkWaited(lock, ticket);
+      NoteWait(lock);
+    }
     const CallbackScope scope;
     preamble.function(preamble.size == 0 ? nullptr : arguments);
   }
 
   handlers::NativeFunction function;
   size_t size;
+  std::vector<Ticket>* predecessors;
   size_t shifts;  // They follow the program's arguments.
 };
 
@@ -92,7 +99,8 @@ cl_int LaunchNative(CLSAN_CALL(clEnqueueNativeKernel)& call, cl_command_queue, N
                            (count != 0) == (places != nullptr) && (block || count == 0);
   if (!well_formed) return Enqueue(call);
   using Shift = NativePreamble::Shift;
-  const NativePreamble preamble{function, size, count};
+  auto predecessors = std::make_unique<std::vector<Ticket>>(Command(call).Predecessors());
+  const NativePreamble preamble{function, size, predecessors.get(), count};
   std::vector<char> wrapped(sizeof preamble + size + count * sizeof(Shift));
   char* const arguments = wrapped.data() + sizeof preamble;
   std::memcpy(wrapped.data(), &preamble, sizeof preamble);
@@ -120,7 +128,9 @@ cl_int LaunchNative(CLSAN_CALL(clEnqueueNativeKernel)& call, cl_command_queue, N
     std::get<5>(call.arguments) = parents.data();
     std::get<6>(call.arguments) = moved_places.data();
   }
-  return Enqueue(call);
+  const cl_int error = Enqueue(call);
+  if (error == CL_SUCCESS) std::ignore = predecessors.release();
+  return error;
 }
 
 }  // namespace handlers

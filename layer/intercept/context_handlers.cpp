@@ -2,6 +2,7 @@
 
 #include "guards/padding.h"
 #include "guards/schedule.h"
+#include "host/loans.h"
 #include "objects/ledger.h"
 #include "runtime/journal.h"
 
@@ -71,6 +72,27 @@ cl_int SetQueueProperty(CLSAN_CALL(clSetCommandQueueProperty)& call, cl_command_
     Lock lock;
     queue->timeline->SetInOrder(lock, !enable);
   }
+  return error;
+}
+
+cl_int SetContextDestructor(CLSAN_CALL(clSetContextDestructorCallback)& call, cl_context handle,
+                            ContextDestructor callback, void* data) {
+  Context* context = call.Find<Context>(handle);
+  if (!context || !callback) return call.Forward();
+  using Notice = std::tuple<ContextDestructor, void*, Ref<Context>>;
+  auto notice = std::make_unique<Notice>(callback, data, context->Share<Context>());
+  const ContextDestructor run = [](cl_context destroyed, void* pending) {
+    const auto [function, argument, dead] = *std::unique_ptr<Notice>(static_cast<Notice*>(pending));
+    {
+      Lock lock;
+      host::ReturnLoansOf(lock, *dead);
+    }
+    const CallbackScope scope;
+    function(destroyed, argument);
+  };
+  call.arguments = {handle, run, notice.get()};
+  const cl_int error = SetDestructor(call, handle);
+  if (error == CL_SUCCESS) std::ignore = notice.release();
   return error;
 }
 

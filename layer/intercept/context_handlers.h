@@ -36,6 +36,10 @@ cl_command_queue CreateQueue(auto& call, cl_context /*context*/, cl_device_id de
 cl_int SetQueueProperty(CLSAN_CALL(clSetCommandQueueProperty)& call, cl_command_queue handle,
                         cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties*);
 
+using ContextDestructor = void(CL_CALLBACK*)(cl_context, void*);
+cl_int SetContextDestructor(CLSAN_CALL(clSetContextDestructorCallback)& call, cl_context handle,
+                            ContextDestructor callback, void* data);
+
 cl_int GetContextInfo(CLSAN_CALL(clGetContextInfo)& call, cl_context handle, cl_context_info name, size_t, void* value,
                       size_t*);
 cl_int GetQueueInfo(CLSAN_CALL(clGetCommandQueueInfo)& call, cl_command_queue handle, cl_command_queue_info name,

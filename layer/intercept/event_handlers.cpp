@@ -59,8 +59,12 @@ cl_int GetEventInfo(CLSAN_CALL(clGetEventInfo)& call, cl_event handle, cl_event_
   if (event && event->answers_as && name == CL_EVENT_COMMAND_TYPE)
     std::get<0>(call.arguments) = event->answers_as->Get();
   const cl_int error = call.Forward();
-  if (error == CL_SUCCESS && value && name == CL_EVENT_COMMAND_EXECUTION_STATUS &&
-      *static_cast<cl_int*>(value) <= CL_COMPLETE) {
+  auto* status =
+      error == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS ? static_cast<cl_int*>(value) : nullptr;
+  if (status && *status > CL_COMPLETE && event && event->answers_as) {
+    *status = std::max<cl_int>(CL_RUNNING, Query<cl_int>(call.Next(), event->answers_as->Get(), name));
+  }
+  if (status && *status <= CL_COMPLETE) {
     SawEnded(call.Find<Event>(handle));
   }
   return error;

@@ -9,6 +9,7 @@
 #include "intercept/pointer_handlers.h"
 #include "objects/allocations.h"
 #include "objects/ledger.h"
+#include "runtime/unchecked.h"
 
 namespace clsan {
 namespace {
@@ -86,7 +87,12 @@ cl_int CloseMap(Command& command, Memory& memory, void* pointer,
     host::OpenMap(lock, mapping);
     return error;
   }
-  host::ExpectWrites(lock, mapping->HostRange(), {});
+  // How much an image's map covers is not known.
+  host::ExpectWrites(lock, mapping->size != 0 ? mapping->HostRange() : Extent{0, SIZE_MAX}, {});
+  if (command.position.gated) {  // The host may go on writing until it opens the gate.
+    NoteSkip(Skip::kMapEdges);
+    guards::SuspectHost(lock, *memory.root, /*unwatched=*/true);
+  }
   --memory.root->usage.open_maps;
   memory.last_unmapped = mapping;
   ledger::Release(lock, *mapping, site, OnDeath);

@@ -61,6 +61,7 @@ struct FreeNotice {
   handlers::FreeCallback callback;
   void* data;
   CallbackHold hold;
+  std::vector<Ticket> predecessors;
 };
 
 void CL_CALLBACK RunFreeCallback(cl_command_queue queue, cl_uint count, void** pointers, void* pending) {
@@ -68,6 +69,7 @@ void CL_CALLBACK RunFreeCallback(cl_command_queue queue, cl_uint count, void** p
   {
     // The program chose when this command runs, and so has waited for what it frees.
     Lock lock;
+    for (const Ticket& ticket : notice->predecessors) MarkWaited(lock, ticket);
     for (void* pointer : std::span(pointers, count)) {
       if (const Ref<Memory> memory = FindAllocation(lock, pointer)) memory->usage.pending.MarkAllWaited(lock);
     }
@@ -127,7 +129,7 @@ Memory* ResolvePointer(Call& call, const void* pointer, bool may_be_host) {
   if (!AnyAllocations()) return nullptr;
   Lock lock;
   Ref<Memory> memory = may_be_host ? FindAllocation(lock, pointer) : FindEvenIfGone(lock, pointer);
-  return memory && !GaveUp() && call.Use(lock, memory) ? memory.get() : nullptr;
+  return memory && !memory->may_linger && !GaveUp() && call.Use(lock, memory) ? memory.get() : nullptr;
 }
 
 namespace handlers {
@@ -170,7 +172,8 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
   Command command(call);
   if (count == 0 || !pointers) return command.Submit(call);
   if (callback) {
-    std::unique_ptr<FreeNotice> notice(new FreeNotice{callback, data, CallbackHold(command.queue)});
+    std::unique_ptr<FreeNotice> notice(
+        new FreeNotice{callback, data, CallbackHold(command.queue), command.Predecessors()});
     std::get<3>(call.arguments) = RunFreeCallback;
     std::get<4>(call.arguments) = notice.get();
     const cl_int error = command.Submit(call);
@@ -204,6 +207,7 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
     DropMaps(lock, *access.memory);
     access.memory->allocation->LeaveToDriver(lock, *access.memory);
     ledger::Release(lock, *access.memory, site, OnDeath);
+    access.memory->may_linger = command.position.gated;
   }
   return error;
 }

@@ -50,6 +50,11 @@ Transfer& Transfer::Pointer(Use use, const void* pointer, size_t size) {
 
 Transfer& Transfer::Host(Use use, const void* pointer, const host::Box& box) {
   if (!pointer || !box.WellFormed() || box.End() == SIZE_MAX) return *this;
+  if (Memory* memory = ResolvePointer(call_, pointer)) {
+    const size_t offset = OffsetIn(*memory, pointer);
+    return Add(use, memory, fits_ && host::Fits(call_, memory, offset, box.End()),
+               Extent{offset + box.Begin(), offset + box.End()});
+  }
   return Add(use, {reinterpret_cast<uintptr_t>(pointer) + box.Begin(), box.region[0], box.region[1], box.RowPitch(),
                    box.region[2], static_cast<size_t>(box.SlicePitch())});
 }

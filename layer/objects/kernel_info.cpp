@@ -85,12 +85,17 @@ void ReadBody(std::string_view text, std::vector<std::optional<Parameter>>& para
   if (NextToken(text) != "{") return;
   std::set<std::string_view> named;
   std::set<std::string_view> assigned;
+  std::string_view previous;
   for (int depth = 1; depth > 0;) {
     const std::string_view token = NextToken(text);
     if (token.empty() || token == "#") return;
     depth += token == "{" ? 1 : token == "}" ? -1 : 0;
     named.insert(token);
-    if (IsWordCharacter(token[0]) && AssignsToElement(text)) assigned.insert(token);
+    // Not a member, nor a local array that hides the parameter.
+    const bool stands_alone = previous.empty() || previous == "else" ||
+                              (previous != "." && previous != ">" && previous != "*" && !IsWordCharacter(previous[0]));
+    if (stands_alone && IsWordCharacter(token[0]) && AssignsToElement(text)) assigned.insert(token);
+    previous = token;
   }
   for (std::optional<Parameter>& parameter : parameters) {
     if (!parameter) continue;

@@ -138,6 +138,7 @@ struct Object : std::enable_shared_from_this<Object> {
   // Whether the program could tell if the object lingered after its last release.
   bool end_is_observable = false;
   bool ignored = false;
+  bool may_linger = false;        // A command frees it, behind a user event.
   bool address_reserved = false;  // Dead, but in quarantine: nothing else can have its address.
   uint32_t references = 1;
   uint32_t holders = 0;

@@ -52,13 +52,6 @@ struct Queue : Object {
   Ref<Timeline> timeline;
 };
 
-// One of clsan's own commands on a piece of memory. The program knows nothing of it, so clsan orders its later
-// commands after it.
-struct Fence {
-  Ref<OwnedEvent> event;
-  Ticket follows;
-};
-
 // Bytes from `begin` up to `end`.
 struct Extent {
   bool Empty() const { return begin >= end; }
@@ -70,6 +63,14 @@ struct Extent {
 
   size_t begin = 0;
   size_t end = 0;
+};
+
+// One of clsan's own commands on a piece of memory. The program knows nothing of it, so clsan orders its later
+// commands after it.
+struct Fence {
+  Ref<OwnedEvent> event;
+  Ticket follows;
+  Extent copied_back{};  // From a stand-in, over whatever else has been written there meanwhile.
 };
 
 // Who is using a piece of memory, through any of its views.

@@ -24,6 +24,17 @@ TEST(KernelSignature, TellsAConstTargetFromAConstPointer) {
   EXPECT_EQ(LastParameter("kernel void k(global int* const p) {}", 1), "int|p");
 }
 
+TEST(KernelSignature, KnowsAnAssignmentFromAUse) {
+  const auto assigns = [](const std::string& body) {
+    const KernelInfo kernel{"k", 0, 1,
+                            std::make_shared<const std::string>("kernel void k(global int* p) {" + body + "}")};
+    return kernel.FindParameter(0)->is_assigned_through;
+  };
+  for (const char* body : {"p[i[0]] = 1;", "if (x) p[0] += 1;", "p[0]++;"}) EXPECT_TRUE(assigns(body)) << body;
+  for (const char* body : {"x = p[0] == 1;", "t->p[0] = p[0];", "{ int p[2] = {}; }", "x = p[0] - 1;"})
+    EXPECT_FALSE(assigns(body)) << body;
+}
+
 TEST(KernelSignature, SkipsCommentsCallsAndSimilarNames) {
   EXPECT_EQ(LastParameter("// void k(int old)\nvoid kk(int other) { k(1); }\nkernel void k(/* a, */ int n) {}", 1),
             "|n");

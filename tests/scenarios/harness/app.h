@@ -88,9 +88,14 @@ class App {
 
   template <class... Arguments>
   Owned<cl_event> Launch(cl_kernel kernel, const LaunchOptions& options, const Arguments&... arguments) const {
+    SetArguments(kernel, arguments...);
+    return Enqueue(kernel, options);
+  }
+
+  template <class... Arguments>
+  static void SetArguments([[maybe_unused]] cl_kernel kernel, const Arguments&... arguments) {
     [[maybe_unused]] cl_uint index = 0;
     (SetArgument(kernel, index++, arguments), ...);
-    return Enqueue(kernel, options);
   }
 
   // Has kernel "zero" clear `count` bytes from `first` on, which may lie outside the buffer.

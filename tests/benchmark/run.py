@@ -1,0 +1,164 @@
+#!/usr/bin/python3
+"""Runs workloads bare, under clsan and under any peers, interleaved, and prints Markdown tables."""
+import argparse
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Callable, NamedTuple
+
+from programs import real_programs
+
+Command = list[str]
+MEGABYTE = 1 << 20
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_bytes: int
+    out: str
+    status: int
+
+    @property
+    def loop_seconds(self) -> float:
+        return float(self.out.split()[-2])
+
+    @property
+    def resident_bytes(self) -> int:
+        return int(self.out.split()[-1])
+
+
+def run(command: Command) -> Run:
+    with tempfile.TemporaryFile() as out:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        out.seek(max(0, out.tell() - 4096))
+        return Run(seconds, usage.ru_maxrss * 1024, out.read().decode(errors="replace"), status)
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+class Benchmark:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.runs: int = options.runs
+        self.only: list[str] = options.only
+        self.clsan = str(options.build / "bin/clsan")
+        self.workloads = str(options.build / "tests/clsan_workloads")
+        self.tools = {"clsan": [self.clsan, "--error-exitcode", "0", "--"]}
+        for peer in options.peer:
+            name, command = peer.split("=", 1)
+            self.tools[name] = shlex.split(command)
+
+    def interleave(self, command: Command, names: list[str]) -> dict[str, list[Run]]:
+        results: dict[str, list[Run]] = {name: [] for name in ["bare", *names]}
+        for turn in range(self.runs):
+            for name in list(results)[::-1 if turn % 2 else 1]:
+                results[name].append(run(self.tools.get(name, []) + command))
+        if any(one.status for name in ("bare", "clsan") for one in results[name]):
+            sys.exit(f"failed: {shlex.join(command)}")
+        return results
+
+    def compare(self, commands: dict[str, Command], seconds: Callable[[Run], float]) -> None:
+        heading("Workload", "Bare, s", *self.tools, "clsan, whole process", "Bare, MB", "clsan, MB")
+        medians = []
+        for name, command in commands.items():
+            if self.only and name not in self.only:
+                continue
+            results = self.interleave(command, list(self.tools))
+            cells = []
+            for tool in self.tools:
+                if any(one.status for one in results[tool]):
+                    cells.append("failed")
+                    continue
+                ratios = [seconds(one) / seconds(bare) for one, bare in zip(results[tool], results["bare"])]
+                cells.append(f"{statistics.median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f})")
+                medians += [statistics.median(ratios)] * (tool == "clsan")
+            whole = statistics.median(a.seconds / b.seconds for a, b in zip(results["clsan"], results["bare"]))
+            peaks = [statistics.median(one.peak_bytes for one in results[tool]) for tool in ("bare", "clsan")]
+            row(name, f"{statistics.median(map(seconds, results['bare'])):.3f}", *cells, f"{whole:.2f}",
+                *(round(peak / MEGABYTE) for peak in peaks))
+        if medians:
+            print(f"\nGeometric mean for clsan: {statistics.geometric_mean(medians):.3f}")
+
+    def patterns(self) -> None:
+        names = subprocess.check_output([self.workloads], text=True).split()
+        run([self.workloads, "matmul", "1"])  # Fills the driver's cache.
+        self.compare({name: [self.workloads, name] for name in names}, lambda one: one.loop_seconds)
+
+    def programs(self) -> None:
+        commands = real_programs()
+        for name, command in commands.items():
+            if not self.only or name in self.only:
+                run(command)
+        self.compare(commands, lambda one: one.seconds)
+
+    def medians(self, arguments: Command, measure: Callable[[Run], float]) -> tuple[float, float]:
+        results = self.interleave([self.workloads, *arguments], ["clsan"])
+        return statistics.median(map(measure, results["bare"])), statistics.median(map(measure, results["clsan"]))
+
+    def startup(self) -> None:
+        heading("Start, three launches and exit", "Bare, ms", "clsan, ms")
+        row("whole process", *(f"{1000 * s:.0f}" for s in self.medians(["events", "0"], lambda one: one.seconds)))
+
+    def scaling(self) -> None:
+        heading("Live buffers", "Launch: bare, µs", "clsan", "Retain, release, create, release: bare, µs", "clsan")
+        for live in ("1000", "1000000"):
+            launch = self.medians(["launches-among-buffers", live], lambda one: one.loop_seconds / 20_000)
+            calls = self.medians(["calls-among-buffers", live], lambda one: one.loop_seconds / 200_000)
+            row(live, *(f"{1e6 * seconds:.2f}" for seconds in (*launch, *calls)))
+
+    def memory(self) -> None:
+        def added(prefix: Command, *arguments: str) -> int:
+            command = [self.workloads, *arguments]
+            return run([self.clsan, *prefix, "--", *command]).resident_bytes - run(command).resident_bytes
+
+        heading("Memory that clsan adds", "Bytes")
+        for name, prefix in (("bookkeeping (check=off)", ["--check", "off"]), ("with the driver's padded parent", [])):
+            growth = added(prefix, "many-live-buffers", "600000") - added(prefix, "many-live-buffers", "100000")
+            row(f"for each live buffer: {name}", growth // 500_000)
+        for pairs in (1_000_000, 10_000_000):
+            row(f"after {pairs:,} create/release pairs", added([], "create-release", str(pairs)))
+
+    def viewer(self) -> None:
+        heading("Leaked objects", "Sites", "Format", "Seconds", "MB")
+        for sites in (1_000, 10_000):
+            with tempfile.TemporaryDirectory() as folder:
+                run([self.clsan, "--output", folder, self.workloads, "leak-sites", str(sites)])
+                for form in ("text", "json", "html"):
+                    views = [run([self.clsan, "report", "--format", form, folder]) for _ in range(self.runs)]
+                    row(100 * sites, sites, form, f"{statistics.median(view.seconds for view in views):.2f}",
+                        views[0].peak_bytes // MEGABYTE)
+
+
+def main() -> None:
+    suites = ["patterns", "programs", "startup", "scaling", "memory", "viewer"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"), help="a build folder, with its tests")
+    parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND", help="put before each workload")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--suite", action="append", choices=suites, help="default: all")
+    parser.add_argument("only", nargs="*", help="names of patterns or programs")
+    options = parser.parse_args()
+    benchmark = Benchmark(options)
+    print("Device:", subprocess.check_output([benchmark.workloads, "device"], text=True).strip())
+    print(f"Time over bare: median (least-most) of {options.runs} interleaved runs. MB is peak resident memory.")
+    for suite in options.suite or suites:
+        getattr(benchmark, suite)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,252 @@
+// workloads NAME [COUNT]: the call patterns that cost an interposer the most. Prints the seconds that the loop took,
+// and the bytes resident at its end. With no name, lists those that the benchmark compares.
+
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstring>
+#include <fstream>
+#include <functional>
+#include <map>
+#include <thread>
+
+#include "scenarios/harness/app.h"
+
+namespace clsan::test {
+namespace {
+
+constexpr const char* kSource = R"(
+kernel void sum(global float* x, global float* y, global float* out) {
+  out[get_global_id(0)] = x[get_global_id(0)] + y[get_global_id(0)];
+}
+kernel void scale(global float* x, global float* out, float by) { out[get_global_id(0)] = by * x[get_global_id(0)]; }
+kernel void product(global float* x, global float* y, global float* out, int side) {
+  int row = get_global_id(0) / side, column = get_global_id(0) % side;
+  float dot = 0;
+  for (int i = 0; i < side; ++i) dot += x[row * side + i] * y[i * side + column];
+  out[get_global_id(0)] = dot;
+}
+)";
+
+constexpr size_t kItems = 1024;
+constexpr size_t kBytes = kItems * sizeof(float);
+
+class Workloads : public App {
+ public:
+  struct Workload {
+    int count;
+    void (Workloads::*run)(int);
+    bool compared = true;
+  };
+
+  static std::map<std::string, Workload> All() {
+    return {{"tiny-launches", {50'000, &Workloads::TinyLaunches}},
+            {"changing-sizes", {50'000, &Workloads::ChangingSizes}},
+            {"changing-scalars", {50'000, &Workloads::ChangingScalars}},
+            {"events", {50'000, &Workloads::Events}},
+            {"launch-and-read", {10'000, &Workloads::LaunchAndRead}},
+            {"buffer-churn", {10'000, &Workloads::BufferChurn}},
+            {"large-uploads", {200, &Workloads::LargeUploads}},
+            {"map-loop", {5'000, &Workloads::MapLoop}},
+            {"arena", {50'000, &Workloads::Arena}},
+            {"matmul", {30, &Workloads::Matmul}},
+            {"four-threads", {100'000, &Workloads::FourThreads}},
+            {"many-live-buffers", {100'000, &Workloads::ManyLiveBuffers}},
+            {"create-release", {1'000'000, &Workloads::CreateRelease, false}},
+            {"launches-among-buffers", {1'000, &Workloads::LaunchesAmongBuffers, false}},
+            {"calls-among-buffers", {1'000, &Workloads::CallsAmongBuffers, false}},
+            {"leak-sites", {1'000, &Workloads::LeakSites, false}}};
+  }
+
+  void Time(const Workload& workload, int count) {
+    // Drivers compile at the first launch.
+    Go(sum_, kItems, x_, y_, out_);
+    Go(scale_, kItems, x_, out_, 1.0F);
+    Go(product_, side_ * side_, x_, y_, out_, static_cast<int>(side_));
+    Finish();
+    RestartClock();
+    (this->*workload.run)(count);
+    Finish();
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start_;
+    long pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    std::printf("%.6f %ld\n", took.count(), pages * sysconf(_SC_PAGESIZE));
+  }
+
+ private:
+  void RestartClock() { start_ = std::chrono::steady_clock::now(); }
+
+  template <class... Arguments>
+  void Go(cl_kernel kernel, size_t items, const Arguments&... arguments) {
+    SetArguments(kernel, arguments...);
+    const size_t local = 64;
+    Check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, &local, 0, nullptr, event_));
+  }
+
+  void ReadOne(cl_mem buffer) const {
+    float value = 0;
+    Check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof value, &value, 0, nullptr, nullptr));
+  }
+
+  void InBursts(int count, const std::function<void(size_t)>& launch) const {
+    for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
+      launch(i);
+      if (i % 500 == 0) Finish();
+    }
+  }
+
+  void TinyLaunches(int count) {
+    InBursts(count, [&](size_t i) { Go(sum_, kItems, x_, i % 2 ? y_ : out_, i % 2 ? out_ : y_); });
+  }
+
+  void ChangingSizes(int count) {
+    InBursts(count, [&](size_t i) { Go(sum_, 64 * (1 + i % 97)); });
+  }
+
+  void ChangingScalars(int count) {
+    InBursts(count, [&](size_t i) { Go(scale_, kItems, x_, out_, static_cast<float>(i)); });
+  }
+
+  void Events(int count) {
+    cl_event done = nullptr;
+    event_ = &done;
+    InBursts(count, [&](size_t) {
+      Go(sum_, kItems);
+      Check(clReleaseEvent(done));
+    });
+    event_ = nullptr;
+  }
+
+  void LaunchAndRead(int count) {
+    for (int i = 0; i < count; ++i) {
+      Go(sum_, kItems);
+      ReadOne(out_);
+    }
+  }
+
+  void BufferChurn(int count) {
+    for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
+      const Owned brief = Buffer(kBytes + i % 8 * 256);
+      Go(sum_, kItems, x_, y_, brief);
+      ReadOne(brief);
+    }
+  }
+
+  void LargeUploads(int count) {
+    const std::vector<char> source(16 << 20, 1);
+    const Owned target = Buffer(source.size());
+    Write(target, source.data(), source.size());
+    RestartClock();
+    for (int i = 0; i < count; ++i) {
+      Check(clEnqueueWriteBuffer(queue, target, CL_FALSE, 0, source.size(), source.data(), 0, nullptr, nullptr));
+      Go(sum_, kItems, target, y_, out_);
+      Finish();
+    }
+  }
+
+  void MapLoop(int count) {
+    constexpr size_t kSize = 64 << 10;
+    const Owned in = Filled(kSize, 0);
+    const Owned result = Filled(kSize, 0);
+    for (int i = 0; i < count; ++i) {
+      Check(clEnqueueUnmapMemObject(queue, in, std::memset(Map(in, CL_MAP_WRITE, 0, kSize), 0, kSize), 0, nullptr,
+                                    nullptr));
+      Go(sum_, kItems, in, y_, result);
+      Check(clEnqueueUnmapMemObject(queue, result, Map(result, CL_MAP_READ, 0, kSize), 0, nullptr, nullptr));
+    }
+  }
+
+  void Arena(int count) {
+    constexpr size_t kSlices = 16;
+    const Owned arena = Filled(kSlices * kBytes, 0);
+    std::vector<Owned<cl_mem>> slices;
+    for (size_t i = 0; i < kSlices; ++i) slices.push_back(SubBuffer(arena, i * kBytes, kBytes));
+    InBursts(count, [&](size_t i) {
+      Go(sum_, kItems, slices[i % kSlices], slices[(i + 1) % kSlices], slices[(i + 2) % kSlices]);
+    });
+    Finish();
+  }
+
+  void Matmul(int count) {
+    for (int i = 0; i < count; ++i) Go(product_, side_ * side_);
+  }
+
+  void FourThreads(int count) {
+    std::jthread threads[4];
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        for (int i = 0; i < count; ++i) Check(clSetUserEventStatus(UserEvent(), CL_COMPLETE));
+      });
+    }
+  }
+
+  void ManyLiveBuffers(int count) {
+    for (int i = 0; i < count; ++i) live_.push_back(Buffer(256));
+  }
+
+  void CreateRelease(int count) {
+    for (size_t i = 0; i < static_cast<size_t>(count); ++i) Buffer(256 + i % 1000);
+  }
+
+  void LaunchesAmongBuffers(int live) {
+    ManyLiveBuffers(live);
+    RestartClock();
+    TinyLaunches(20'000);
+  }
+
+  void CallsAmongBuffers(int live) {
+    ManyLiveBuffers(live);
+    RestartClock();
+    for (size_t i = 0; i < 200'000; ++i) {
+      cl_mem old = live_[i * 7919 % live_.size()];
+      Check(clRetainMemObject(old));
+      Check(clReleaseMemObject(old));
+      Buffer(256);
+    }
+  }
+
+  // The bits of `site` choose the lines that the stack passes through.
+  [[gnu::noinline]] int LeakAt(int site) {
+    if (site > 1 && site % 2 == 0) return LeakAt(site / 2) ^ site;
+    if (site > 1) return (LeakAt(site / 2) << 1) % 1000;
+    return Buffer(64).Leak() ? 1 : 0;
+  }
+
+  void LeakSites(int sites) {
+    for (int i = 0; i < 100 * sites; ++i) Require(LeakAt(1 + i % sites) >= 0);
+  }
+
+  const size_t side_ = Ask<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU ? 2048 : 256;
+  const Owned<cl_mem> x_ = Filled(side_ * side_ * sizeof(float), 0);
+  const Owned<cl_mem> y_ = Filled(side_ * side_ * sizeof(float), 0);
+  const Owned<cl_mem> out_ = Filled(side_ * side_ * sizeof(float), 0);
+  const Owned<cl_program> program_ = Program(kSource);
+  const Owned<cl_kernel> sum_{clCreateKernel(program_, "sum", nullptr)};
+  const Owned<cl_kernel> scale_{clCreateKernel(program_, "scale", nullptr)};
+  const Owned<cl_kernel> product_{clCreateKernel(program_, "product", nullptr)};
+  std::vector<Owned<cl_mem>> live_;
+  cl_event* event_ = nullptr;
+  std::chrono::steady_clock::time_point start_;
+};
+
+}  // namespace
+}  // namespace clsan::test
+
+int main(int argc, char** argv) {
+  using namespace clsan::test;
+  const auto all = Workloads::All();
+  const std::string name = argc > 1 ? argv[1] : "";
+  if (name == "device") {
+    char device[256];
+    Check(clGetDeviceInfo(App().device, CL_DEVICE_NAME, sizeof device, device, nullptr));
+    std::puts(device);
+  } else if (all.contains(name)) {
+    Workloads().Time(all.at(name), argc > 2 ? std::atoi(argv[2]) : all.at(name).count);
+  } else {
+    for (const auto& [listed, workload] : all) {
+      if (workload.compared) std::puts(listed.c_str());
+    }
+    return name.empty() ? 0 : 2;
+  }
+}

@@ -1,0 +1,241 @@
+// clsan report in each format, with baselines and filters, and clsan doctor.
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include "end_to_end/modes.h"
+#include "support/contains.h"
+
+namespace clsan::test {
+namespace {
+
+using Json = nlohmann::json;
+
+Outcome View(const Command& arguments) { return Execute(Command{ClsanPath(), "report"} + arguments); }
+
+std::string Sample() { return DataPath("version1.clsan.jsonl"); }
+
+std::string Replaced(std::string text, const std::string& from, const std::string& to) {
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
+}
+
+class Report : public testing::Test {
+ protected:
+  std::string Save(const std::string& name, const std::string& contents) const {
+    WriteFile(folder_ / name, contents);
+    return folder_ / name;
+  }
+
+  std::string Record(const std::string& name, const Command& command) const {
+    Execute(Command{ClsanPath(), "--output", folder_ / name} + command);
+    return folder_ / name;
+  }
+
+  // A program that leaks a context in each function that `body` calls.
+  std::string Build(const std::string& body, const std::string& flags = "-O0") const {
+    const std::string source = Save("app.c",
+                                    "void* clCreateContextFromType(void*, long, void*, void*, void*);\n#define LEAK "
+                                    "clCreateContextFromType(0, 0xFFFFFFFF, 0, 0, 0)\n" +
+                                        body);
+    EXPECT_EQ(
+        Execute({"cc", "-g", flags, "-fno-optimize-sibling-calls", source, "-o", folder_ / "app", "-lOpenCL"}).err, "");
+    return folder_ / "app";
+  }
+
+  // The sample, with a kernel name that means something in every format.
+  std::string Hostile() const {
+    return Save("hostile.clsan.jsonl",
+                Replaced(ReadFile(Sample()), "blur",
+                         R"(</script><img src=x onerror=window.injected=1>]]>&\"\u001b[2J\u0000\uffff{0})"));
+  }
+
+  std::string SeenInABrowser(const std::string& recording) const {
+    const std::string page = Replaced(View({"--format", "html", recording}).out, "</body>",
+                                      "<script>" + ReadFile(DataPath("page_check.js")) + "</script></body>");
+    Command browser = {"chromium",
+                       "--headless",
+                       "--disable-gpu",
+                       "--no-first-run",
+                       "--disable-background-networking",
+                       "--disable-component-update",
+                       "--disable-sync",
+                       "--user-data-dir=" + folder_ / "profile",
+                       "--dump-dom",
+                       "file://" + Save("page.html", page)};
+    if (geteuid() == 0) browser.push_back("--no-sandbox");
+    const std::string dom = Execute(browser).out;
+    return dom.substr(std::min(dom.size(), dom.find("<body>")));
+  }
+
+  TemporaryFolder folder_;
+};
+
+TEST_F(Report, ShowsSourceLinesOnlyWhileTheyAreThoseThatRan) {
+  const std::string recording = Record("run", {Build("int main() {\n  LEAK; /* here */\n}")});
+  EXPECT_TRUE(Contains(View({recording}).out, "| LEAK; /* here */"));
+  usleep(20'000);
+  Build("int main() {\n  int other;\n  LEAK;\n}");
+  const std::string later = View({recording}).out;
+  EXPECT_TRUE(Contains(later, "app.c:4"));
+  EXPECT_FALSE(Contains(later, "| "));
+}
+
+TEST_F(Report, NeverNamesLinesFromAnotherBuild) {
+  for (const char* flags : {"-Wl,--build-id", "-Wl,--build-id=none"}) {
+    const std::string recording =
+        Record(flags, {Build("void abort(void);\nint main() {\n  LEAK;\n  abort();\n}", flags)});
+    EXPECT_TRUE(Contains(View({recording}).out, "app.c:5"));
+    usleep(20'000);
+    Build("\n\nint main() {\n  LEAK;\n  LEAK;\n}", flags);
+    EXPECT_FALSE(Contains(View({recording}).out, "app.c:")) << flags;
+  }
+}
+
+TEST_F(Report, BaselineSurvivesARebuildAndShiftedLines) {
+  const std::string before = Record(
+      "before",
+      {Build("static void kept() { LEAK; }\nstatic void mended() { LEAK; }\nint main() { kept();\nmended(); }")});
+  const std::string same =
+      Record("same", {Build("\n\nstatic void kept() {\nLEAK; }\nint main() {\n\nkept(); }", "-O2")});
+  const Outcome unchanged = View({"--baseline", before, same});
+  EXPECT_EQ(unchanged.status, 0);
+  EXPECT_TRUE(Contains(unchanged.out, "(0 new, 1 unchanged, 1 fixed)"));
+
+  const Outcome added = View({"--format", "json", "--baseline", same, before});
+  EXPECT_EQ(added.status, kErrorStatus);
+  for (const Json& finding : Json::parse(added.out).at("findings").get<std::vector<Json>>()) {
+    EXPECT_EQ(finding.at("baseline"), finding["sites"][0]["stack"][0]["function"] == "kept" ? "unchanged" : "new");
+  }
+  EXPECT_TRUE(Contains(View({"--format", "junit", "--baseline", same, before}).out, "failures=\"1\""));
+}
+
+TEST_F(Report, FiltersMustAllHold) {
+  const auto kinds = [](const Command& filters) {
+    std::string listed;
+    for (const Json& finding :
+         Json::parse(View(filters + Command{"--format", "json", Sample()}).out).at("findings").get<std::vector<Json>>())
+      listed += finding.at("kind").get<std::string>() + ' ';
+    return listed;
+  };
+  EXPECT_EQ(kinds({"--kind", "LEAK"}), "leak ");
+  EXPECT_EQ(kinds({"--kind", "leak", "--kind", "out-of-bounds-write", "--object", "buffer"}),
+            "out-of-bounds-write leak ");
+  EXPECT_EQ(kinds({"--kernel", "^bl*r$"}), "out-of-bounds-write ");
+  EXPECT_EQ(kinds({"--kernel", "blur", "--object", "event"}), "");
+  EXPECT_EQ(kinds({"--module", "libnothing"}), "");
+  EXPECT_TRUE(Contains(View({"--kind", "laek", Sample()}).err, "did you mean leak?"));
+}
+
+TEST_F(Report, FoldsTheFramesOfARuntime) {
+  const std::string recording = Record("run", {"/usr/bin/python3", DataPath("leak_from_python.py")});
+  EXPECT_TRUE(Contains(View({recording}).out, " in libffi.so"));
+  EXPECT_TRUE(Contains(View({"--all-frames", recording}).out, "ffi_call"));
+}
+
+TEST_F(Report, JsonFollowsItsSchema) {
+  for (const std::string& recording : {Hostile(), Record("died", Buggy("LiveObjectsAtAnAbort"))}) {
+    const std::string json = Save("report.json", View({"--format", "json", "--baseline", Sample(), recording}).out);
+    const Outcome validated =
+        Execute({"/usr/bin/python3", "-m", "jsonschema", "-i", json, DataPath("report.schema.json")});
+    EXPECT_EQ(validated.status, 0) << validated.err;
+  }
+}
+
+TEST_F(Report, SarifHasRelativePathsAndFingerprintsThatNeverChange) {
+  const std::string root =
+      Json::parse(View({"--format", "json", Sample()}).out)["findings"][0]["sites"][0]["stack"][0]["file"];
+  const std::string moved = Save("moved.clsan.jsonl", Replaced(ReadFile(Sample()), root, "/my tree/src/a#b.cpp"));
+  const Json result =
+      Json::parse(View({"--format", "sarif", "--source-root", "/my tree", moved}).out)["runs"][0]["results"][0];
+  EXPECT_EQ(result["ruleId"], "out-of-bounds-write");
+  EXPECT_EQ(result["locations"][0]["physicalLocation"].dump(),
+            R"({"artifactLocation":{"uri":"src/a%23b.cpp","uriBaseId":"SRCROOT"},"region":{"startLine":88}})");
+  EXPECT_EQ(result["partialFingerprints"]["clsan/v1"], "77a84d70567a3af9:1");
+}
+
+TEST_F(Report, NamesStayTextInEveryFormat) {
+  const std::string recording = Hostile();
+  EXPECT_FALSE(Contains(View({recording}).out, "\x1b"));
+  EXPECT_TRUE(Contains(
+      Json::parse(View({"--format", "sarif", recording}).out)["runs"][0]["results"][0]["message"]["text"].dump(),
+      "{{0}}"));
+  const Outcome parsed = Execute(
+      {"/usr/bin/python3", "-c",
+       "import sys, xml.etree.ElementTree as xml; print(xml.parse(sys.argv[1]).find('.//failure').get('message'))",
+       Save("junit.xml", View({"--format", "junit", recording}).out)});
+  EXPECT_TRUE(Contains(parsed.out, "</script><img src=x onerror=window.injected=1>]]>&\""));
+  EXPECT_TRUE(Contains(SeenInABrowser(recording), "\ninjected=0\n"));
+}
+
+TEST_F(Report, PageCanBeSearchedSortedAndZoomed) {
+  const std::string seen = SeenInABrowser(Sample());
+  for (const char* line :
+       {"rows=out-of-bounds-write,leak", "damage=1", "kept=2", "unreachable=0", "themes=true",
+        "by-bytes=leak,out-of-bounds-write", "no-match=", "match=out-of-bounds-write", "focus=search", "zoomed=100%"}) {
+    EXPECT_TRUE(Contains(seen, std::string("\n") + line + '\n'));
+  }
+}
+
+TEST_F(Report, PageOfACleanRunHasItsChart) {
+  EXPECT_TRUE(Contains(SeenInABrowser(Record("run", Correct("CleanLaunch"))), "rows=\ndamage=0\nseries=true\n"));
+}
+
+TEST_F(Report, RanksOfAnMpiJobShareOneFinding) {
+  const Outcome outcome = Execute(
+      Command{ClsanPath(), "mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "plm", "isolated", "-n", "4"} +
+      Buggy("LeakedBuffer"));
+  EXPECT_TRUE(Contains(outcome.err, "leak: 4 buffers"));
+  for (const char* text : {"4 processes: rank 0 on ", "rank 3 on ", "1 error"})
+    EXPECT_TRUE(Contains(outcome.err, text));
+}
+
+TEST_F(Report, CMakePackageRunsTestsUnderClsanAndCountsDefects) {
+  Build("int main() { LEAK; }");
+  Save("CMakeLists.txt", R"(
+    cmake_minimum_required(VERSION 3.20)
+    project(user C)
+    find_package(clsan 0.1 REQUIRED)
+    clsan_use_for_memcheck()
+    include(CTest)
+    add_executable(app app.c)
+    target_link_libraries(app OpenCL clsan::client)
+    add_test(NAME plain COMMAND app)
+    clsan_add_test(NAME checked COMMAND app)
+    clsan_add_test(NAME lenient OPTIONS --min-leak-count 2 COMMAND app "two words"))");
+  const std::string build = folder_ / "build";
+  for (const Command& step : {Command{"--install", BuildFolder(), "--prefix", folder_ / "prefix"},
+                              {"-S", folder_.Path(), "-B", build, "-DCMAKE_PREFIX_PATH=" + folder_ / "prefix"},
+                              {"--build", build}}) {
+    const Outcome outcome = Execute(Command{"cmake"} + step);
+    ASSERT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  }
+  const auto ctest = [&](const Command& arguments) {
+    return Execute(Command{"cmake", "-E", "chdir", build, "ctest"} + arguments);
+  };
+  EXPECT_EQ(ctest({"-R", "plain|lenient"}).status, 0);
+  EXPECT_NE(ctest({"-R", "checked"}).status, 0);
+  const std::string memcheck = ctest({"-T", "memcheck", "-R", "plain"}).out;
+  EXPECT_TRUE(Contains(memcheck, "Defects: 1"));
+  EXPECT_TRUE(Contains(memcheck, "Leak - 1"));
+}
+
+TEST(Doctor, TriesEachWayOfAttaching) {
+  const Outcome outcome = Execute({ClsanPath(), "doctor"});
+  EXPECT_EQ(outcome.status, 0);
+  for (const char* text :
+       {"Loader: ", "clsan PROGRAM  works", "LD_PRELOAD     works", "OPENCL_LAYERS  works", "honours layers"})
+    EXPECT_TRUE(Contains(outcome.out, text));
+}
+
+TEST(Doctor, SaysWhenThereIsNoDriver) {
+  const TemporaryFolder empty;
+  const Outcome outcome = Execute({ClsanPath(), "doctor"}, {{"OCL_ICD_VENDORS", empty.Path()}});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(Contains(outcome.out, "No device was found"));
+}
+
+}  // namespace
+}  // namespace clsan::test
