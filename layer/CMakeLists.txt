@@ -42,6 +42,7 @@ add_library(clsan_checks STATIC
   objects/census.cpp
   objects/damage.cpp
   objects/device_limits.cpp
+  objects/handle_table.cpp
   objects/kernel_info.cpp
   objects/leaks.cpp
   objects/ledger.cpp
@@ -61,6 +62,7 @@ add_library(clsan_checks STATIC
   runtime/unchecked.cpp
   stacks/module_map.cpp
   stacks/python_stack.cpp
+  stacks/stack_cache.cpp
   stacks/stacks.cpp)
 target_include_directories(clsan_checks SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIRS})
 target_link_libraries(clsan_checks PUBLIC clsan_report clsan_opencl_headers Threads::Threads)

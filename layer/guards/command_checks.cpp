@@ -23,7 +23,7 @@ constexpr size_t kMostCompared = 16 << 20;
 
 struct Launches {
   bool check_all = CurrentSettings().check == "every-launch";
-  Budget new_shapes{20ms, 0.015};
+  Budget new_shapes{10ms, 0.01};
   std::unordered_set<uint64_t> kernels_seen;
   std::array<uint64_t, 1 << 12> shapes_seen{};
 };
@@ -58,14 +58,18 @@ CommandChecks::Care CommandChecks::CareFor(Lock& lock, const Launch& launch) con
   if (seen == shape) return Care::kRoutine;
   // Next to compiling a kernel, checking it once costs nothing.
   const bool first = state.kernels_seen.insert(launch.kernel->identity).second;
-  if (!first && !state.new_shapes.Spend(submission_.roots.size() * kInspectionCost)) return Care::kRoutine;
+  Budget::Duration cost{};
+  // Before the launch too, to clear earlier ones.
+  for (const Memory* root : submission_.roots)
+    cost += root->guard ? 2 * InspectionCost(root->guard->layout) : Budget::Duration();
+  if (!first && !state.new_shapes.Spend(cost)) return Care::kRoutine;
   seen = shape;
   return first ? Care::kFirstLaunch : Care::kNewShape;
 }
 
 bool CommandChecks::Affords(Lock& lock, size_t bytes, size_t free_bytes) const {
   if (care_ == Care::kEverything || (care_ == Care::kFirstLaunch && bytes <= free_bytes)) return true;
-  const Budget::Duration cost = 2 * kInspectionCost + CostOfCopying(bytes);
+  const Budget::Duration cost = 3 * InspectionCost({.band = 4096}) + CostOfCopying(bytes);
   return care_ != Care::kRoutine ? State(lock).new_shapes.Spend(cost) : !InspectionsBackedUp() && Sample(lock, cost);
 }
 
@@ -179,7 +183,7 @@ void CommandChecks::PlanRoot(Lock& lock, Memory& root) {
     if (access.memory->root != &root) continue;
     launched = launched || access.launch;
     written = written || access.MayWrite();
-    if (IsReadOnlyArgument(access) && access.memory.get() == &root && root.IsLinear() && !root.host_pointer)
+    if (IsReadOnlyArgument(access) && access.memory.get() == &root && root.IsLinear() && !root.more->host_pointer)
       read_only = &access;
   }
   const bool compare = read_only && root.guard && !written && !root.IsFineGrained() && !submission_.position.gated &&

@@ -90,7 +90,7 @@ Ref<OwnedEvent> Errand::Run(WaitList wait_list, const Ticket& follows) {
                Append([&](auto... events) { return cl.clEnqueueMarkerWithWaitList(queue, events...); });
   for (Task& task : tasks_) {
     // Filled with the pattern, so that a read which fails shows no damage.
-    if (task.kind == Task::Kind::kInspect) task.bands = task.guard->layout.BothPatterns();
+    if (task.kind == Task::Kind::kInspect) task.bands = RoomForBands(task.guard->layout);
     task.enqueued = going = going && Enqueue(task);
     if (task.contents && !going) task.contents->whole = false;
   }

@@ -5,8 +5,8 @@
 
 namespace clsan {
 
-// Two small reads on a discrete GPU.
-inline constexpr Budget::Duration kInspectionCost{35};
+// Two reads on a discrete GPU, the stall that they cause, and the comparison.
+inline Budget::Duration InspectionCost(const Layout& layout) { return Budget::Duration(40 + layout.band / 400); }
 
 // Memory on which this thread is about to enqueue clsan's own commands. Other threads' commands on it wait until the
 // claim ends, by when they can be ordered after ours.

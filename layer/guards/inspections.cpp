@@ -14,9 +14,12 @@ using Clock = std::chrono::steady_clock;
 
 constexpr size_t kMostOutstandingBytes = 256 << 20;
 
+constexpr size_t kMostSpareRoom = 32;
+
 struct Outstanding {
   std::list<Inspection> inspections;  // Under the Lock.
   std::list<Inspection> in_hand;  // Of the collecting thread. An exception must not free what the driver writes into.
+  std::vector<std::vector<uint8_t>> spare_room;  // Under the Lock.
   std::atomic<size_t> bytes = 0;
   std::atomic<bool> collecting = false;  // One thread at a time, so that each guard's results are read in order.
 };
@@ -78,6 +81,7 @@ void Conclude(Inspection& inspection, cl_int status) {
   const Lock lock;
   Guard& guard = *inspection.guard;
   --guard.inspections_under_way;
+  if (State().spare_room.size() < kMostSpareRoom) State().spare_room.push_back(std::move(inspection.bands));
   for (Memory* memory : {guard.memory.get(), inspection.memory->root}) {
     Ref<Fence>& fence = memory->usage.fence;
     if (fence && fence->event == inspection.done) fence.reset();
@@ -125,6 +129,18 @@ void AwaitInspection(Lock& /*lock*/, Inspection inspection) {
   ++inspection.guard->inspections_under_way;
   inspection.unfenced_commands = inspection.guard->unfenced_commands;
   State().inspections.push_back(std::move(inspection));
+}
+
+std::vector<uint8_t> RoomForBands(const Layout& layout) {
+  std::vector<uint8_t> room;
+  if (const Lock lock; !State().spare_room.empty()) {
+    room = std::move(State().spare_room.back());
+    State().spare_room.pop_back();
+  }
+  room.clear();
+  room.reserve(2 * layout.band);
+  for (const Side side : kSides) room.insert(room.end(), layout.Pattern(side).begin(), layout.Pattern(side).end());
+  return room;
 }
 
 bool InspectionsBackedUp() { return State().bytes > kMostOutstandingBytes; }

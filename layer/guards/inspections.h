@@ -26,6 +26,9 @@ struct Inspection {
 
 void AwaitInspection(Lock& lock, Inspection inspection);
 
+// Room for an inspection's bands, holding their patterns. Fresh memory would cost more than the reads that fill it.
+std::vector<uint8_t> RoomForBands(const Layout& layout);
+
 size_t CountInspections(Lock& lock);
 
 // Whether so many results are outstanding that optional checks should stop.

@@ -5,6 +5,7 @@
 
 #include "guards/guard.h"
 
+#include <sys/mman.h>
 #include "runtime/settings.h"
 #include "runtime/unchecked.h"
 
@@ -77,6 +78,11 @@ Ref<Guard> TakeFromPool(Lock& lock, ContextGuards& guards, const Memory& memory,
 std::unique_ptr<uint8_t[]> Stage(const Layout& layout, const void* contents) {
   std::unique_ptr<uint8_t[]> staged(new (std::nothrow) uint8_t[layout.PaddedSize()]);
   if (!staged) return nullptr;
+  // Page faults would take longer than the copy.
+  constexpr uintptr_t kHugePage = 2 << 20;
+  const uintptr_t to_boundary = -reinterpret_cast<uintptr_t>(staged.get()) % kHugePage;
+  if (layout.size > 2 * kHugePage)
+    madvise(&staged[to_boundary], (layout.size - to_boundary) / kHugePage * kHugePage, MADV_HUGEPAGE);
   for (const Side side : kSides) std::memcpy(&staged[layout.Start(side)], layout.Pattern(side).data(), layout.band);
   std::memcpy(&staged[layout.band], contents, layout.size);
   return staged;
@@ -162,10 +168,10 @@ void* AllocatePadded(const Ref<Memory>& memory, size_t alignment, const char* co
   }
   Lock lock;
   memory->handle = base + layout.band;
-  memory->allocation = std::make_shared<Allocation>(lock, memory, base);
+  memory->more.Edit().allocation = std::make_shared<Allocation>(lock, memory, base);
   memory->guard = guard;
   guard->memory = memory;
-  guard->parent = std::make_shared<Parent>(memory->allocation, copy);
+  guard->parent = std::make_shared<Parent>(memory->more->allocation, copy);
   guard->Home().band_bytes += 2 * layout.band;
   return memory->handle;
 }
@@ -262,11 +268,13 @@ void HidePadding(const Memory& memory, cl_mem_info name, void* value) {
   const auto ask_parent = [&]<class T>(T) { return Query<T>(Driver().clGetMemObjectInfo, HiddenParent(memory), name); };
   // The parent was made with the program's flags, so the driver has filled in the defaults as it would have.
   if (name == CL_MEM_FLAGS) Answer(value, (ask_parent(cl_mem_flags{}) & ~gained) | (memory.flags & kHostAccessFlags));
-  if (name == CL_MEM_MAP_COUNT) Answer(value, cl_uint{memory.map_count});  // The driver may count it on the parent.
-  if (name == CL_MEM_REFERENCE_COUNT) Answer(value, *static_cast<cl_uint*>(value) + memory.aliased_images);
+  if (name == CL_MEM_MAP_COUNT)
+    Answer(value, cl_uint{memory.more->map_count});  // The driver may count it on the parent.
+  if (name == CL_MEM_REFERENCE_COUNT) Answer(value, *static_cast<cl_uint*>(value) + memory.more->aliased_images);
   // Some drivers count a reference for each sub-buffer, and have put those of the siblings on the parent.
-  if (name == CL_MEM_REFERENCE_COUNT && memory.sub_buffers > 0 && ask_parent(cl_uint{}) > 1 + memory.sub_buffers) {
-    Answer(value, *static_cast<cl_uint*>(value) + memory.sub_buffers);
+  if (name == CL_MEM_REFERENCE_COUNT && memory.more->sub_buffers > 0 &&
+      ask_parent(cl_uint{}) > 1 + memory.more->sub_buffers) {
+    Answer(value, *static_cast<cl_uint*>(value) + memory.more->sub_buffers);
   }
 }
 

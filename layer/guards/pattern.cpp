@@ -37,13 +37,6 @@ std::span<const uint8_t> Layout::Pattern(Side side) const {
   return {table + 4 * shift + Start(side) % 4, band};
 }
 
-std::vector<uint8_t> Layout::BothPatterns() const {
-  std::vector<uint8_t> both;
-  both.reserve(2 * band);
-  for (const Side side : kSides) both.insert(both.end(), Pattern(side).begin(), Pattern(side).end());
-  return both;
-}
-
 std::optional<Damage> Layout::FindDamage(Side side, std::span<const uint8_t> seen,
                                          std::span<const uint8_t> earlier) const {
   return CompareBand(seen, Pattern(side),

@@ -26,9 +26,6 @@ struct Layout {
   // The memory lives for ever, so a non-blocking write can take it as its source.
   std::span<const uint8_t> Pattern(Side side) const;
 
-  // Front, then back.
-  std::vector<uint8_t> BothPatterns() const;
-
   // The bytes of a band that differ from its pattern and, if `earlier` is not empty, from that too.
   std::optional<Damage> FindDamage(Side side, std::span<const uint8_t> seen, std::span<const uint8_t> earlier) const;
 };

@@ -111,7 +111,8 @@ void BeforeWait(Queue& queue) {
   ContextGuards* guards = queue.context ? queue.context->guards.get() : nullptr;
   if (!guards || !queue.Owned() || ledger::Inherited(lock, *queue.context)) return;
   Budget& budget = State().batches;
-  const bool batch_due = !guards->dirty.empty() && !InspectionsBackedUp() && budget.Spend(kInspectionCost);
+  const bool batch_due =
+      !guards->dirty.empty() && !InspectionsBackedUp() && budget.Spend(InspectionCost(guards->dirty.front()->layout));
   if (!batch_due && guards->overdue.empty()) return;
   auto sweep = std::make_shared<Sweep>(lock, queue);
   sweep->AddAll(lock, guards->overdue);
@@ -120,7 +121,7 @@ void BeforeWait(Queue& queue) {
     Relist(lock, guard, &guards->dirty);
     if (!sweep->Suits(*guard)) continue;
     sweep->TryAdd(lock, guard);
-    if (left > 1 && !budget.Spend(kInspectionCost)) break;
+    if (left > 1 && !budget.Spend(InspectionCost(guard->layout))) break;
   }
   Sweep::RunAfterUnlock(std::move(sweep));
 }
@@ -141,7 +142,7 @@ void Retire(Lock& lock, Memory& root) {
   if (root.IsFineGrained()) JudgeIfIdle(lock, guard);
   const uint64_t bytes = guard->layout.PaddedSize();
   const bool reusable = guard->armed && !(guard->parent_flags & CL_MEM_COPY_HOST_PTR);
-  if (root.IsPointer() || root.siblings || root.end_is_observable || !root.context->Owned() ||
+  if (root.IsPointer() || root.more->siblings || root.end_is_observable || !root.context->Owned() ||
       bytes > kMostPooledBytes || (!reusable && guard->suspects.Empty())) {
     Evict(lock, guard);
   } else {

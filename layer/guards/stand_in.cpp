@@ -12,8 +12,9 @@ namespace {
 
 // Empty unless it lives in the program's own memory.
 Extent InHost(const Memory& memory) {
-  if (memory.root->host_pointer == 0) return {};
-  return {memory.root->host_pointer + memory.origin, memory.root->host_pointer + memory.origin + memory.size};
+  if (memory.root->more->host_pointer == 0) return {};
+  return {memory.root->more->host_pointer + memory.origin,
+          memory.root->more->host_pointer + memory.origin + memory.size};
 }
 
 // Programs pass constants and read-only file mappings without CL_MEM_READ_ONLY. The kernel ORs the word with zero for

@@ -60,8 +60,8 @@ bool Fits(Call& call, const Memory* memory, const Box& box) {
 }
 
 bool FitsImage(Call& call, const Memory* image, const size_t* origin, const size_t* region) {
-  if (!image || !image->geometry || !origin || !region) return true;
-  const std::array<size_t, 3>& extent = image->geometry->extent;
+  if (!image || !image->more->geometry || !origin || !region) return true;
+  const std::array<size_t, 3>& extent = image->more->geometry->extent;
   for (size_t axis = 0; axis < extent.size() && extent[axis] != 0; ++axis) {
     const size_t end = Add(origin[axis], region[axis]);
     if (end <= extent[axis]) continue;
@@ -100,8 +100,8 @@ bool FitsHost(Call& call, const Memory* memory, const HostRegion& region) {
 }
 
 size_t PackedSize(const Memory* image, const size_t* region) {
-  if (!image || !image->geometry || !region) return 0;
-  return Multiply(Multiply(region[0], region[1]), Multiply(region[2], image->geometry->pixel_size));
+  if (!image || !image->more->geometry || !region) return 0;
+  return Multiply(Multiply(region[0], region[1]), Multiply(region[2], image->more->geometry->pixel_size));
 }
 
 }  // namespace clsan::host

@@ -147,26 +147,27 @@ void Lend(const Ref<Loan>& loan) {
 }  // namespace
 
 void LendStorage(Lock& lock, Memory& memory) {
-  const Extent range = memory.host_pointer
-                           ? Extent{memory.host_pointer, memory.host_pointer + std::max<size_t>(memory.size, 1)}
-                           : Extent{};
-  memory.loan.reset(new Loan{.range = range, .memory = memory.Share<Memory>(), .is_storage = true, .is_written = true});
+  const Extent range = memory.more->host_pointer ? Extent{memory.more->host_pointer,
+                                                          memory.more->host_pointer + std::max<size_t>(memory.size, 1)}
+                                                 : Extent{};
+  memory.more.Edit().loan.reset(
+      new Loan{.range = range, .memory = memory.Share<Memory>(), .is_storage = true, .is_written = true});
   if (range.Empty()) return;
-  State(lock).storages.insert(memory.loan.get());
+  State(lock).storages.insert(memory.more->loan.get());
   DropSnapshotsIn(lock, range);
-  Lend(memory.loan);
+  Lend(memory.more->loan);
 }
 
 void EndStorage(Lock& lock, Memory& memory) {
-  if (!memory.loan) return;
-  State(lock).storages.erase(memory.loan.get());
-  const bool matters = !memory.loan->range.Empty() || memory.loan->kept;
-  matters && !memory.loan->uses.Idle(lock) ? Open(lock, memory.loan) : End(lock, *memory.loan);
+  if (!memory.more->loan) return;
+  State(lock).storages.erase(memory.more->loan.get());
+  const bool matters = !memory.more->loan->range.Empty() || memory.more->loan->kept;
+  matters && !memory.more->loan->uses.Idle(lock) ? Open(lock, memory.more->loan) : End(lock, *memory.more->loan);
 }
 
 std::vector<Ref<Loan>> PrepareLoans(Lock& lock, Submission& submission) {
   for (const Access& access : submission.accesses) {
-    Loan* storage = access.memory->root->loan.get();
+    Loan* storage = access.memory->root->more->loan.get();
     if (!storage || storage->freed == kNoStack || !NeedsMemory(access)) continue;
     NoteUser(*storage, submission, access.launch);
     journal::Raise(FindingFor(Kind::kFreedWhileInUse, *storage,
@@ -190,11 +191,11 @@ std::vector<Ref<Loan>> PrepareLoans(Lock& lock, Submission& submission) {
 
 void StartLoans(Lock& lock, Submission& submission, const std::vector<Ref<Loan>>& loans, const Ticket& ticket) {
   for (const Access& access : submission.accesses) {
-    Loan* storage = access.memory->root->loan.get();
+    Loan* storage = access.memory->root->more->loan.get();
     if (!storage || !NeedsMemory(access) || submission.blocking) continue;
     const Ref<Memory> svm =
         AnyAllocations() ? FindAllocation(lock, reinterpret_cast<void*>(storage->range.begin)) : nullptr;
-    for (Loan* used : {storage, svm ? svm->loan.get() : nullptr}) {
+    for (Loan* used : {storage, svm ? svm->more->loan.get() : nullptr}) {
       if (!used) continue;
       used->uses.Add(lock, ticket);
       NoteUser(*used, submission, access.launch);
@@ -245,10 +246,10 @@ void StopWatchingUploads(Lock& lock) {
 }
 
 void FreeAllocation(Lock& lock, Call& call, Memory& memory, bool call_waits) {
-  Loan& loan = *memory.loan;
+  Loan& loan = *memory.more->loan;
   if (loan.uses.Idle(lock)) return;
   if (!call_waits) ReportFreedEarly(loan, call.Site());
-  loan.kept = memory.allocation;
+  loan.kept = memory.more->allocation;
 }
 
 bool PutOffFree(Call& call, void* block, const std::vector<Ref<Loan>>& loans, void (*release)(void*)) {

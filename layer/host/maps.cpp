@@ -42,7 +42,7 @@ void StartWatching(Lock& lock, Mapping& mapping) {
   for (const Side side : kSides) {
     Mapping::Margin& margin = RecordOf(mapping, side);
     const std::span<uint8_t> bytes = MarginOf(mapping, side);
-    if (margin.is_band && (mapping.fills_bands || (!mapping.bands_disturbed && root.usage.mappings.size() == 1 &&
+    if (margin.is_band && (mapping.fills_bands || (!mapping.bands_disturbed && root.more->mappings.size() == 1 &&
                                                    !guards::IsArmed(lock, root)))) {
       std::copy(margin.pattern.begin(), margin.pattern.end(), bytes.begin());
     } else if (!margin.is_band || !std::equal(bytes.begin(), bytes.end(), margin.pattern.begin())) {
@@ -169,14 +169,14 @@ void PlanMargins(Lock& lock, Mapping& mapping) {
 
 void OpenMap(Lock& lock, const Ref<Mapping>& mapping) {
   Memory& memory = mapping->Target();
-  std::vector<Ref<Mapping>>& open = memory.root->usage.mappings;
+  std::vector<Ref<Mapping>>& open = memory.root->more.Edit().mappings;
   // Maps that are open together may lie in each other's margins.
   for (const Ref<Mapping>& other : open) {
     if (other->Writes()) mapping->disturbed = true;
     if (mapping->Writes() || mapping->through_parent) other->disturbed = true;
   }
   open.push_back(mapping);
-  ++memory.map_count;
+  ++memory.more.Edit().map_count;
   Immortal<Unready>().push_back(mapping);
   WatchReadyMaps(lock);
 }
@@ -190,19 +190,19 @@ void WatchReadyMaps(Lock& lock) {
 }
 
 Ref<Mapping> CloseMap(Lock& lock, Call& call, Memory& memory, const void* pointer, bool& refused) {
-  std::vector<Ref<Mapping>>& open = memory.root->usage.mappings;
+  std::vector<Ref<Mapping>>& open = memory.root->more.Edit().mappings;
   const auto entry = std::find_if(open.rbegin(), open.rend(), [&](const Ref<Mapping>& one) {
     return &one->Target() == &memory && one->pointer == pointer;
   });
   if (entry == open.rend()) {
-    refused = !Blind() && memory.last_unmapped && memory.last_unmapped->pointer == pointer;
-    if (refused) ReportOverRelease(lock, *memory.last_unmapped, call.Name(), call.Site());
+    refused = !Blind() && memory.more->last_unmapped && memory.more->last_unmapped->pointer == pointer;
+    if (refused) ReportOverRelease(lock, *memory.more->last_unmapped, call.Name(), call.Site());
     return nullptr;
   }
   Ref<Mapping> mapping = *entry;
   open.erase(std::next(entry).base());
   std::erase(Immortal<Unready>(), mapping);
-  --memory.map_count;
+  --memory.more.Edit().map_count;
   // The others may share its memory, and its pointer.
   const bool shares_pointer =
       std::any_of(open.begin(), open.end(), [&](const Ref<Mapping>& other) { return other->pointer == pointer; });
@@ -214,7 +214,7 @@ Ref<Mapping> CloseMap(Lock& lock, Call& call, Memory& memory, const void* pointe
 
 void CheckAgainstMaps(Lock& lock, Submission& submission, std::vector<Finding>& findings) {
   for (const Access& access : submission.accesses) {
-    for (const Ref<Mapping>& mapping : access.memory->root->usage.mappings) {
+    for (const Ref<Mapping>& mapping : access.memory->root->more->mappings) {
       if (access.launch || access.MayWrite()) mapping->disturbed = true;
       if (access.launch) mapping->bands_disturbed = true;
       // The rule is about when commands run. One that is held up, or that may run before the map, can be in the right.

@@ -79,14 +79,17 @@ cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint 
   if (!kernel || index >= kernel->arguments.size()) return call.Forward();
   // A kernel's arguments are set by one thread at a time, and not while it is being launched.
   Argument& argument = kernel->arguments[index];
-  Ref<Object> object;
-  if (value && size == sizeof(void*)) {
+  Object* object = nullptr;
+  if (value && size == sizeof(void*) && argument.takes != Argument::Takes::kOther) {
     void* candidate = nullptr;
     std::memcpy(&candidate, value, size);
-    Lock lock;
-    object = ledger::Find(lock, candidate);
+    object = ledger::FindRecent(candidate);
+    if (!object) {
+      Lock lock;
+      object = ledger::Find(lock, candidate).get();
+    }
     if (object && (!CanBeArgument(*object) || (object->Dead() && !IsReallyDeadArgument(*kernel, index, *object))))
-      object.reset();
+      object = nullptr;
   }
 
   // A scalar can equal a handle, and argument info is seldom there to ask. But only a buffer may be set to null.
@@ -95,23 +98,24 @@ cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint 
       const bool takes_null = call.Next()(handle, index, size, nullptr) == CL_SUCCESS;
       argument.takes = takes_null ? Argument::Takes::kBuffer : Argument::Takes::kOther;
     }
-    if (argument.takes != Argument::Takes::kBuffer) object.reset();
+    if (argument.takes != Argument::Takes::kBuffer) object = nullptr;
   }
   if (object && object->Dead()) {
     Lock lock;
     call.Resolve(lock, object->handle, HandleTypeOf(object->type), Call::Role::kUsed);
     if (call.Refusal() != CL_SUCCESS) {
-      argument.object = std::move(object);  // The probe may have left null there, so a launch must be refused too.
+      argument.object =
+          object->shared_from_this();  // The probe may have left null there, so a launch must be refused too.
       return call.Refusal();
     }
-    object.reset();
+    object = nullptr;
   }
 
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS) return error;
-  const Memory* memory = As<Memory>(object.get());
+  const Memory* memory = As<Memory>(object);
   argument.digest = memory ? Mix(memory->size, memory->flags) : value ? HashBytes(value, size) : size;
-  argument.object = std::move(object);
+  if (argument.object.get() != object) argument.object = object ? object->shared_from_this() : nullptr;
   return error;
 }
 

@@ -38,7 +38,7 @@ Ref<Object> FindNamed(Lock& lock, const void* handle) {
 void SetName(const void* handle, const char* name) {
   Lock lock;
   if (const Ref<Object> object = FindNamed(lock, handle))
-    object->label = name ? std::make_unique<std::string>(name, strnlen(name, kLongestName)) : nullptr;
+    object->rare.Edit().label = name ? std::make_unique<std::string>(name, strnlen(name, kLongestName)) : nullptr;
 }
 
 void Ignore(const void* handle) {

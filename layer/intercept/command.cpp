@@ -112,7 +112,7 @@ cl_int Command::Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue) {
   bool lends = !host.empty();
   for (const Access& access : accesses) {
     if (std::find(roots.begin(), roots.end(), access.memory->root) == roots.end()) roots.push_back(access.memory->root);
-    lends = lends || access.memory->IsPointer() || access.memory->root->host_pointer;
+    lends = lends || access.memory->IsPointer() || access.memory->root->more->host_pointer;
   }
   if (event_out_ || launch || (lends && !blocking)) call.Site();
   if (blocking && queue) guards::BeforeWait(*queue);

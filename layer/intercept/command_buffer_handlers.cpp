@@ -17,7 +17,7 @@ void NoteRecorded(Call& call, const Launch* launch, std::span<const Access> acce
 
     if (memory && memory->IsPointer()) continue;
     ledger::Hold(lock, *object);
-    commands->also_keeps.push_back(object);
+    commands->rare.Edit().also_keeps.push_back(object);
   }
   const Launch* kept = launch ? &commands->launches.emplace_back(*launch) : nullptr;
   for (const Access& access : accesses) commands->accesses.emplace_back(access).launch = kept;

@@ -79,7 +79,7 @@ class Invocation<R(Args...)> : public Call {
   // Checks every handle and list of handles by its type. A list's length is the parameter before it.
   void ResolveHandles(Role role) {
     if constexpr (((Handle<Args> || kIsList<Args>) || ...)) {
-      Lock lock;
+      std::optional<Lock> lock;
       [&]<size_t... I>(std::index_sequence<I...>) { (ResolveAt<I>(lock, role), ...); }
       (std::index_sequence_for<Args...>());
     }
@@ -93,14 +93,17 @@ class Invocation<R(Args...)> : public Call {
       Handle<std::remove_const_t<std::remove_pointer_t<T>>>;
 
   template <size_t I>
-  void ResolveAt(Lock& lock, Role role) {
+  void ResolveAt(std::optional<Lock>& lock, Role role) {
+    [[maybe_unused]] const auto resolve = [&](const void* handle, HandleType type, Role as) {
+      if (!ResolveRecent(handle, type, as)) Resolve(lock ? *lock : lock.emplace(), handle, type, as);
+    };
     const Arg<I> value = std::get<I>(arguments);
     if constexpr (Handle<Arg<I>>) {
-      Resolve(lock, value, kHandleType<Arg<I>>, role);
+      resolve(value, kHandleType<Arg<I>>, role);
     } else if constexpr (kIsList<Arg<I>>) {
       static_assert(std::is_same_v<Arg<I - 1>, cl_uint>);
       for (cl_uint i = 0; value && i < std::get<I - 1>(arguments); ++i) {
-        Resolve(lock, value[i], kHandleType<std::remove_cvref_t<decltype(*value)>>, Role::kListed);
+        resolve(value[i], kHandleType<std::remove_cvref_t<decltype(*value)>>, Role::kListed);
       }
     }
   }

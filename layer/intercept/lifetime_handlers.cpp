@@ -31,7 +31,7 @@ void TrackCreated(Call& call, const Ref<Object>& object, void* handle) {
   object->created = call.Site();
   for (const Ref<Object>& named : call.Objects()) {
     if (named->type == ObjectType::kSubDevice) {
-      object->also_keeps.push_back(named);
+      object->rare.Edit().also_keeps.push_back(named);
     } else if (!object->owner) {
       object->owner = named;
     }
@@ -40,18 +40,18 @@ void TrackCreated(Call& call, const Ref<Object>& object, void* handle) {
   ledger::Track(lock, object);
   Memory* memory = As<Memory>(object.get());
   if (!memory) return;
-  if (memory->type == ObjectType::kSubBuffer) ++memory->root->sub_buffers;
+  if (memory->type == ObjectType::kSubBuffer) ++memory->root->more.Edit().sub_buffers;
   if (memory->type == ObjectType::kBuffer || memory->IsPointer()) {
     ++ledger::RunTotals(lock).buffers;
     memory->guard ? void(++ledger::RunTotals(lock).guarded_buffers) : guards::NoteUnguarded(*memory);
   }
-  if (memory->over_alias) ++memory->root->aliased_images;
+  if (memory->over_alias) ++memory->root->more.Edit().aliased_images;
   if (memory->IsView()) return;
   // The host can write SVM and USM unseen.
   if (memory->foreign || memory->IsPointer() || memory->type == ObjectType::kPipe ||
       (memory->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
     memory->usage.written = memory->InRoot();
-  if (memory->IsPointer() || memory->host_pointer) host::LendStorage(lock, *memory);
+  if (memory->IsPointer() || memory->more->host_pointer) host::LendStorage(lock, *memory);
   if (!memory->context) return;
   memory->context->allocated_bytes += memory->size;
   memory->context->live_pointers += memory->IsPointer() ? 1 : 0;
@@ -62,8 +62,8 @@ void OnDeath(Lock& lock, Object& object) {
   Memory* memory = As<Memory>(&object);
   if (memory) host::EndStorage(lock, *memory);
   if (!context) return;
-  if (memory && memory->over_alias) --memory->root->aliased_images;
-  if (memory && memory->type == ObjectType::kSubBuffer) --memory->root->sub_buffers;
+  if (memory && memory->over_alias) --memory->root->more.Edit().aliased_images;
+  if (memory && memory->type == ObjectType::kSubBuffer) --memory->root->more.Edit().sub_buffers;
   if (memory && !memory->IsView()) {
     context->allocated_bytes -= memory->size;
     context->live_pointers -= memory->IsPointer() ? 1 : 0;
@@ -113,13 +113,14 @@ cl_int RetainObject(Call& call, Object* object, FunctionRef<cl_int()> forward) {
   return error;
 }
 
-cl_int ReleaseObject(Call& call, Object* object, std::function<cl_int()> release) {
-  if (!object || GaveUp()) return release();
+cl_int ReleaseObject(Call& call, Object* object, FunctionRef<cl_int()> forward, std::function<void()> release) {
+  if (!object || GaveUp()) return forward();
   const StackId site = call.Site();
   Queue* queue = As<Queue>(object);
   Ref<Borrow> borrow;
   bool last = false;
   bool give_back = false;
+  bool is_nested = false;
   {
     // Before the driver hears of it: another thread may get the same address at once.
     Lock lock;
@@ -130,15 +131,13 @@ cl_int ReleaseObject(Call& call, Object* object, std::function<cl_int()> release
     const Memory* memory = As<Memory>(object);
     const uint64_t pinned_bytes = memory ? guards::PinnedBytes(*memory) : 0;
     last = object->references == 1;
-    if (last && memory && memory->parent_borrow)
-      release = [inner = std::move(release), parent = memory->parent_borrow] { return inner(); };
-    if (last && memory && memory->siblings) {
-      release = [inner = std::move(release), siblings = memory->siblings] {
-        siblings->Then(inner);
-        return CL_SUCCESS;
+    is_nested = last && memory && (memory->more->parent_borrow || memory->more->siblings);
+    if (is_nested) {
+      release = [inner = std::move(release), parent = memory->more->parent_borrow, siblings = memory->more->siblings] {
+        siblings ? siblings->Then(inner) : inner();
       };
     }
-    borrow = queue && last ? BorrowObject(lock, *object) : object->borrow.lock();
+    borrow = queue && last ? BorrowObject(lock, *object) : object->rare->borrow.lock();
     ledger::Release(lock, *object, site, OnDeath);
     if (const Event* event = As<Event>(object); event && last) {
       if (auto stranded = DescribeStranded(lock, *event)) journal::Raise(std::move(*stranded));
@@ -149,8 +148,8 @@ cl_int ReleaseObject(Call& call, Object* object, std::function<cl_int()> release
     if (last && CanLinger(lock, *object, pinned_bytes)) {
       // A borrower may outlast the quarantine.
       if (borrow) borrow->withheld_releases.emplace_back(release);
-      context->quarantine.Admit(
-          lock, *object, pinned_bytes, borrow ? std::function<void()>([borrow] {}) : [release] { release(); });
+      context->quarantine.Admit(lock, *object, pinned_bytes,
+                                borrow ? std::function<void()>([borrow] {}) : std::move(release));
       if (!queue) return CL_SUCCESS;
     } else if (last && borrow) {
       borrow->withheld_releases.emplace_back(release);
@@ -161,7 +160,10 @@ cl_int ReleaseObject(Call& call, Object* object, std::function<cl_int()> release
     Driver().clFlush(queue->Get());
   }
   if (give_back) GiveBackEverything(*object->context);
-  return last && borrow ? CL_SUCCESS : release();
+  if (last && borrow) return CL_SUCCESS;
+  if (!is_nested) return forward();
+  release();
+  return CL_SUCCESS;
 }
 
 }  // namespace clsan

@@ -38,8 +38,8 @@ class CallbackHold {
 };
 
 cl_int RetainObject(Call& call, Object* object, FunctionRef<cl_int()> forward);
-// `release` may be called long after the call has returned.
-cl_int ReleaseObject(Call& call, Object* object, std::function<cl_int()> release);
+// `release` does the same as `forward`, but may be called long after the call has returned.
+cl_int ReleaseObject(Call& call, Object* object, FunctionRef<cl_int()> forward, std::function<void()> release);
 
 // Forwards a call that returns a new handle, and tracks it as the record that `describe` makes.
 auto Create(auto& call, auto describe) {
@@ -55,7 +55,9 @@ cl_int Retain(auto& call, auto handle) {
 }
 
 cl_int Release(auto& call, auto handle) {
-  return ReleaseObject(call, call.FindObject(handle), [release = call.Next(), handle] { return release(handle); });
+  return ReleaseObject(
+      call, call.FindObject(handle), [&] { return call.Forward(); },
+      [release = call.Next(), handle] { release(handle); });
 }
 
 cl_int SetDestructor(auto& call, auto handle, auto... /*callback*/) {

@@ -94,7 +94,7 @@ cl_int CloseMap(Command& command, Memory& memory, void* pointer,
     guards::SuspectHost(lock, *memory.root, /*unwatched=*/true);
   }
   --memory.root->usage.open_maps;
-  memory.last_unmapped = mapping;
+  memory.more.Edit().last_unmapped = mapping;
   ledger::Release(lock, *mapping, site, OnDeath);
   return error;
 }
@@ -102,7 +102,7 @@ cl_int CloseMap(Command& command, Memory& memory, void* pointer,
 }  // namespace
 
 void DropMaps(Lock& lock, Memory& memory) {
-  for (const Ref<Mapping>& mapping : std::exchange(memory.usage.mappings, {})) {
+  for (const Ref<Mapping>& mapping : std::exchange(memory.more.Edit().mappings, {})) {
     mapping->ticket = {};
     --memory.usage.open_maps;
     ledger::Release(lock, *mapping, kNoStack, OnDeath);

@@ -56,9 +56,10 @@ void MakeViewOf(Memory& view, const Ref<Memory>& parent, size_t origin) {
 // unseen.
 cl_int PlaceOverSvm(Memory& buffer) {
   Lock lock;
-  const Ref<Memory> svm = FindAllocation(lock, reinterpret_cast<void*>(buffer.host_pointer));
+  const Ref<Memory> svm = FindAllocation(lock, reinterpret_cast<void*>(buffer.more->host_pointer));
   if (!svm) return CL_SUCCESS;
-  buffer.over_svm = svm->type == ObjectType::kSvm && reinterpret_cast<uintptr_t>(svm->handle) == buffer.host_pointer;
+  buffer.over_svm =
+      svm->type == ObjectType::kSvm && reinterpret_cast<uintptr_t>(svm->handle) == buffer.more->host_pointer;
   if (buffer.over_svm && buffer.size > svm->size) return CL_INVALID_BUFFER_SIZE;
   if (svm->guard) NoteSkip(Skip::kBufferOverSvm);
   guards::Retire(lock, *svm);
@@ -74,7 +75,7 @@ cl_mem MakeBuffer(Call& call, Context* context, const Ref<Memory>& memory, const
   const bool takes_contents = host_pointer && (memory->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR));
   cl_int refusal = takes_contents && !host::FitsHost(call, nullptr, contents) ? CL_INVALID_HOST_PTR : CL_SUCCESS;
   if (takes_contents && (memory->flags & CL_MEM_USE_HOST_PTR)) {
-    memory->host_pointer = contents.start;
+    memory->more.Edit().host_pointer = contents.start;
     if (refusal == CL_SUCCESS) refusal = PlaceOverSvm(*memory);
   }
   if (error) *error = refusal;
@@ -113,10 +114,10 @@ Ref<Memory> DescribeMemory(cl_mem handle, ObjectType type, bool foreign, const R
   const auto info = Driver().clGetMemObjectInfo;
   Ref<Memory> memory = NewMemory(type, Query<cl_mem_flags>(info, handle, CL_MEM_FLAGS),
                                  Query<size_t>(info, handle, CL_MEM_SIZE), foreign);
-  if (type == ObjectType::kImage) memory->geometry = MeasureImage(handle);
+  if (type == ObjectType::kImage) memory->more.Edit().geometry = MeasureImage(handle);
   if (backing) MakeViewOf(*memory, backing, 0);
   if (!backing && (memory->flags & CL_MEM_USE_HOST_PTR))
-    memory->host_pointer = reinterpret_cast<uintptr_t>(Query<void*>(info, handle, CL_MEM_HOST_PTR));
+    memory->more.Edit().host_pointer = reinterpret_cast<uintptr_t>(Query<void*>(info, handle, CL_MEM_HOST_PTR));
   return memory;
 }
 
@@ -145,7 +146,7 @@ cl_mem CreateImageOverAlias(Call& call, const Ref<Memory>& buffer, const cl_imag
   image->over_alias = true;
   {
     Lock lock;
-    image->parent_borrow = BorrowObject(lock, *buffer);
+    image->more.Edit().parent_borrow = BorrowObject(lock, *buffer);
   }
   TrackCreated(call, image, handle);
   return handle;
@@ -183,8 +184,8 @@ cl_mem CreateSubBuffer(CLSAN_CALL(clCreateSubBuffer)& call, cl_mem buffer, cl_me
   if (padded) std::get<0>(call.arguments) = guards::HiddenParent(*parent);
   if (padded && parent->context->limits.minds_nested_sub_buffers) {
     Lock lock;
-    if (!parent->siblings) {
-      parent->siblings = std::make_shared<Siblings>();
+    if (!parent->more->siblings) {
+      parent->more.Edit().siblings = std::make_shared<Siblings>();
       parent->context->quarantine.Drain(lock);  // An earlier user of the same padding may linger there.
     }
   }
@@ -193,10 +194,10 @@ cl_mem CreateSubBuffer(CLSAN_CALL(clCreateSubBuffer)& call, cl_mem buffer, cl_me
 
   const Ref<Memory> memory = NewMemory(ObjectType::kSubBuffer, flags, region ? region->size : 0, /*foreign=*/!parent);
   if (parent) MakeViewOf(*memory, parent->Share<Memory>(), region ? region->origin : 0);
-  if (padded && parent->siblings) parent->siblings->Add(handle);
+  if (padded && parent->more->siblings) parent->more->siblings->Add(handle);
   if (padded) {
     Lock lock;
-    memory->parent_borrow = BorrowObject(lock, *parent);
+    memory->more.Edit().parent_borrow = BorrowObject(lock, *parent);
   }
   TrackCreated(call, memory, handle);
   return handle;
@@ -215,7 +216,7 @@ cl_int GetMemoryInfo(CLSAN_CALL(clGetMemObjectInfo)& call, cl_mem handle, cl_mem
   if (value) guards::HidePadding(*memory, name, value);
   if (name == CL_MEM_REFERENCE_COUNT && value) {
     const Lock lock;
-    if (const Ref<Borrow> borrow = memory->borrow.lock())
+    if (const Ref<Borrow> borrow = memory->rare->borrow.lock())
       *static_cast<cl_uint*>(value) -= static_cast<cl_uint>(borrow->withheld_releases.size());
   }
   // A sub-buffer has no properties, which is not the same as an empty list.

@@ -97,7 +97,7 @@ void* AllocatePointer(Call& call, cl_context context, ObjectType type, cl_mem_fl
   if (!pointer) return nullptr;
   TrackCreated(call, memory, pointer);
   Lock lock;
-  if (!memory->allocation) memory->allocation = std::make_shared<Allocation>(lock, memory, pointer);
+  if (!memory->more->allocation) memory->more.Edit().allocation = std::make_shared<Allocation>(lock, memory, pointer);
   return pointer;
 }
 
@@ -109,7 +109,7 @@ cl_int FreePointer(Call& call, void* pointer, bool waits, const std::function<cl
     const auto [memory, refused] = ResolveFreed(lock, call, pointer);
     if (refused) return CL_INVALID_VALUE;
     if (memory) {
-      const Ref<Allocation> allocation = memory->allocation;
+      const Ref<Allocation> allocation = memory->more->allocation;
       const uint64_t pinned_bytes = guards::PinnedBytes(*memory);
       // The driver needs the context to free it.
       allocation->free = [release, borrow = memory->context ? BorrowObject(lock, *memory->context)
@@ -194,7 +194,7 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
         ReportOverRelease(lock, *memory, call.Name(), site);
         return CL_INVALID_VALUE;
       }
-      pointer = memory->allocation->Base();
+      pointer = memory->more->allocation->Base();
       command.accesses.push_back(Access::Of(*memory, Access::Use::kFrees));
     }
   }
@@ -205,7 +205,7 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
   for (const Access& access : command.accesses) {
     if (!access.memory->Owned()) continue;
     DropMaps(lock, *access.memory);
-    access.memory->allocation->LeaveToDriver(lock, *access.memory);
+    access.memory->more->allocation->LeaveToDriver(lock, *access.memory);
     ledger::Release(lock, *access.memory, site, OnDeath);
     access.memory->may_linger = command.position.gated;
   }

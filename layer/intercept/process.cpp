@@ -32,11 +32,11 @@ constinit std::atomic<pid_t> checked_process = 0;
 constinit std::atomic<bool> reported = false;
 
 void LockAll() {
-  for (std::mutex& mutex : all_mutexes) mutex.lock();
+  for (SpinMutex& mutex : all_mutexes) mutex.lock();
 }
 
 void UnlockAll() {
-  for (std::mutex& mutex : all_mutexes) mutex.unlock();
+  for (SpinMutex& mutex : all_mutexes) mutex.unlock();
 }
 
 void StartInChild() {

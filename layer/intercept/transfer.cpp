@@ -62,13 +62,13 @@ Transfer& Transfer::Host(Use use, const void* pointer, const host::Box& box) {
 Transfer& Transfer::HostImage(Use use, const void* pointer, cl_mem image, const size_t* region, size_t row_pitch,
                               size_t slice_pitch) {
   const Memory* memory = call_.FindMemory(image);
-  if (!fits_ || !memory || !memory->geometry || !region) return *this;
+  if (!fits_ || !memory || !memory->more->geometry || !region) return *this;
   const size_t origin[3] = {};
-  const size_t bytes[3] = {region[0] * memory->geometry->pixel_size, region[1], region[2]};
+  const size_t bytes[3] = {region[0] * memory->more->geometry->pixel_size, region[1], region[2]};
   // The rows of a 1D array are its slices.
   return Host(
       use, pointer,
-      {origin, bytes, memory->geometry->is_1d_array && slice_pitch != 0 ? slice_pitch : row_pitch, slice_pitch});
+      {origin, bytes, memory->more->geometry->is_1d_array && slice_pitch != 0 ? slice_pitch : row_pitch, slice_pitch});
 }
 
 void AvoidSubBuffer(const Memory* memory, cl_mem& handle, size_t& offset) {

@@ -43,7 +43,7 @@ Ref<Memory> FindAllocation(Lock& lock, const void* pointer) {
   if (entry == State(lock).begin()) return nullptr;
   const Ref<Memory>& memory = (--entry)->second;
   // Past the end of an allocation with no band there may be ordinary host memory.
-  const bool padded = memory->allocation && memory->allocation->Base() != memory->handle;
+  const bool padded = memory->more->allocation && memory->more->allocation->Base() != memory->handle;
   return OffsetIn(*memory, pointer) < memory->size + (padded ? 1 : 0) ? memory : nullptr;
 }
 

@@ -13,6 +13,13 @@ StackId Call::Site() {
   return site_;
 }
 
+bool Call::ResolveRecent(const void* handle, HandleType type, Role role) {
+  Object* object = ledger::FindRecent(handle);
+  if (!object || HandleTypeOf(object->type) != type) return handle == nullptr;
+  objects_.push_back(role == Role::kGlancedAt ? Ref<Object>(Ref<Object>(), object) : object->shared_from_this());
+  return true;
+}
+
 void Call::Resolve(Lock& lock, const void* handle, HandleType type, Role role) {
   Ref<Object> object = ledger::Find(lock, handle);
   // An unknown handle proves nothing: vendors ship functions that make objects behind clsan's back.

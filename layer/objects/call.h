@@ -11,7 +11,7 @@ namespace clsan {
 // One call from the program, and the objects that it names.
 class Call {
  public:
-  explicit Call(const char* name) : name_(name) {}
+  explicit Call(const char* name) : name_(name) { objects_.reserve(4); }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
@@ -20,7 +20,15 @@ class Call {
   // Unwinds the first time that it is asked, so ask before taking the Lock where speed matters.
   StackId Site();
 
-  enum class Role { kUsed, kListed, kReleased };
+  enum class Role {
+    kUsed,
+    kListed,
+    kReleased,
+    kGlancedAt,  // By a call that starts nothing which could release it, and that keeps no reference from Objects().
+  };
+
+  // The usual case of Resolve, which needs no Lock. Returns false if it must be tried after all.
+  bool ResolveRecent(const void* handle, HandleType type, Role role);
 
   // Looks a handle up. One that is dead or of another type is reported, and the call is refused.
   void Resolve(Lock& lock, const void* handle, HandleType type, Role role);

@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "runtime/journal.h"
+#include "support/clock.h"
 #include "support/immortal.h"
 
 namespace clsan::census {
@@ -11,12 +12,6 @@ namespace {
 
 constexpr uint64_t kShortestIntervalMs = 50;
 constexpr uint64_t kLongestIntervalMs = 5000;
-
-uint64_t NowMs() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);  // A fifth of the cost of the exact clock.
-  return static_cast<uint64_t>(now.tv_sec) * 1000 + static_cast<uint64_t>(now.tv_nsec) / 1'000'000;
-}
 
 struct SiteCounts {
   uint64_t count = 0;
@@ -29,7 +24,7 @@ struct SiteCounts {
 struct Census {
   std::vector<SiteCounts> sites;  // By stack.
   std::vector<StackId> changed;
-  uint64_t started_ms = NowMs();
+  uint64_t started_ms = CoarseMs();
   uint64_t next_sample_ms = 0;
   uint64_t waits = 0;
   uint64_t live = 0;
@@ -44,7 +39,7 @@ void SampleIfDue(Lock& lock, bool big_move) {
   Census& census = State(lock);
   if (big_move && census.early_samples_left > 0) {
     --census.early_samples_left;
-  } else if (NowMs() < census.next_sample_ms) {
+  } else if (CoarseMs() < census.next_sample_ms) {
     return;
   }
   SampleNow(lock);
@@ -80,7 +75,7 @@ void NoteWait(Lock& lock) {
 void SampleNow(Lock& lock) {
   Census& census = State(lock);
   if (census.sites.empty()) return;
-  const uint64_t now = NowMs();
+  const uint64_t now = CoarseMs();
   SampleRecord sample{now - census.started_ms, census.waits};
   for (const StackId stack : std::exchange(census.changed, {})) {
     SiteCounts& site = census.sites[stack];

@@ -15,7 +15,7 @@ void AddKept(Object& holder, uint32_t depth, std::unordered_set<const Object*>& 
     AddKept(kept, depth + 1, claimed, finding);
   };
   if (holder.owner) add(*holder.owner);
-  for (const Ref<Object>& kept : holder.also_keeps) add(*kept);
+  for (const Ref<Object>& kept : holder.rare->also_keeps) add(*kept);
 }
 
 }  // namespace

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <deque>
-#include <unordered_map>
 
+#include <atomic>
 #include "objects/census.h"
+#include "objects/handle_table.h"
+#include "support/hash.h"
 #include "support/immortal.h"
 
 namespace clsan::ledger {
@@ -13,7 +15,7 @@ namespace {
 constexpr size_t kMostTombstones = 4096;
 
 struct Ledger {
-  std::unordered_map<const void*, Ref<Object>> by_handle;
+  HandleTable by_handle;
   std::deque<Ref<Object>> tombstones;
   uint64_t last_serial = 0;
   uint64_t last_inherited = 0;
@@ -22,18 +24,26 @@ struct Ledger {
 
 Ledger& State(Lock& /*lock*/) { return Immortal<Ledger>(); }
 
+constinit std::array<std::atomic<Object*>, 2048> recent{};
+
+std::atomic<Object*>& RecentSlot(const void* handle) {
+  return recent[Mix(0, reinterpret_cast<uintptr_t>(handle)) % recent.size()];
+}
+
 void BuryIfDead(Lock& lock, Object& object, DeathHandler on_death) {
   if (!object.Dead()) return;
   Ledger& state = State(lock);
   state.tombstones.push_back(object.shared_from_this());
   on_death(lock, object);
   object.Bury();
-  for (const Ref<Object>& kept : std::exchange(object.also_keeps, {})) Unhold(lock, *kept, on_death);
+  if (object.rare) {
+    for (const Ref<Object>& kept : std::exchange(object.rare.Edit().also_keeps, {})) Unhold(lock, *kept, on_death);
+  }
   if (object.owner) Unhold(lock, *object.owner, on_death);
 
   if (state.tombstones.size() <= kMostTombstones) return;
-  const auto oldest = state.by_handle.find(state.tombstones.front()->handle);
-  if (oldest != state.by_handle.end() && oldest->second == state.tombstones.front()) state.by_handle.erase(oldest);
+  const Ref<Object>& oldest = state.tombstones.front();
+  if (state.by_handle.Find(oldest->handle) == oldest) state.by_handle.Erase(oldest->handle);
   state.tombstones.pop_front();
 }
 
@@ -47,30 +57,40 @@ void Track(Lock& lock, const Ref<Object>& object) {
     Hold(lock, *object->owner);
     if (!object->context) object->context = object->owner->context;
   }
-  for (const Ref<Object>& kept : object->also_keeps) Hold(lock, *kept);
-  state.by_handle[object->handle] = object;
+  for (const Ref<Object>& kept : object->rare->also_keeps) Hold(lock, *kept);
+  state.by_handle.Put(object);
+  RecentSlot(object->handle).store(object.get(), std::memory_order_release);
   census::Enter(lock, *object);
 }
 
-Ref<Object> Find(Lock& lock, const void* handle) {
-  const auto& by_handle = State(lock).by_handle;
-  const auto entry = by_handle.find(handle);
-  return entry == by_handle.end() ? nullptr : entry->second;
+const Ref<Object>& Find(Lock& lock, const void* handle) {
+  const Ref<Object>& object = State(lock).by_handle.Find(handle);
+  if (object && object->Owned()) RecentSlot(handle).store(object.get(), std::memory_order_release);
+  return object;
 }
 
-void Forget(Lock& lock, const void* handle) { State(lock).by_handle.erase(handle); }
+Object* FindRecent(const void* handle) {
+  Object* object = RecentSlot(handle).load(std::memory_order_acquire);
+  return object && object->handle == handle ? object : nullptr;
+}
+
+void Forget(Lock& lock, const void* handle) {
+  RecentSlot(handle) = nullptr;
+  State(lock).by_handle.Erase(handle);
+}
 
 void Retain(Lock& lock, Object& object, StackId site) {
   if (object.references++ == 0) {
-    object.history.Add(object.last_released, /*retain=*/false);
+    object.rare.Edit().history.Add(object.last_released, /*retain=*/false);
     if (!Inherited(lock, object)) census::Enter(lock, object);
   }
-  object.history.Add(site, /*retain=*/true);
+  object.rare.Edit().history.Add(site, /*retain=*/true);
 }
 
 void Release(Lock& lock, Object& object, StackId site, DeathHandler on_death) {
-  if (--object.references > 0) return object.history.Add(site, /*retain=*/false);
+  if (--object.references > 0) return object.rare.Edit().history.Add(site, /*retain=*/false);
   object.last_released = site;
+  RecentSlot(object.handle).store(nullptr, std::memory_order_relaxed);
   if (!Inherited(lock, object)) census::Leave(lock, object);
   BuryIfDead(lock, object, on_death);
 }
@@ -87,9 +107,9 @@ void Unhold(Lock& lock, Object& object, DeathHandler on_death) {
 
 std::vector<Ref<Object>> OwnedObjects(Lock& lock) {
   std::vector<Ref<Object>> owned;
-  for (const auto& [handle, object] : State(lock).by_handle) {
+  State(lock).by_handle.ForEach([&](const Ref<Object>& object) {
     if (object->Owned() && !Inherited(lock, *object)) owned.push_back(object);
-  }
+  });
   std::sort(owned.begin(), owned.end(), [](const auto& a, const auto& b) { return a->serial < b->serial; });
   return owned;
 }

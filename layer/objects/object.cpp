@@ -51,20 +51,20 @@ Borrow::~Borrow() {
 }
 
 Ref<Borrow> BorrowObject(Lock& /*lock*/, Object& object) {
-  Ref<Borrow> borrow = object.borrow.lock();
-  if (!borrow) object.borrow = borrow = std::make_shared<Borrow>();
+  Ref<Borrow> borrow = object.rare->borrow.lock();
+  if (!borrow) object.rare.Edit().borrow = borrow = std::make_shared<Borrow>();
   return borrow;
 }
 
 Finding FindingAbout(Kind kind, const Object& object) {
   Finding finding{.kind = kind, .object = Noun(object.type), .size = object.size};
-  if (object.label) finding.names = {Quoted(*object.label)};
+  if (object.rare->label) finding.names = {Quoted(*object.rare->label)};
   object.Describe(finding);
   return finding;
 }
 
 std::vector<Site> FullHistory(const Object& object) {
-  History history = object.history;
+  History history = object.rare->history;
   if (!object.Owned()) history.Add(object.last_released, /*retain=*/false);
   std::vector<Site> sites;
   history.AppendTo(sites);
@@ -75,7 +75,7 @@ std::string Mention(const Object& object) {
   const Finding facts = FindingAbout(Kind::kLeak, object);
   if (object.type == ObjectType::kKernel) return Cat("kernel ", Quoted(facts.kernels[0]));
   const std::string noun = SizedNoun(facts.object, facts.size);
-  if (object.label) return Cat("the ", noun, " ", Quoted(*object.label));
+  if (object.rare->label) return Cat("the ", noun, " ", Quoted(*object.rare->label));
   return Cat(std::string_view("aeiS8").find(noun[0]) != std::string_view::npos ? "an " : "a ", noun);
 }
 

@@ -10,6 +10,7 @@
 
 #include "report/finding.h"
 #include "runtime/lock.h"
+#include "support/lazy.h"
 
 namespace clsan {
 
@@ -148,10 +149,14 @@ struct Object : std::enable_shared_from_this<Object> {
   uint64_t size = 0;
   Context* context = nullptr;  // Reached through `owner`, which keeps it valid. Null if clsan never saw it made.
   Ref<Object> owner;
-  std::vector<Ref<Object>> also_keeps;
-  History history;
-  std::unique_ptr<std::string> label;
-  std::weak_ptr<Borrow> borrow;
+
+  struct Rare {
+    std::vector<Ref<Object>> also_keeps;
+    History history;
+    std::unique_ptr<std::string> label;
+    std::weak_ptr<Borrow> borrow;
+  };
+  Lazy<Rare> rare;
 };
 
 Ref<Borrow> BorrowObject(Lock& lock, Object& object);

@@ -3,7 +3,7 @@
 namespace clsan {
 
 void Quarantine::Admit(Lock& /*lock*/, Object& object, uint64_t bytes, std::function<void()> release) {
-  std::list<Entry>& entries = entries_[static_cast<size_t>(HandleTypeOf(object.type))];
+  std::deque<Entry>& entries = entries_[static_cast<size_t>(HandleTypeOf(object.type))];
   object.address_reserved = true;
   entries.push_back({object.shared_from_this(), bytes, std::move(release)});
   bytes_ += bytes;
@@ -17,7 +17,7 @@ void Quarantine::Drain(Lock& /*lock*/) {
   }
 }
 
-void Quarantine::ReleaseOldest(std::list<Entry>& entries) {
+void Quarantine::ReleaseOldest(std::deque<Entry>& entries) {
   entries.front().object->address_reserved = false;
   bytes_ -= entries.front().bytes;
   AfterUnlock(std::move(entries.front().release));

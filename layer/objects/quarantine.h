@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <list>
+#include <deque>
 
 #include "objects/object.h"
 
@@ -25,10 +25,10 @@ class Quarantine {
     std::function<void()> release;
   };
 
-  void ReleaseOldest(std::list<Entry>& entries);
+  void ReleaseOldest(std::deque<Entry>& entries);
 
   // By type, so that releasing an event never frees a buffer, for which NVIDIA's driver waits until the device is idle.
-  std::array<std::list<Entry>, static_cast<size_t>(HandleType::kNone) + 1> entries_;
+  std::array<std::deque<Entry>, static_cast<size_t>(HandleType::kNone) + 1> entries_;
   uint64_t bytes_ = 0;
 };
 

@@ -13,6 +13,15 @@ std::vector<Ref<Queue>> Context::OwnedQueues() const {
   return owned;
 }
 
+void Memory::Bury() {
+  if (!more) return;
+  More& kept = more.Edit();
+  kept.parent_borrow.reset();
+  kept.allocation.reset();
+  kept.loan.reset();
+  kept.last_unmapped.reset();
+}
+
 void Memory::Describe(Finding& finding) const {
 #define X(flag) std::pair<cl_mem_flags, const char*>(CL_MEM_##flag, #flag)
   constexpr std::array kNames = {X(READ_WRITE),     X(READ_ONLY),       X(WRITE_ONLY),

@@ -79,7 +79,6 @@ struct Usage {
   uint32_t calls_in_progress = 0;
   uint32_t open_maps = 0;  // Also those that are on their way to the driver, or back.
 
-  std::vector<Ref<Mapping>> mappings;
   Extent written;              // Covers all that anything can have written.
   std::thread::id claimed_by;  // The thread that is enqueueing clsan's own commands on it.
   Ref<Fence> fence;
@@ -104,33 +103,34 @@ struct Memory : Object {
   Extent InRoot() const { return {origin, IsView() && size != 0 ? origin + size : IsLinear() ? size : SIZE_MAX}; }
   uint64_t OwnBytes() const override { return IsView() ? 0 : size; }
   void Describe(Finding& finding) const override;
-  void Bury() override {
-    parent_borrow.reset();
-    allocation.reset();
-    loan.reset();
-    last_unmapped.reset();
-  }
+  void Bury() override;
 
-  cl_mem_flags flags = 0;
-  Memory* root = this;         // The object that has the storage. Reached through `owner`.
-  uintptr_t host_pointer = 0;  // With CL_MEM_USE_HOST_PTR.
-  size_t origin = 0;           // Within the root.
   bool awaits_destructor = false;
   bool has_empty_properties = false;
+  bool foreign = false;  // Shared with another API, or made with properties that clsan does not know.
   bool over_svm = false;
-  bool foreign = false;     // Shared with another API, or made with properties that clsan does not know.
   bool over_alias = false;  // An image that the driver knows to be over an alias of its buffer.
-  uint32_t map_count = 0;
-  uint32_t sub_buffers = 0;
-  uint32_t aliased_images = 0;
-  std::unique_ptr<ImageGeometry> geometry;
-  Ref<Borrow> parent_borrow;  // For a sub-buffer that the driver takes for its parent's sibling.
-  Usage usage;                // Of a root only, as is the guard.
+  cl_mem_flags flags = 0;
+  Memory* root = this;  // The object that has the storage. Reached through `owner`.
+  size_t origin = 0;    // Within the root.
+  Usage usage;          // Of a root only, as is the guard.
   Ref<Guard> guard;
-  Ref<Allocation> allocation;  // Of SVM and USM.
-  Ref<Loan> loan;              // Of SVM, USM and CL_MEM_USE_HOST_PTR memory.
-  Ref<Mapping> last_unmapped;
-  Ref<Siblings> siblings;
+
+  // What a plain buffer lacks until it is mapped or divided.
+  struct More {
+    uintptr_t host_pointer = 0;  // With CL_MEM_USE_HOST_PTR.
+    uint32_t map_count = 0;
+    uint32_t sub_buffers = 0;
+    uint32_t aliased_images = 0;
+    std::unique_ptr<ImageGeometry> geometry;
+    Ref<Borrow> parent_borrow;  // For a sub-buffer that the driver takes for its parent's sibling.
+    Ref<Siblings> siblings;
+    Ref<Allocation> allocation;          // Of SVM and USM.
+    Ref<Loan> loan;                      // Of SVM, USM and CL_MEM_USE_HOST_PTR memory.
+    std::vector<Ref<Mapping>> mappings;  // Of a root, through any of its views.
+    Ref<Mapping> last_unmapped;
+  };
+  Lazy<More> more;
 };
 
 struct Program : Object {

@@ -14,7 +14,9 @@ constexpr size_t kMostKept = 64;
 bool IsInstalled(std::string_view path) {
   constexpr std::string_view kPrefixes[] = {"/usr/include/",  "/usr/lib", "/usr/bin/", "/usr/local/include/",
                                             "/usr/local/lib", "/lib/",    "/lib64/",   "<"};
-  constexpr std::string_view kParts[] = {"/site-packages/", "/dist-packages/", "/include/c++/", "/CL/", "/lib/python"};
+  constexpr std::string_view kParts[] = {"/site-packages/", "/dist-packages/", "/include/c++/", "/CL/",
+                                         "/lib/python",     "/opencl.hpp",     "/cl2.hpp",      "/cl.hpp",
+                                         "/boost/compute/"};
   return std::any_of(std::begin(kPrefixes), std::end(kPrefixes),
                      [&](auto prefix) { return path.starts_with(prefix); }) ||
          std::any_of(std::begin(kParts), std::end(kParts),

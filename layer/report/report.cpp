@@ -172,6 +172,11 @@ size_t Report::Count(Severity severity) const {
   }));
 }
 
+bool Report::Complete() const {
+  return std::all_of(processes.begin(), processes.end(),
+                     [](const ReportedProcess& process) { return process.complete; });
+}
+
 bool Report::Fails() const {
   return std::any_of(findings.begin(), findings.end(), [](const ReportedFinding& finding) {
     return Info(finding.kind).severity == Severity::kError && finding.novelty != Novelty::kUnchanged;

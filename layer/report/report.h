@@ -66,11 +66,14 @@ struct Report {
   std::vector<std::map<StackId, StackId>> site_stacks;
 
   bool has_baseline = false;
-  std::vector<ReportedFinding> fixed;  // The baseline's findings that are gone. They belong to no process.
+  std::vector<ReportedFinding> fixed;      // The baseline's findings that are gone. They belong to no process.
+  StackId first_fixed_stack = UINT32_MAX;  // From here on they are those of another build.
   size_t filtered_out = 0;
 
   size_t Count(Severity severity) const;
   uint64_t CountSuppressed() const;
+  // Whether every process reached its exit.
+  bool Complete() const;
   // Whether there is an error, and with a baseline a new one.
   bool Fails() const;
   // The site that tells most, as the user's own code has it.

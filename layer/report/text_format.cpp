@@ -143,7 +143,7 @@ std::string Summary(const Report& report) {
                 Counted(totals.buffers, "buffer"), " guarded, ", Counted(totals.launches, "launch"));
   }
   if (report.processes.size() > 1) text += Cat("; ", Counted(report.processes.size(), "process"));
-  if (!std::all_of(report.processes.begin(), report.processes.end(), is_complete)) text += "; incomplete";
+  if (!report.Complete()) text += "; incomplete";
   return text;
 }
 

@@ -8,35 +8,39 @@
 namespace clsan {
 namespace {
 
-constinit thread_local Lock* held = nullptr;
+// Not thread-local variables, each use of which costs a call in a shared library.
+constinit std::atomic<void*> holder = nullptr;
+constinit Lock* held = nullptr;
+
+void Run(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const std::exception&) {
+    GiveUp();
+  }
+}
 
 }  // namespace
 
 Lock::Lock() {
   Mutex(MutexRank::kState).lock();
+  holder.store(__builtin_thread_pointer(), std::memory_order_relaxed);
   held = this;
 }
 
 Lock::~Lock() {
-  held = nullptr;
+  holder.store(nullptr, std::memory_order_relaxed);
   Mutex(MutexRank::kState).unlock();
-  for (const auto& action : deferred_) {
-    try {
-      action();
-    } catch (const std::exception&) {
-      GiveUp();
-    }
-  }
+  if (!first_deferred_) return;
+  Run(first_deferred_);
+  for (const auto& action : deferred_) Run(action);
 }
 
-bool Lock::HeldByThisThread() { return held != nullptr; }
+bool Lock::HeldByThisThread() { return holder.load(std::memory_order_relaxed) == __builtin_thread_pointer(); }
 
 void AfterUnlock(std::function<void()> action) {
-  if (held) {
-    held->deferred_.push_back(std::move(action));
-  } else {
-    action();
-  }
+  if (!Lock::HeldByThisThread()) return action();
+  (held->first_deferred_ ? held->deferred_.emplace_back() : held->first_deferred_) = std::move(action);
 }
 
 }  // namespace clsan

@@ -20,6 +20,7 @@ class Lock {
 
  private:
   friend void AfterUnlock(std::function<void()> action);
+  std::function<void()> first_deferred_;  // There is seldom a second.
   std::vector<std::function<void()>> deferred_;
 };
 

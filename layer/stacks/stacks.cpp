@@ -10,6 +10,8 @@
 
 #include "stacks/module_map.h"
 #include "stacks/python_stack.h"
+#include "stacks/stack_cache.h"
+#include "support/clock.h"
 #include "support/hash.h"
 #include "support/immortal.h"
 #include "support/local_library.h"
@@ -137,6 +139,18 @@ class Depot {
   std::unordered_map<uint64_t, StackId> by_frames_;
 };
 
+// Asking takes the dynamic linker's lock. So for a moment after an unload, a stack is still known by its very
+// addresses.
+uint64_t RecentUnloadCount() {
+  static constinit std::atomic<uint64_t> asked_ms = 0;
+  static constinit std::atomic<uint64_t> count = 0;
+  if (const uint64_t now = CoarseMs(); now != asked_ms.load(std::memory_order_relaxed)) {
+    asked_ms = now;
+    count = UnloadCount();
+  }
+  return count.load(std::memory_order_relaxed);
+}
+
 struct RecentStack {
   uint64_t hash;
   StackId id;
@@ -149,24 +163,30 @@ constinit thread_local std::array<RecentStack, 32> recent_stacks{};
 
 bool CanUnwind() { return Immortal<Unwinder>().Available(); }
 
-StackId CaptureStack(const char* call, size_t depth) {
+[[gnu::noinline]] StackId CaptureStack(const char* call, size_t depth) {
+  std::array<PythonFrame, kDeepestPythonStack> python_room;
+  std::span<PythonFrame> python(python_room.data(), std::min(depth, python_room.size()));
+  python = python.first(WalkPythonStack(python));
+  uint64_t hash = reinterpret_cast<uintptr_t>(call);
+  for (const PythonFrame& frame : python) hash = Mix(hash, frame.identity);
+  const StackCache cache(__builtin_frame_address(0), call, hash + RecentUnloadCount());
+  if (const StackId known = cache.Find(); known != kNoStack) return known;
+
   std::array<void*, kDeepestStack + kRoomForHiddenFrames> room;
   std::span<void*> addresses(room.data(), depth == 0 ? 0 : std::min(depth, kDeepestStack) + kRoomForHiddenFrames);
   const uint64_t unloads = UnloadCount();
   if (depth != 0) addresses = addresses.first(Immortal<Unwinder>().Unwind(addresses, unloads));
-
-  uint64_t hash = Mix(unloads, reinterpret_cast<uintptr_t>(call));
+  hash = Mix(hash, unloads);
   for (void* address : addresses) hash = Mix(hash, reinterpret_cast<uintptr_t>(address));
-  std::array<PythonFrame, kDeepestPythonStack> python_room;
-  std::span<PythonFrame> python(python_room.data(), std::min(depth, python_room.size()));
-  python = python.first(WalkPythonStack(python));
-  for (const PythonFrame& frame : python) hash = Mix(hash, frame.identity);
 
   RecentStack& recent = recent_stacks[hash % recent_stacks.size()];
   if (recent.hash != hash) {
     const std::lock_guard lock(Mutex(MutexRank::kStacks));
     recent = {hash, Immortal<Depot>().Intern(hash, call, addresses, python, depth)};
   }
+  // Those up to here are this function's own.
+  const auto caller = std::find(addresses.begin(), addresses.end(), __builtin_return_address(0));
+  cache.Learn(recent.id, static_cast<size_t>(addresses.end() - caller));
   return recent.id;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <utility>
+#include "support/clock.h"
 
 namespace clsan {
 
@@ -16,8 +17,10 @@ class Budget {
 
   bool Spend(Duration cost) {
     if (credit_ < cost) {
-      const auto now = std::chrono::steady_clock::now();
-      credit_ = std::min<Credit>(reserve_, credit_ + (now - std::exchange(refilled_, now)) * share_);
+      const uint64_t now = CoarseMs();
+      if (now == refilled_ms_) return false;
+      credit_ = std::min<Credit>(reserve_,
+                                 credit_ + std::chrono::milliseconds(now - std::exchange(refilled_ms_, now)) * share_);
       if (credit_ < cost) return false;
     }
     credit_ -= cost;
@@ -30,7 +33,7 @@ class Budget {
   Credit reserve_;
   Credit credit_;
   double share_;
-  std::chrono::steady_clock::time_point refilled_ = std::chrono::steady_clock::now();
+  uint64_t refilled_ms_ = CoarseMs();
 };
 
 }  // namespace clsan

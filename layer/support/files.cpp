@@ -31,8 +31,8 @@ std::string ReadFile(const std::string& path, size_t limit) {
 std::optional<uint64_t> ModifiedMs(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return static_cast<uint64_t>(status.st_mtim.tv_sec) * 1000 +
-         static_cast<uint64_t>(status.st_mtim.tv_nsec) / 1'000'000;
+  return static_cast<uint64_t>(status.st_ctim.tv_sec) * 1000 +
+         static_cast<uint64_t>(status.st_ctim.tv_nsec) / 1'000'000;
 }
 
 bool WriteAll(int descriptor, std::string_view text) {

@@ -20,7 +20,7 @@ std::string LastSystemError();
 // Throws InputError if the file cannot be read or is longer than `limit` bytes.
 std::string ReadFile(const std::string& path, size_t limit);
 
-// When it was last written, in milliseconds since 1970. Empty unless it is a regular file.
+// When it last changed, which cp -p cannot put back, in milliseconds since 1970. Empty unless it is a regular file.
 std::optional<uint64_t> ModifiedMs(const std::string& path);
 
 // Leaves the cause in errno when it fails.

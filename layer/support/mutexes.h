@@ -2,6 +2,7 @@
 
 #include <array>
 #include <mutex>
+#include "support/spin_mutex.h"
 
 namespace clsan {
 
@@ -9,8 +10,8 @@ namespace clsan {
 // inherits none that is locked.
 enum class MutexRank { kState, kJournal, kStacks, kCount };
 
-inline constinit std::array<std::mutex, static_cast<size_t>(MutexRank::kCount)> all_mutexes{};
+inline constinit std::array<SpinMutex, static_cast<size_t>(MutexRank::kCount)> all_mutexes{};
 
-inline std::mutex& Mutex(MutexRank rank) { return all_mutexes[static_cast<size_t>(rank)]; }
+inline SpinMutex& Mutex(MutexRank rank) { return all_mutexes[static_cast<size_t>(rank)]; }
 
 }  // namespace clsan

@@ -112,7 +112,20 @@ TEST_F(Report, BaselineSurvivesARebuildAndShiftedLines) {
   EXPECT_TRUE(Contains(View({"--format", "junit", "--baseline", same, before}).out, "failures=\"1\""));
 }
 
+TEST_F(Report, RunThatDiedFixesNothing) {
+  const std::string died = Record("died", Buggy("LiveObjectsAtAnAbort"));
+  EXPECT_TRUE(Contains(View({"--baseline", Sample(), died}).out, "0 fixed); incomplete"));
+  EXPECT_TRUE(Contains(View({"--format", "junit", died}).out, "errors=\"1\""));
+}
+
+TEST_F(Report, RecordingLostToAFullDiskDoesNotCostTheOthers) {
+  const Outcome outcome = View({Sample(), Save("rank3.clsan.jsonl", "{\"form")});
+  EXPECT_EQ(outcome.status, kErrorStatus);
+  EXPECT_TRUE(Contains(outcome.out, "rank3.clsan.jsonl\" did not reach"));
+}
+
 TEST_F(Report, FiltersMustAllHold) {
+  EXPECT_TRUE(Contains(View({"--object", "bufer", Sample()}).err, "did you mean buffer?"));
   const auto kinds = [](const Command& filters) {
     std::string listed;
     for (const Json& finding :
@@ -217,9 +230,9 @@ TEST_F(Report, CMakePackageRunsTestsUnderClsanAndCountsDefects) {
   };
   EXPECT_EQ(ctest({"-R", "plain|lenient"}).status, 0);
   EXPECT_NE(ctest({"-R", "checked"}).status, 0);
-  const std::string memcheck = ctest({"-T", "memcheck", "-R", "plain"}).out;
+  const std::string memcheck = ctest({"-T", "memcheck", "-R", "plain|checked"}).out;
   EXPECT_TRUE(Contains(memcheck, "Defects: 1"));
-  EXPECT_TRUE(Contains(memcheck, "Leak - 1"));
+  EXPECT_TRUE(Contains(memcheck, "Leak - 2"));
 }
 
 TEST(Doctor, TriesEachWayOfAttaching) {

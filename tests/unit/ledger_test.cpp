@@ -39,7 +39,7 @@ void Create(Lock& lock, std::vector<Modelled>& model, std::mt19937& random) {
     const size_t kept = random() % model.size();
     if (!alive[kept]) continue;
     added.keeps.push_back(kept);
-    (object.owner ? object.also_keeps.emplace_back() : object.owner) = model[kept].object;
+    (object.owner ? object.rare.Edit().also_keeps.emplace_back() : object.owner) = model[kept].object;
   }
   ledger::Track(lock, added.object);
   model.push_back(std::move(added));

@@ -38,6 +38,9 @@ void CompareWithBaseline(Report& report, const Report& baseline) {
     }
   }
 
+  // A process that died has not shown what it leaks.
+  if (!report.Complete()) return;
+  report.first_fixed_stack = static_cast<StackId>(report.stacks.size());
   for (const auto& [family, gone] : unmatched) {
     for (const ReportedFinding* old : gone) {
       ReportedFinding& fixed = report.fixed.emplace_back(*old);

@@ -61,6 +61,21 @@ std::string WithAppended(const char* variable, const std::string& entry) {
   return present && *present ? Cat(present, ":", entry) : entry;
 }
 
+// As when `ctest -T memcheck` runs a test that starts with clsan itself.
+void ShareWithOuterLauncher(const std::vector<std::string>& files) {
+  const char* outer = std::getenv(kRunFolderVariable);
+  const char* outer_options = std::getenv(kOptionsVariable);
+  if (!outer || !outer_options) return;
+  Options options;
+  ParseOptions(outer_options, options);
+  const fs::path folder = options.output.empty() ? outer : options.output;
+  for (const fs::path file : files) {
+    const fs::path shared = folder / Cat(BaseName(outer), "-", file.filename().string());
+    std::error_code gone;
+    file.parent_path() == folder ? fs::rename(file, shared, gone) : void(fs::copy_file(file, shared, gone));
+  }
+}
+
 }  // namespace
 
 RunResult RunChecked(const LaunchRequest& request, Attach attach) {
@@ -96,6 +111,12 @@ RunResult RunChecked(const LaunchRequest& request, Attach attach) {
         ListRecordings(options.output.empty() ? run.Path() : options.output, std::string(BaseName(run.Path())));
     if (files.empty() && attach == Attach::kBothWays) Tell(kNothingIntercepted);
     for (const std::string& file : files) unless_unreadable([&] { result.recordings.push_back(LoadRecording(file)); });
+    if (!options.output.empty() && ListRecordings(options.output).size() > files.size() && !result.recordings.empty() &&
+        result.recordings[0].header.process.rank < 0 && options.fail_allocation == 0) {
+      Tell(Cat("==clsan== NOTE: clsan: ", Printable(options.output),
+               " has recordings of other runs too, which clsan report will merge\n"));
+    }
+    ShareWithOuterLauncher(files);
   });
   return result;
 }

@@ -1,6 +1,7 @@
 #include "ci_formats.h"
 
 #include <cctype>
+#include <filesystem>
 #include "report/hints.h"
 #include "report/json.h"
 #include "report/text_format.h"
@@ -50,17 +51,19 @@ class SarifWriter {
       notes.push_back({{"level", "note"},
                        {"message", Message(Cat("Unchecked: ", skip.what, " (", skip.count, "): ", skip.reason))}});
     }
-    const bool complete = std::all_of(report_.processes.begin(), report_.processes.end(),
-                                      [](const auto& process) { return process.complete; });
     return {{"tool", {{"driver", {{"name", "clsan"}, {"version", CLSAN_VERSION}, {"rules", rules}}}}},
             {"originalUriBaseIds", {{"SRCROOT", {{"uri", "file://" + PercentEncoded(root_)}}}}},
-            {"invocations", Json::array({{{"executionSuccessful", complete}, {"toolExecutionNotifications", notes}}})},
+            {"invocations",
+             Json::array({{{"executionSuccessful", report_.Complete()}, {"toolExecutionNotifications", notes}}})},
             {"results", results}};
   }
 
  private:
   Json Location(const Frame& frame) const {
-    const std::string& path = frame.file.empty() ? frame.module : frame.file;
+    std::string path = frame.file.empty() ? frame.module : frame.file;
+    if (std::error_code ignored;
+        path.starts_with('/') && !path.starts_with(root_) && std::filesystem::exists(path, ignored))
+      path = std::filesystem::canonical(path, ignored);
     Json location = Json::object();
     if (path.starts_with(root_)) {
       location["physicalLocation"]["artifactLocation"] = {{"uri", PercentEncoded(path.substr(root_.size()))},
@@ -154,11 +157,12 @@ std::string FormatJunit(const Report& report) {
                  "\n    </testcase>\n");
   }
   // Some servers take a suite with no case for a broken one.
-  cases += Cat("    <testcase classname=\"clsan\" name=\"summary\">\n      <system-out>",
-               Xml(FormatClosing(report, style)), "</system-out>\n    </testcase>\n");
+  cases += Cat("    <testcase classname=\"clsan\" name=\"summary\">\n      ",
+               report.Complete() ? "" : "<error type=\"incomplete\" message=\"a process did not reach its exit\"/>",
+               "<system-out>", Xml(FormatClosing(report, style)), "</system-out>\n    </testcase>\n");
   return Cat("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"clsan\" tests=\"",
-             report.findings.size() + 1, "\" failures=\"", failures, "\" errors=\"0\">\n", cases,
-             "  </testsuite>\n</testsuites>\n");
+             report.findings.size() + 1, "\" failures=\"", failures, "\" errors=\"", report.Complete() ? 0 : 1, "\">\n",
+             cases, "  </testsuite>\n</testsuites>\n");
 }
 
 std::string FormatMemcheckLog(const Report& report) {

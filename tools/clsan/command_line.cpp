@@ -5,6 +5,7 @@
 #include <optional>
 
 #include <set>
+#include "objects/object.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -121,7 +122,8 @@ Request ParseView(const std::vector<std::string>& arguments) {
   add_list("--module", request.selection.modules, "PATTERN", "Show only findings with a frame in a matching module");
   app.add_flag("--all-frames", request.all_frames, "Do not fold the frames of wrappers and runtimes");
   app.add_option("--source-root", request.source_root, "What SARIF paths are relative to (default: the working folder)")
-      ->type_name("DIR");
+      ->type_name("DIR")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
   for (const OptionInfo& option : AllOptions()) {
     if (std::set<std::string_view>{"color", "suppressions", "default_suppressions", "min_leak_count"}.contains(
             option.key))
@@ -135,6 +137,15 @@ Request ParseView(const std::vector<std::string>& arguments) {
     kind = Lowercase(kind);
     if (!KindNamed(kind))
       throw InputError(Cat("--kind: unknown kind ", Quoted(kind), "; did you mean ", Nearest(kind, kinds), "?"));
+  }
+#define X(enumerator, noun, ...) Lowercase(noun),
+  const std::vector<std::string> types = {CLSAN_OBJECT_TYPES(X) "user event"};
+#undef X
+  for (std::string& type : request.selection.objects) {
+    type = Lowercase(type);
+    if (type == "svm" || type == "usm") type += " allocation";
+    if (std::count(types.begin(), types.end(), type) == 0)
+      throw InputError(Cat("--object: unknown type ", Quoted(type), "; did you mean ", Nearest(type, types), "?"));
   }
   return request;
 }

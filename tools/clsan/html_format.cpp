@@ -22,17 +22,18 @@ void AddStacks(const Report& report, Json& data) {
   Json& frames = data["frames"] = Json::array();
   for (const Stack& stack : report.stacks) {
     std::vector<size_t> listed;
+    const bool is_old = static_cast<size_t>(&stack - report.stacks.data()) >= report.first_fixed_stack;
     for (const Frame& frame : stack.frames) {
       const std::string place =
           frame.file.empty() ? Cat(frame.module.empty() ? "generated code" : frame.module, "+", Hex(frame.offset))
                              : Cat(frame.file, ":", frame.line);
-      const auto [known, is_new] = indices.try_emplace(frame.function + '\n' + place, frames.size());
+      const auto [known, is_new] = indices.try_emplace(Cat(is_old, frame.function, "\n", place), frames.size());
       listed.push_back(known->second);
       if (!is_new) continue;
       frames.push_back({{"function", frame.function},
                         {"place", place.substr(place.starts_with(here) ? here.size() : 0)},
                         {"own", frame.IsUserSource()},
-                        {"source", frame.IsUserSource() ? sources.Line(frame) : ""}});
+                        {"source", frame.IsUserSource() && !is_old ? sources.Line(frame) : ""}});
     }
     data["stacks"].push_back({{"call", stack.call},
                               {"frames", listed},

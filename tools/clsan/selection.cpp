@@ -24,10 +24,7 @@ void Selection::ApplyTo(Report& report) const {
         });
       });
     };
-    const auto has_object = [&](const std::string& type) {
-      return Lowercase(finding.object) == Lowercase(type) ||
-             Lowercase(finding.object) == Lowercase(type) + " allocation";
-    };
+    const auto has_object = [&](const std::string& type) { return Lowercase(finding.object) == type; };
     return !Passes(kinds, [&](const std::string& kind) { return kind == Info(finding.kind).name; }) ||
            !Passes(objects, has_object) || !Passes(kernels, has_kernel) || !Passes(modules, has_module);
   });

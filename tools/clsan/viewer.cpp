@@ -28,7 +28,7 @@ std::vector<std::string> ExpandFolders(const std::vector<std::string>& paths) {
     const std::vector<std::string> found = fs::is_directory(path, ignored) ? ListRecordings(path) : std::vector{path};
     if (found.empty()) {
       throw InputError(Cat("no recordings (*", kRecordingExtension, ") in ", Quoted(path),
-                           "; a process writes one only if it uses OpenCL"));
+                           "; sub-folders are not searched, and a process writes one only if it uses OpenCL"));
     }
     for (const std::string& file : found) {
       const fs::path real = fs::canonical(file, ignored);
@@ -38,9 +38,25 @@ std::vector<std::string> ExpandFolders(const std::vector<std::string>& paths) {
   return files;
 }
 
+bool EndsInItsHeader(const std::string& file) {
+  std::ifstream input(file, std::ios::binary);
+  std::array<char, 4096> line{};
+  return file.ends_with(kRecordingExtension) && input && input.getline(line.data(), line.size()).eof();
+}
+
 std::vector<Recording> LoadAll(const std::vector<std::string>& paths) {
   std::vector<Recording> recordings;
-  for (const std::string& file : ExpandFolders(paths)) recordings.push_back(LoadRecording(file));
+  const std::vector<std::string> files = ExpandFolders(paths);
+  for (const std::string& file : files) {
+    // One rank on a full disk must not cost the report of the others.
+    if (files.size() > 1 && EndsInItsHeader(file)) {
+      Recording& lost = recordings.emplace_back();
+      lost.header.process = {.command = file, .started_ms = UINT64_MAX};
+      lost.cut_off = true;
+    } else {
+      recordings.push_back(LoadRecording(file));
+    }
+  }
   return recordings;
 }
 

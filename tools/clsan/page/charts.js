@@ -55,7 +55,9 @@ function callTree(inBytes) {
   for (const leak of leaks()) {
     const value = inBytes ? leak.bytes : leak.count;
     const stack = report.stacks[leak.sites[0].stack];
-    const path = stack.frames.map((i) => ({name: names[i], own: report.frames[i].own})).reverse();
+    // Callers go by function, so that the lines of one do not split the graph at its top.
+    const path = stack.frames.map((i, depth) =>
+      ({name: depth !== stack.main && report.frames[i].function || names[i], own: report.frames[i].own})).reverse();
     let node = root;
     root.value += value;
     for (const {name, own} of [...path, {name: stack.call, own: false}]) {
@@ -84,9 +86,15 @@ function flameGraph(inBytes) {
       return button;
     };
     const descend = (/** @type {FlameNode} */ node, /** @type {number} */ row, /** @type {number} */ left) => {
-      for (const child of [...node.children.values()].sort((a, b) => b.value - a.value)) {
+      const children = [...node.children.values()].filter((child) => child.value > 0).sort((a, b) => b.value - a.value);
+      for (const [i, child] of children.entries()) {
         const width = 100 * child.value / focus.value;
-        if (!(width >= narrowest)) return;
+        if (width < narrowest) {
+          const value = children.slice(i).reduce((sum, rest) => sum + rest.value, 0);
+          const rest = {...node, name: `${children.length - i} smaller, listed under Findings`, value, children: new Map(), parent: node};
+          if (100 * value / focus.value >= narrowest) place(rest, row, left, 100 * value / focus.value);
+          return;
+        }
         place(child, row, left, width);
         descend(child, row + 1, left);
         left += width;
@@ -106,7 +114,9 @@ function flameGraph(inBytes) {
 }
 
 function showFlameGraph() {
-  if (leaks().length === 0) return byId('flame').append(html('p', {class: 'dim'}, 'Nothing leaked.'));
+  const complete = report.processes.every((process) => process.complete);
+  const none = complete ? 'Nothing leaked.' : 'Leaks are not known for a process that did not reach its exit.';
+  if (leaks().length === 0) return byId('flame').append(html('p', {class: 'dim'}, none));
   toggle(byId('flame'), leaks().some((leak) => leak.bytes > 0), flameGraph);
 }
 
