@@ -48,9 +48,10 @@ void ApplyJson(Recording& recording, const std::string& type, const Json& json) 
 
 // A line that is not JSON gives a discarded value.
 Json Parse(std::string_view line) {
-  const auto limit_nesting = [](int depth, Json::parse_event_t, const Json&) {
+  const auto limit_nesting = [](int depth, Json::parse_event_t event, const Json& value) {
     if (depth > kMostRecordNesting) throw InputError(Cat("nested deeper than the limit of ", kMostRecordNesting));
-    return true;
+    // No field takes a fraction, and turning one into an integer can overflow.
+    return event != Json::parse_event_t::value || !value.is_number_float();
   };
   return Json::parse(line, limit_nesting, /*allow_exceptions=*/false);
 }

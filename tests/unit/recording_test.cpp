@@ -80,6 +80,11 @@ TEST(Recording, CutAnywhereKeepsItsWholeRecords) {
   }
 }
 
+TEST(Recording, RefusesANumberThatIsNoInteger) {
+  std::istringstream input(R"({"type":"header","format":"clsan-recording","version":1e108})");
+  EXPECT_THROW(ReadRecording(input, "file"), InputError);
+}
+
 TEST(Recording, RefusesOtherFiles) {
   for (const char* text : {"", "plain text\n", "[1]\n", "{\"format\":\"other\"}\n"}) {
     EXPECT_TRUE(Contains(Refusal(text), "not a clsan recording"));
