@@ -30,8 +30,9 @@ class SpinMutex {
   void Futex(int operation, uint32_t value) { syscall(SYS_futex, &state_, operation, value, nullptr); }
 
   [[gnu::noinline]] void Contend() {
-    for (int tries = 0; tries < 400; ++tries) {
-      __builtin_ia32_pause();
+    // Backing off lets one thread make several calls in a row, with the data in its own cache.
+    for (int pauses = 64; pauses <= 512; pauses *= 2) {
+      for (int i = 0; i < pauses; ++i) __builtin_ia32_pause();
       uint32_t expected = kFree;
       if (state_.load(std::memory_order_relaxed) == kFree &&
           state_.compare_exchange_strong(expected, kTaken, std::memory_order_acquire))

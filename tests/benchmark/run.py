@@ -122,16 +122,16 @@ class Benchmark:
             row(live, *(f"{1e6 * seconds:.2f}" for seconds in (*launch, *calls)))
 
     def memory(self) -> None:
-        def added(prefix: Command, *arguments: str) -> int:
+        def added(check: str, *arguments: str) -> int:
             command = [self.workloads, *arguments]
-            return run([self.clsan, *prefix, "--", *command]).resident_bytes - run(command).resident_bytes
+            return run([self.clsan, "--check", check, "--", *command]).resident_bytes - run(command).resident_bytes
 
         heading("Memory that clsan adds", "Bytes")
-        for name, prefix in (("bookkeeping (check=off)", ["--check", "off"]), ("with the driver's padded parent", [])):
-            growth = added(prefix, "many-live-buffers", "600000") - added(prefix, "many-live-buffers", "100000")
+        for name, check in (("without bands", "off"), ("with bands and the driver's padded parent", "batched")):
+            growth = added(check, "many-live-buffers", "600000") - added(check, "many-live-buffers", "100000")
             row(f"for each live buffer: {name}", growth // 500_000)
         for pairs in (1_000_000, 10_000_000):
-            row(f"after {pairs:,} create/release pairs", added([], "create-release", str(pairs)))
+            row(f"after {pairs:,} create/release pairs", added("batched", "create-release", str(pairs)))
 
     def viewer(self) -> None:
         heading("Leaked objects", "Sites", "Format", "Seconds", "MB")
