@@ -5,8 +5,8 @@
  *   run_filter();
  *   assert(clsan_check_guards() == 0 && clsan_leaks_since(before) == 0);
  */
-#ifndef CLSAN_CLSAN_H_
-#define CLSAN_CLSAN_H_
+#ifndef CLSAN_CLSAN_H
+#define CLSAN_CLSAN_H
 
 #include <dlfcn.h>
 #include <stdint.h>
@@ -70,4 +70,4 @@ static inline uint64_t clsan_leaks_since(clsan_checkpoint_t checkpoint) {
 
 /* NOLINTEND(readability-identifier-naming) */
 
-#endif /* CLSAN_CLSAN_H_ */
+#endif /* CLSAN_CLSAN_H */

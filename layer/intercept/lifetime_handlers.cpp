@@ -147,12 +147,11 @@ cl_int ReleaseObject(Call& call, Object* object, FunctionRef<cl_int()> forward, 
         last && context && (!context->Owned() || (memory && memory->root->end_is_observable && memory->root->Dead()));
     if (last && CanLinger(lock, *object, pinned_bytes)) {
       // A borrower may outlast the quarantine.
-      if (borrow) borrow->withheld_releases.emplace_back(release);
-      context->quarantine.Admit(lock, *object, pinned_bytes,
-                                borrow ? std::function<void()>([borrow] {}) : std::move(release));
+      if (borrow) borrow->withheld_releases.push_back(std::exchange(release, [borrow] {}));
+      context->quarantine.Admit(lock, *object, pinned_bytes, std::exchange(release, nullptr));
       if (!queue) return CL_SUCCESS;
     } else if (last && borrow) {
-      borrow->withheld_releases.emplace_back(release);
+      borrow->withheld_releases.push_back(release);
     }
   }
   if (queue && last && !queue->on_device) {

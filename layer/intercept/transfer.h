@@ -49,8 +49,8 @@ class Transfer {
   std::pmr::vector<HostRegion> host_{call_.Scratch()};
 };
 
-// PoCL before 7 and Rusticl get a sub-buffer wrong in a rectangular or image copy. For such a driver this turns a padded buffer
-// and an offset into the hidden parent and an offset.
+// PoCL before 7 and Rusticl get a sub-buffer wrong in a rectangular or image copy. For such a driver this turns a
+// padded buffer and an offset into the hidden parent and an offset.
 void AvoidSubBuffer(const Memory* memory, cl_mem& handle, size_t& offset);
 // `room` takes the new origin.
 void AvoidSubBuffer(const Memory* memory, cl_mem& handle, const size_t*& origin, std::array<size_t, 3>& room);

@@ -31,8 +31,10 @@ cl_int TransferRect(auto& call, cl_command_queue, cl_mem buffer, cl_bool blockin
   // The parent has no host-access flags, so a call that they forbid keeps its handle.
   std::array<size_t, 3> moved{};
   const Memory* memory = call.FindMemory(buffer);
-  const cl_mem_flags forbidding = CL_MEM_HOST_NO_ACCESS | (std::is_const_v<Data> ? CL_MEM_HOST_READ_ONLY : CL_MEM_HOST_WRITE_ONLY);
-  if (memory && !((memory->flags | memory->root->flags) & forbidding)) AvoidSubBuffer(memory, call.template Operand<1>(), call.template Operand<3>(), moved);
+  const cl_mem_flags forbidding =
+      CL_MEM_HOST_NO_ACCESS | (std::is_const_v<Data> ? CL_MEM_HOST_READ_ONLY : CL_MEM_HOST_WRITE_ONLY);
+  if (memory && !((memory->flags | memory->root->flags) & forbidding))
+    AvoidSubBuffer(memory, call.template Operand<1>(), call.template Operand<3>(), moved);
   return Transfer(call)
       .Buffer(kOnDevice<Data>, buffer, {origin, region, row_pitch, slice_pitch})
       .Host(kOnHost<Data>, data, {host_origin, region, host_row_pitch, host_slice_pitch})

@@ -105,7 +105,7 @@ void LeakedUserEvent(bool buggy) {
 SCENARIO(LeakedUserEvent).Finds("leak", "1 event").With("/sites/0/call", "clCreateUserEvent");
 
 void LeakedSubDevice(bool buggy) {
- SkipUnless(!PlatformIs("rusticl"), "sub-devices");
+  SkipUnless(!PlatformIs("rusticl"), "sub-devices");
   const cl_device_partition_property one_unit_each[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
   cl_uint count = 0;
   SkipUnless(clCreateSubDevices(TestDevice(), one_unit_each, 0, nullptr, &count) == CL_SUCCESS, "sub-devices");

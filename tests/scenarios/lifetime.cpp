@@ -77,7 +77,7 @@ void RootDeviceIsNotCounted() {
 SCENARIO(RootDeviceIsNotCounted);
 
 void ContextRegainedFromItsQueue() {
- SkipUnless(!PlatformIs("Intel"), "retains of a released context");
+  SkipUnless(!PlatformIs("Intel"), "retains of a released context");
   App app;
   app.context.Reset();
   auto context = Ask<cl_context>(clGetCommandQueueInfo, app.queue, CL_QUEUE_CONTEXT);

@@ -275,7 +275,7 @@ void OverrunsBehindOneUserEvent(bool buggy) {
   Owned gate = app.UserEvent();
   Owned first = app.Buffer(100);
   Owned second = app.Buffer(200);
-  static const char kSource[200] = {};
+  static constexpr char kSource[200] = {};
   app.Zero(first, 0, buggy ? 101 : 100, {.after = gate});
   Check(clEnqueueWriteBuffer(app.queue, second, CL_FALSE, 0, 200, kSource, 0, nullptr, nullptr));
   app.Zero(second, 0, buggy ? 202 : 200);

@@ -100,7 +100,7 @@ void FirstLaunchBesideAnUpload(bool buggy) {
   App app;
   Owned other = app.Queue();
   Owned buffer = app.Buffer(100);
-  static const char kSource[50] = {};
+  static constexpr char kSource[50] = {};
   Check(clEnqueueWriteBuffer(other, buffer, CL_FALSE, 0, 50, kSource, 0, nullptr, nullptr));
   Check(clFlush(other));
   app.Zero(buffer, 50, buggy ? 51 : 50);

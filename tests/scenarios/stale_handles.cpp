@@ -115,8 +115,8 @@ SCENARIO(KilledWhileWaitingBehindAUserEvent)
     .Finds("stranded-user-event", "ended in a wait");
 
 void UserEventThatNothingAwaits() {
- SkipUnless(!PlatformIs("NVIDIA"), "a way to release a context whose user event was never set");
- App().UserEvent();
+  SkipUnless(!PlatformIs("NVIDIA"), "a way to release a context whose user event was never set");
+  App().UserEvent();
 }
 SCENARIO(UserEventThatNothingAwaits);
 
@@ -125,7 +125,8 @@ void EventsHoardedUntilExit(bool buggy) {
   App app;
   std::vector<Owned<cl_event>> kept;
   for (int request = 0; request < 130; ++request) {
-    for (int i = 0; i < 10 && (buggy || request < 30); ++i) Check(clSetUserEventStatus(kept.emplace_back(app.UserEvent()), CL_COMPLETE));
+    for (int i = 0; i < 10 && (buggy || request < 30); ++i)
+      Check(clSetUserEventStatus(kept.emplace_back(app.UserEvent()), CL_COMPLETE));
     app.Finish();
     usleep(10'000);
   }

@@ -70,7 +70,10 @@ function callTree(inBytes) {
   return root;
 }
 
-/** Callers are above what they call. Choosing a frame zooms in on it. @param {boolean} inBytes */
+/**
+ * Callers are above what they call. Choosing a frame zooms in on it.
+ * @param {boolean} inBytes
+ */
 function flameGraph(inBytes) {
   const [rowHeight, narrowest] = [23, 0.4];
   const graph = html('div', {class: 'flames'});

@@ -10,7 +10,10 @@ function frameLine(frame, withSource) {
     withSource && frame.source ? html('div', {class: 'source'}, frame.source) : '');
 }
 
-/** Runs of frames that are not the user's own are folded. @param {number} id */
+/**
+ * Runs of frames that are not the user's own are folded.
+ * @param {number} id
+ */
 function stackView(id) {
   const stack = report.stacks[id];
   const frames = stack.frames.map((index) => report.frames[index]);
@@ -25,7 +28,10 @@ function stackView(id) {
   return view;
 }
 
-/** The object between its bands. Only the damaged part of each band is to scale. @param {Finding} finding */
+/**
+ * The object between its bands. Only the damaged part of each band is to scale.
+ * @param {Finding} finding
+ */
 function damagePicture(finding) {
   const [bandWidth, objectWidth] = [300, 400];
   const picture = svg('svg', {viewBox: '0 0 1004 84', role: 'img', 'aria-label': finding.message, class: 'damage-picture'},
@@ -80,12 +86,18 @@ function findingBody(finding) {
   return body;
 }
 
-/** Held by a leak, or changed by a stray write. @param {Finding} finding */
+/**
+ * Held by a leak, or changed by a stray write.
+ * @param {Finding} finding
+ */
 function bytesOf(finding) {
   return finding.damage.reduce((sum, damage) => sum + damage.changed, finding.bytes);
 }
 
-/** Its body is built when it is first opened. @param {Finding} finding @param {boolean} open */
+/**
+ * Its body is built when it is first opened.
+ * @param {Finding} finding @param {boolean} open
+ */
 function findingRow(finding, open) {
   const row = html('details', {class: 'finding'}, html('summary', {class: 'row'},
     html('span', {class: `kind ${finding.baseline === 'fixed' ? 'good' : finding.severity}`}, finding.kind,
