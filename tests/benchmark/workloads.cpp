@@ -206,7 +206,7 @@ class Workloads : public App {
     }
   }
 
-  // The bits of `site` choose the lines that the stack passes through.
+  // The bits of `site` choose the lines that the stack passes through. Its top bit sets the depth.
   [[gnu::noinline]] int LeakAt(int site) {
     if (site > 1 && site % 2 == 0) return LeakAt(site / 2) ^ site;
     if (site > 1) return (LeakAt(site / 2) << 1) % 1000;
@@ -214,7 +214,7 @@ class Workloads : public App {
   }
 
   void LeakSites(int sites) {
-    for (int i = 0; i < 100 * sites; ++i) Require(LeakAt(1 + i % sites) >= 0);
+    for (int i = 0; i < 100 * sites; ++i) Require(LeakAt((1 << 14) + i % sites) >= 0);
   }
 
   const size_t side_ = Ask<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU ? 2048 : 256;

@@ -243,6 +243,16 @@ TEST(Doctor, TriesEachWayOfAttaching) {
     EXPECT_TRUE(Contains(outcome.out, text));
 }
 
+TEST(Doctor, TrialsGetEveryLayerThatTheUserHas) {
+  const std::string layers = "/nowhere.so:" + BuildFolder() + "/tests/libvendor_layer.so";
+  const Outcome outcome = Execute({ClsanPath(), "doctor"}, {{"OPENCL_LAYERS", layers}, {"LD_DEBUG", "files"}});
+  size_t loads = 0;
+  for (size_t at = 0; (at = outcome.err.find("calling init: " + BuildFolder() + "/tests/libvendor_layer.so", at + 1)) !=
+                      std::string::npos;)
+    ++loads;
+  EXPECT_GE(loads, 4U);  // Itself, and three trials.
+}
+
 TEST(Doctor, SaysWhenThereIsNoDriver) {
   const TemporaryFolder empty;
   const Outcome outcome = Execute({ClsanPath(), "doctor"}, {{"OCL_ICD_VENDORS", empty.Path()}});

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <filesystem>
+#include <map>
 #include "checked_run.h"
 #include "report/report.h"
 #include "support/files.h"
@@ -113,10 +114,14 @@ int Doctor(const DoctorRequest& request) {
   }
 
   Print(Cat("Loader: ", Printable(fs::weakly_canonical(loader.dli_fname).string())));
+  std::map<const char*, std::string> variables;
   for (const char* variable : {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_LAYERS", "LD_PRELOAD"}) {
-    if (const char* value = std::getenv(variable)) Print(Cat("  ", variable, "=", Printable(value)));
+    if (const char* value = std::getenv(variable))
+      Print(Cat("  ", variable, "=", Printable(variables[variable] = value)));
   }
   const std::vector<cl_platform_id> platforms = Platforms();
+  // Loaders cut their lists up in place, and the trials would inherit only the first entry.
+  for (const auto& [variable, value] : variables) setenv(variable, value.c_str(), 1);
   size_t devices_tried = 0;
   bool all_work = true;
   bool honours_layers = false;
