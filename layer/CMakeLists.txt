@@ -28,6 +28,7 @@ add_library(clsan_checks STATIC
   guards/padding.cpp
   guards/pattern.cpp
   guards/schedule.cpp
+  guards/screener.cpp
   guards/siblings.cpp
   guards/stand_in.cpp
   guards/verdict.cpp

@@ -52,23 +52,24 @@ bool IsConst(const Access& access) {
 CommandChecks::Care CommandChecks::CareFor(Lock& lock, const Launch& launch) const {
   Launches& state = State(lock);
   if (submission_.position.gated || InspectionsBackedUp()) return Care::kRoutine;
-  if (state.check_all || IsWatched(lock, *launch.kernel)) return Care::kEverything;
+  if (IsWatched(lock, *launch.kernel)) return Care::kEverything;
+  const Care usual = state.check_all ? Care::kScreened : Care::kRoutine;
   const uint64_t shape = Shape(launch);
   uint64_t& seen = state.shapes_seen[shape % state.shapes_seen.size()];
-  if (seen == shape) return Care::kRoutine;
+  if (seen == shape) return usual;
   // Next to compiling a kernel, checking it once costs nothing.
   const bool first = state.kernels_seen.insert(launch.kernel->identity).second;
   Budget::Duration cost{};
   // Before the launch too, to clear earlier ones.
   for (const Memory* root : submission_.roots)
     cost += root->guard ? 2 * InspectionCost(root->guard->layout) : Budget::Duration();
-  if (!first && !state.new_shapes.Spend(cost)) return Care::kRoutine;
+  if (!first && !state.new_shapes.Spend(cost)) return usual;
   seen = shape;
-  return first ? Care::kFirstLaunch : Care::kNewShape;
+  return state.check_all ? Care::kEverything : first ? Care::kFirstLaunch : Care::kNewShape;
 }
 
 bool CommandChecks::Affords(Lock& lock, size_t bytes, size_t free_bytes) const {
-  if (care_ == Care::kEverything || (care_ == Care::kFirstLaunch && bytes <= free_bytes)) return true;
+  if (care_ >= Care::kScreened || (care_ == Care::kFirstLaunch && bytes <= free_bytes)) return true;
   const Budget::Duration cost = 3 * InspectionCost({.band = 4096}) + CostOfCopying(bytes);
   return care_ != Care::kRoutine ? State(lock).new_shapes.Spend(cost) : !InspectionsBackedUp() && Sample(lock, cost);
 }
@@ -175,6 +176,18 @@ bool CommandChecks::NeedsArming(const Guard& guard) const {
   return !submission_.position.gated && (!guard.armed || guard.needs_repair || elsewhere);
 }
 
+bool CommandChecks::CanScreen(Lock& /*lock*/, const Guard& guard) {
+  Context& context = *guard.memory->context;
+  // A command buffer's launches cannot be told apart. And the screener is given back with the context's last release.
+  if (!Screener::Suits(guard) || NeedsArming(guard) || !guard.suspects.all_screened || !submission_.launch->handle ||
+      !context.Owned())
+    return false;
+  Ref<Screener>& screener = context.guards->screener;
+  if (!screener) screener = std::make_shared<Screener>(context.Get());
+  screener_ = screener;
+  return screener->Ready();
+}
+
 void CommandChecks::PlanRoot(Lock& lock, Memory& root) {
   const Access* read_only = nullptr;
   bool launched = false;
@@ -185,6 +198,11 @@ void CommandChecks::PlanRoot(Lock& lock, Memory& root) {
     written = written || access.MayWrite();
     if (IsReadOnlyArgument(access) && access.memory.get() == &root && root.IsLinear() && !root.more->host_pointer)
       read_only = &access;
+  }
+  if (care_ == Care::kScreened && launched && !read_only && root.guard && CanScreen(lock, *root.guard) &&
+      claims_.TryClaim(lock, root, submission_.position, 1)) {
+    On(after_);
+    return to_screen_.push_back(root.guard);
   }
   const bool compare = read_only && root.guard && !written && !root.IsFineGrained() && !submission_.position.gated &&
                        (care_ != Care::kRoutine || !IsConst(*read_only)) &&
@@ -222,6 +240,7 @@ void CommandChecks::PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect,
 
 void CommandChecks::BeforeEnqueue() {
   if (early_) early_->Run();
+  if (screener_) screener_->Prepare();
   if (!before_ && stand_ins_.empty()) return;
   for (StandIn& stand_in : stand_ins_) stand_in.Allocate();
   NoteSkip(Skip::kStandInImpossible, stand_ins_.remove_if([](const StandIn& stand_in) { return !stand_in.Bands(); }));
@@ -250,7 +269,13 @@ cl_int CommandChecks::CopyBack(Ref<OwnedEvent>& done) {
 
 void CommandChecks::Suspect(Lock& lock, const Access& access, const Ref<Guard>& guard) {
   if (!guard->armed || !submission_.queue) return NoteSkip(Skip::kNotArmed);
-  guard->suspects.Add(*access.launch, submission_.call.Site(), access.argument);
+  const size_t place = guard->suspects.Add(*access.launch, submission_.call.Site(), access.argument);
+  // Once for each launch, though the buffer may be several of its arguments.
+  if (std::erase(to_screen_, guard) > 0 && place < guard->suspects.listed.size()) {
+    after_->Screen(screener_, {guard, guard->parent, static_cast<uint32_t>(place)});
+  } else if (!after_ || !after_->Screens(*guard)) {
+    guard->suspects.all_screened = false;
+  }
   if (guard->last_queue.get() != submission_.queue) guard->last_queue = submission_.queue->Share<Queue>();
   if (!guard->list) Relist(lock, guard, &guard->Home().dirty);
 }

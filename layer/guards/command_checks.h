@@ -30,7 +30,7 @@ class CommandChecks {
 
  private:
   // How closely a launch is looked at.
-  enum class Care { kRoutine, kNewShape, kFirstLaunch, kEverything };
+  enum class Care { kRoutine, kNewShape, kFirstLaunch, kScreened, kEverything };
 
   void FollowFences(Lock& lock);
   Care CareFor(Lock& lock, const Launch& launch) const;
@@ -40,6 +40,7 @@ class CommandChecks {
   void PlanStandIn(Lock& lock, const Access& access);
   void PlanRoot(Lock& lock, Memory& root);
   void PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect, const Access* read_only);
+  bool CanScreen(Lock& lock, const Guard& guard);
   bool NeedsArming(const Guard& guard) const;
   Errand& On(std::optional<Errand>& errand);
   void Suspect(Lock& lock, const Access& access, const Ref<Guard>& guard);
@@ -53,6 +54,8 @@ class CommandChecks {
   std::optional<Errand> after_;
   Ref<OwnedEvent> prepared_;
   std::vector<Ref<Guard>> armed_here_;
+  Ref<Screener> screener_;
+  std::vector<Ref<Guard>> to_screen_;
 };
 
 }  // namespace clsan::guards

@@ -39,6 +39,16 @@ void Errand::Capture(Lock& /*lock*/, const Ref<Guard>& guard, Ref<Contents> cont
   tasks_.push_back({Task::Kind::kCapture, guard, guard->parent, std::move(contents)});
 }
 
+void Errand::Screen(Ref<Screener> screener, Screener::Item item) {
+  screener_ = std::move(screener);
+  screened_.push_back(std::move(item));
+}
+
+bool Errand::Screens(const Guard& guard) const {
+  return std::any_of(screened_.begin(), screened_.end(),
+                     [&](const Screener::Item& item) { return item.guard.get() == &guard; });
+}
+
 void Errand::Copy(cl_mem from, cl_mem to, size_t size, bool& done) {
   tasks_.push_back({.kind = Task::Kind::kCopy, .from = from, .to = to, .size = size, .done = &done});
 }
@@ -82,7 +92,7 @@ bool Errand::Enqueue(Task& task) {
 }
 
 Ref<OwnedEvent> Errand::Run(WaitList wait_list, const Ticket& follows) {
-  if (tasks_.empty()) return nullptr;
+  if (Empty()) return nullptr;
   const cl_icd_dispatch& cl = Driver();
   cl_command_queue queue = queue_.Get();
   wait_list_ = wait_list;
@@ -94,10 +104,19 @@ Ref<OwnedEvent> Errand::Run(WaitList wait_list, const Ticket& follows) {
     task.enqueued = going = going && Enqueue(task);
     if (task.contents && !going) task.contents->whole = false;
   }
+  for (std::span<const Screener::Item> left = screened_; going && !left.empty();) {
+    const auto some = left.first(std::min(left.size(), Screener::kMostBands));
+    going = Append([&](auto... events) { return screener_->Enqueue(queue, some, events...); });
+    left = left.subspan(some.size());
+  }
   cl.clFlush(queue);  // Another queue may have to wait for the chain.
 
   Lock lock;
   for (Task& task : tasks_) Publish(lock, task, follows);
+  for (const Screener::Item& item : std::exchange(screened_, {})) {
+    if (last_ && item.guard->parent) item.guard->memory->usage.fence = std::make_shared<Fence>(Fence{last_, follows});
+    if (!going) item.guard->suspects.all_screened = false;
+  }
   tasks_.clear();
   return last_;
 }

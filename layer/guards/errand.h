@@ -1,6 +1,7 @@
 #pragma once
 
 #include "guards/guard.h"
+#include "guards/screener.h"
 #include "support/budget.h"
 
 namespace clsan {
@@ -44,7 +45,10 @@ class Errand {
   // Sets `done` if the copy was enqueued.
   void Copy(cl_mem from, cl_mem to, size_t size, bool& done);
 
-  bool Empty() const { return tasks_.empty(); }
+  void Screen(Ref<Screener> screener, Screener::Item item);
+
+  bool Screens(const Guard& guard) const;
+  bool Empty() const { return tasks_.empty() && screened_.empty(); }
 
   // `follows` is what the chain's start waits for. Returns the event of the last command, or null if there was none.
   Ref<OwnedEvent> Run(WaitList wait_list, const Ticket& follows);
@@ -72,6 +76,8 @@ class Errand {
   Start start_;
 
   std::vector<Task> tasks_;
+  Ref<Screener> screener_;
+  std::vector<Screener::Item> screened_;
   WaitList wait_list_;
   Ref<OwnedEvent> last_;
 };

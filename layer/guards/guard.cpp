@@ -9,7 +9,7 @@ constexpr size_t kMostSuspects = 128;
 
 }  // namespace
 
-void Suspects::Add(const Launch& launch, StackId site, uint32_t argument) {
+size_t Suspects::Add(const Launch& launch, StackId site, uint32_t argument) {
   for (auto suspect = listed.rbegin(); suspect != listed.rend(); ++suspect) {
     if (suspect->site != site || suspect->argument != argument || suspect->kernel->identity != launch.kernel->identity)
       continue;
@@ -18,13 +18,14 @@ void Suspects::Add(const Launch& launch, StackId site, uint32_t argument) {
       suspect->range_varies = true;
       if (launch.range.WorkItems() > suspect->range.WorkItems()) suspect->range = launch.range;
     }
-    return;
+    return static_cast<size_t>(listed.rend() - suspect) - 1;
   }
-  if (listed.size() < kMostSuspects) {
-    listed.push_back({launch.kernel, site, argument, launch.range});
-  } else {
+  if (listed.size() == kMostSuspects) {
     ++unlisted_launches;
+    return listed.size();
   }
+  listed.push_back({launch.kernel, site, argument, launch.range});
+  return listed.size() - 1;
 }
 
 void Relist(Lock& /*lock*/, const Ref<Guard>& guard, GuardList* list) {

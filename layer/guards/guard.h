@@ -22,11 +22,13 @@ struct Suspect {
 };
 
 struct Suspects {
-  void Add(const Launch& launch, StackId site, uint32_t argument);
+  // Returns its place in `listed`, or the size of that if there is no room.
+  size_t Add(const Launch& launch, StackId site, uint32_t argument);
   bool Empty() const { return listed.empty(); }
 
   std::vector<Suspect> listed;
   uint64_t unlisted_launches = 0;
+  bool all_screened = true;
 };
 
 // The last damage seen, so that checks already on their way do not blame it on later launches.
@@ -75,7 +77,10 @@ struct Guard {
   ContextGuards& Home() const { return *memory->context->guards; }
 };
 
+class Screener;
+
 struct ContextGuards {
+  Ref<Screener> screener;
   Suspects roaming;  // Launches that may have reached any SVM or USM.
   GuardList dirty;
   GuardList overdue;  // Dirty, and holding memory that should be given back.

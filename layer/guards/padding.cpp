@@ -24,7 +24,7 @@ ContextGuards& GuardsOf(Lock& /*lock*/, Context& context) {
 
 size_t BandFor(const Memory& memory, const ContextGuards& guards) {
   const size_t least = guards.band_bytes < kGenerousBandBytes ? 4096 : 256;
-  const size_t grown = std::clamp<size_t>(std::bit_floor(memory.size / 32), least, 64 << 10);
+  const size_t grown = std::clamp<size_t>(std::bit_floor(memory.size / 32), least, kUsualBand);
   // A power of two keeps whatever alignment, up to its own size, the driver gives a plain buffer.
   return std::bit_ceil(std::max({grown, size_t{CurrentSettings().band_size}, memory.context->limits.alignment}));
 }
@@ -39,7 +39,7 @@ std::optional<Skip> Obstacle(const Memory& memory) {
   }
   const DeviceLimits& limits = memory.context->limits;
   if (!limits.can_pad || limits.alignment > kWidestBand) return Skip::kPaddingRefused;
-  const uint64_t most_padding = 2 * std::max<uint64_t>(64 << 10, std::bit_ceil(CurrentSettings().band_size));
+  const uint64_t most_padding = 2 * std::max<uint64_t>(kUsualBand, std::bit_ceil(CurrentSettings().band_size));
   if (memory.size > limits.largest_allocation || limits.largest_allocation - memory.size < most_padding ||
       memory.context->MemoryIsShort(memory.size)) {
     return Skip::kMemoryShort;

@@ -8,7 +8,6 @@ namespace clsan {
 namespace {
 
 constexpr size_t kShifts = 1024;
-constexpr size_t kUsualBand = 64 << 10;
 
 // A stray write is missed if it leaves the bytes as they were, so the pattern is chosen against the usual ones:
 //  - no byte is 0, 0xFF or ASCII;
@@ -30,6 +29,8 @@ const uint8_t* Table() {
 }
 
 }  // namespace
+
+std::span<const uint8_t> UsualPatterns() { return {Table<kUsualBand>(), kUsualBand + 4 * kShifts + 4}; }
 
 std::span<const uint8_t> Layout::Pattern(Side side) const {
   const size_t shift = (2 * size_t{seed} + static_cast<size_t>(side)) % kShifts;

@@ -9,7 +9,11 @@
 
 namespace clsan {
 
+inline constexpr size_t kUsualBand = 64 << 10;  // The widest that is not asked for.
 inline constexpr size_t kWidestBand = 1 << 20;
+
+// What the pattern of every band up to kUsualBand is a part of.
+std::span<const uint8_t> UsualPatterns();
 
 enum class Side { kFront, kBack };
 inline constexpr Side kSides[] = {Side::kFront, Side::kBack};

@@ -158,6 +158,7 @@ void Settle(Context& context) {
     Lock lock;
     if (!context.guards) return;
     TrimPool(lock, *context.guards, 0);
+    context.guards->screener.reset();
   }
   {
     Lock lock;

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "guards/screener.h"
 #include "objects/damage.h"
 #include "runtime/journal.h"
 #include "support/immortal.h"
@@ -86,10 +87,11 @@ void JudgeContents(const Inspection& inspection) {
 
 }  // namespace
 
-void Judge(const Inspection& inspection) {
+void Judge(Inspection& inspection) {
   if (inspection.contents) JudgeContents(inspection);
   Guard& guard = *inspection.guard;
   const Layout& layout = guard.layout;
+  const std::optional<uint32_t> stamp = Screener::TakeStamp(layout, inspection.bands);
   const bool damaged_before = guard.known_damage && guard.known_damage->arming == inspection.arming;
   std::vector<Damage> damage;
   for (const Side side : kSides) {
@@ -107,6 +109,8 @@ void Judge(const Inspection& inspection) {
   Offenders& offenders = State(lock);
   if (inspection.arming == guard.arming) guard.needs_repair = true;
   Suspects suspects = inspection.suspects;
+  const bool stamped = stamp && *stamp < suspects.listed.size() && suspects.all_screened && !damaged_before;
+  if (stamped) suspects.listed = {inspection.suspects.listed[*stamp]};
   const auto add = [&](const std::vector<Suspect>& others) {
     for (const Suspect& other : others) {
       const auto same = [&](const Suspect& known) { return known.kernel->identity == other.kernel->identity; };
@@ -127,7 +131,11 @@ void Judge(const Inspection& inspection) {
     if (is_new && any_damage([](const Damage& side) { return side.reaches_edge; }))
       offenders.went_past_a_band.push_back(suspect);
   }
-  journal::Raise(DescribeDamage(*inspection.memory, damage, suspects, guard.host_reach));
+  if (stamped) suspects.listed[0].launches = 1;
+  Finding finding = DescribeDamage(*inspection.memory, damage, suspects, guard.host_reach);
+  if (stamped && inspection.suspects.listed.size() > 1)
+    finding.details.emplace_back("this was the first launch to do damage; later ones may have added to it");
+  journal::Raise(std::move(finding));
 }
 
 void JudgeInPlace(Lock& /*lock*/, const Ref<Guard>& guard) {

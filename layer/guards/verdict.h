@@ -6,7 +6,7 @@ namespace clsan {
 
 // Compares the bands that a check read with their patterns. On damage it raises a finding, asks for the bands to be
 // written again, and has every suspect watched.
-void Judge(const Inspection& inspection);
+void Judge(Inspection& inspection);
 
 // For memory that the host can read and that no check is waiting for: looks at its bands where they are.
 void JudgeInPlace(Lock& lock, const Ref<Guard>& guard);

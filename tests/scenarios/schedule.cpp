@@ -72,6 +72,28 @@ void RepeatedOverrunIsOneFinding(bool buggy) {
 }
 SCENARIO(RepeatedOverrunIsOneFinding).Finds("out-of-bounds-write", "1 byte past the end").With("/count", 5);
 
+// The culprit is neither the first suspect nor the last, and no launch has a new shape.
+void EveryLaunchPicksOneOfManyRepeatedLaunches(bool buggy) {
+  App app;
+  Owned buffer = app.Buffer(1001);
+  Owned index = app.Filled(sizeof(int), 0);
+  Owned poke = app.Kernel("zero_at");
+  static constexpr int kPast = 1003;
+  static constexpr int kInside = 1000;
+  for (int round = 0; round < 30; ++round) {
+    app.Zero(buffer, 0, 8);
+    Check(clEnqueueWriteBuffer(app.queue, index, CL_FALSE, 0, sizeof(int), buggy && round == 25 ? &kPast : &kInside, 0,
+                               nullptr, nullptr));
+    app.Launch(poke, {}, index, buffer);
+    app.Zero(buffer, 8, 8);
+  }
+  app.Finish();
+}
+SCENARIO(EveryLaunchPicksOneOfManyRepeatedLaunches)
+    .Options("check=every-launch")
+    .Finds("out-of-bounds-write", "kernel \"zero_at\" wrote 1 byte as far as 3 past the end of")
+    .Prints("the first launch to do damage");
+
 void BufferReleasedBeforeItsCheck(bool buggy) {
   App app;
   Scatter scatter(app);
