@@ -6,9 +6,9 @@
 
 namespace clsan {
 
-// A kernel that looks at bands where they are, for check=every-launch: reading them back after each launch costs fifty
-// times the launch. It tells the host nothing. At the first damage it stamps the number of the suspect into the far end
-// of the front band, where the next ordinary check finds it.
+// A kernel that looks at bands where they are, for check=every-launch: reading them back after each launch costs
+// seventy times the launch. It tells the host nothing. At the first damage it stamps the number of the suspect into the
+// far end of the front band, where the next ordinary check finds it.
 class Screener {
  public:
   static constexpr size_t kMostBands = 4;

@@ -82,8 +82,9 @@ void SampleNow(Lock& lock) {
     sample.sites.push_back({stack, site.count, site.bytes, std::exchange(site.floor, site.count)});
     site.changed = false;
   }
-  // Ever more seldom, so that a long run's recording stays small.
-  census.next_sample_ms = now + std::clamp(sample.ms / 100, kShortestIntervalMs, kLongestIntervalMs);
+  // More seldom in a long run, and with many busy sites, so that the recording stays small.
+  census.next_sample_ms = now + std::clamp(std::max<uint64_t>(sample.ms / 100, sample.sites.size() / 4),
+                                           kShortestIntervalMs, kLongestIntervalMs);
   census.live_at_sample = census.live;
   journal::Note(std::move(sample));
 }
