@@ -110,7 +110,8 @@ Suppression SuggestSuppression(const Finding& finding, const std::vector<Stack>&
   const Frame* frame = stack.UserFrame();
   if (frame && !frame->function.empty() && frame->function != "<module>") return {kind, exactly(frame->function)};
   if (frame && !frame->module.empty())
-    return {kind, "/" + exactly(std::string(BaseName(frame->file.empty() ? frame->module : frame->file))).substr(1)};
+    return {kind,
+            Cat("/", exactly(std::string(BaseName(frame->file.empty() ? frame->module : frame->file))).substr(1))};
   return {kind, exactly(stack.call)};
 }
 
