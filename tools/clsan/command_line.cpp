@@ -121,9 +121,9 @@ Request ParseView(const std::vector<std::string>& arguments) {
   add_list("--kernel", request.selection.kernels, "PATTERN", "Show only findings that name a matching kernel");
   add_list("--module", request.selection.modules, "PATTERN", "Show only findings with a frame in a matching module");
   app.add_flag("--all-frames", request.all_frames, "Do not fold the frames of wrappers and runtimes");
+  // It need not exist: the recording may come from another machine.
   app.add_option("--source-root", request.source_root, "What SARIF paths are relative to (default: the working folder)")
-      ->type_name("DIR")
-      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+      ->type_name("DIR");
   for (const OptionInfo& option : AllOptions()) {
     if (std::set<std::string_view>{"color", "suppressions", "default_suppressions", "min_leak_count"}.contains(
             option.key))
