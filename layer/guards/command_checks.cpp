@@ -23,7 +23,7 @@ constexpr size_t kMostCompared = 16 << 20;
 
 struct Launches {
   bool check_all = CurrentSettings().check == "every-launch";
-  Budget new_shapes{10ms, 0.01};
+  Budget new_shapes{5ms, 0.01};
   std::unordered_set<uint64_t> kernels_seen;
   std::array<uint64_t, 1 << 12> shapes_seen{};
 };
@@ -155,7 +155,7 @@ void CommandChecks::PlanInspectionFirst(Lock& lock, Access& access) {
 }
 
 void CommandChecks::PlanStandIn(Lock& lock, const Access& access) {
-  const auto same = [&](const StandIn& stand_in) { return stand_in.Original() == access.memory; };
+  const auto same = [&](const StandIn& stand_in) { return stand_in.Original().get() == access.memory; };
   if (std::any_of(stand_ins_.begin(), stand_ins_.end(), same)) return;
   // Copying back what the kernel only reads could undo another's write, and not doing so could lose one through a cast.
   const bool matters = !IsConst(access);
@@ -164,7 +164,7 @@ void CommandChecks::PlanStandIn(Lock& lock, const Access& access) {
     if (matters) NoteSkip(access.memory->size > StandIn::kLargest ? Skip::kStandInImpossible : Skip::kStandInSampled);
   } else if (StandIn::IsSafe(lock, submission_, access) &&
              claims_.TryClaim(lock, *access.memory->root, submission_.position, 1)) {
-    stand_ins_.emplace_back(submission_, access.memory);
+    stand_ins_.emplace_back(submission_, access.memory->Share<Memory>());
   } else if (matters) {
     NoteSkip(Skip::kStandInImpossible);
   }
@@ -196,7 +196,7 @@ void CommandChecks::PlanRoot(Lock& lock, Memory& root) {
     if (access.memory->root != &root) continue;
     launched = launched || access.launch;
     written = written || access.MayWrite();
-    if (IsReadOnlyArgument(access) && access.memory.get() == &root && root.IsLinear() && !root.more->host_pointer)
+    if (IsReadOnlyArgument(access) && access.memory == &root && root.IsLinear() && !root.more->host_pointer)
       read_only = &access;
   }
   if (care_ == Care::kScreened && launched && !read_only && root.guard && CanScreen(lock, *root.guard) &&
@@ -228,11 +228,12 @@ void CommandChecks::PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect,
     const size_t size = std::min(memory.size, care_ == Care::kFirstLaunch ? kFreelyCompared : kMostCompared);
     if (size < memory.size && !IsConst(*read_only)) NoteSkip(Skip::kReadOnlySampled);
     const Launch& launch = *read_only->launch;
-    contents.reset(new Contents{read_only->memory,
-                                {launch.kernel, submission_.call.Site(), read_only->argument, launch.range},
-                                guard->layout.band,
-                                std::vector<uint8_t>(size),
-                                std::vector<uint8_t>(size)});
+    contents.reset(
+        new Contents{read_only->memory->Share<Memory>(),
+                     {launch.kernel->shared_from_this(), submission_.call.Site(), read_only->argument, launch.range},
+                     guard->layout.band,
+                     std::vector<uint8_t>(size),
+                     std::vector<uint8_t>(size)});
     On(before_).Capture(lock, guard, contents);
   }
   if (inspect) On(after_).Inspect(lock, guard, std::move(contents));
@@ -250,7 +251,7 @@ void CommandChecks::BeforeEnqueue() {
     follows = submission_.queue->timeline->Everything(lock);
     for (StandIn& stand_in : stand_ins_) {
       const Access& access = *std::find_if(submission_.accesses.begin(), submission_.accesses.end(),
-                                           [&](const Access& one) { return one.memory == stand_in.Original(); });
+                                           [&](const Access& one) { return one.memory == stand_in.Original().get(); });
       stand_in.PlanCopyIn(lock, On(before_));
       PlanBands(lock, stand_in.Bands(), /*inspect=*/true, IsReadOnlyArgument(access) ? &access : nullptr);
     }
@@ -288,7 +289,7 @@ void CommandChecks::Accepted(Lock& lock) {
     if (!memory.IsLinear() && !(memory.flags & CL_MEM_READ_ONLY)) NoteSkip(Skip::kImageArgument);
     if (!access.on_stand_in && memory.root->guard) Suspect(lock, access, memory.root->guard);
     for (const StandIn& stand_in : stand_ins_) {
-      if (stand_in.Original() != access.memory) continue;
+      if (stand_in.Original().get() != access.memory) continue;
       stand_in.InUse() ? Suspect(lock, access, stand_in.Bands()) : NoteSkip(Skip::kStandInImpossible);
     }
   }

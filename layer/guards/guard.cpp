@@ -24,7 +24,7 @@ size_t Suspects::Add(const Launch& launch, StackId site, uint32_t argument) {
     ++unlisted_launches;
     return listed.size();
   }
-  listed.push_back({launch.kernel, site, argument, launch.range});
+  listed.push_back({launch.kernel->shared_from_this(), site, argument, launch.range});
   return listed.size() - 1;
 }
 

@@ -23,7 +23,7 @@ constexpr uint64_t kMostPooledBytes = 64 << 20;
 constexpr uint32_t kChecksBetweenCollections = 64;
 
 struct Schedule {
-  Budget batches{5ms, 0.005};  // Apart from that of single launches, which could starve it.
+  Budget batches{2ms, 0.005};  // Apart from that of single launches, which could starve it.
   std::atomic<uint32_t> checks_made = 0;
 };
 

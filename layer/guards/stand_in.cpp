@@ -77,7 +77,7 @@ void StandIn::Substitute() {
 
 void StandIn::SetArguments(cl_mem handle) {
   for (Access& access : submission_.accesses) {
-    if (access.memory != original_) continue;
+    if (access.memory != original_.get()) continue;
     const bool set =
         Driver().clSetKernelArg(access.launch->handle, access.argument, sizeof handle, &handle) == CL_SUCCESS;
     if (set || handle == original_->Get()) {

@@ -82,7 +82,8 @@ void ReportFreedEarly(const Loan& loan, StackId site) {
 void NoteUser(Loan& loan, Submission& submission, const Launch* launch) {
   loan.call = submission.call.Name();
   loan.site = submission.call.Site();
-  if (loan.kernel != (launch ? launch->kernel : nullptr)) loan.kernel = launch ? launch->kernel : nullptr;
+  if (loan.kernel.get() != (launch ? launch->kernel : nullptr))
+    loan.kernel = launch ? launch->kernel->shared_from_this() : nullptr;
 }
 
 // An unmap or a migration that is left pending does no harm on any driver, and most programs leave one.
@@ -182,7 +183,7 @@ std::vector<Ref<Loan>> PrepareLoans(Lock& lock, Submission& submission) {
     // own.
     if (submission.blocking || !submission.queue) continue;
     Loan& loan = *loans.emplace_back(new Loan{.range = region.Hull(), .is_written = region.is_written});
-    if (!submission.accesses.empty()) loan.memory = submission.accesses.front().memory;
+    if (!submission.accesses.empty()) loan.memory = submission.accesses.front().memory->Share<Memory>();
     NoteUser(loan, submission, nullptr);
     if (!region.is_written) WatchSource(lock, submission, region, loan);
   }

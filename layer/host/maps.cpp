@@ -116,7 +116,7 @@ Finding DescribeConflict(Submission& submission, const Access& access, const Map
   Finding finding = FindingAbout(Kind::kUseWhileMapped, *access.memory);
   const std::string user = access.launch ? Cat("kernel ", Quoted(access.launch->kernel->name)) : submission.call.Name();
   const std::string mapped =
-      access.memory.get() == &mapping.Target() ? "it" : Cat("the overlapping ", Noun(mapping.Target().type));
+      access.memory == &mapping.Target() ? "it" : Cat("the overlapping ", Noun(mapping.Target().type));
   finding.message = Cat(user, mapping.Writes() ? " uses " : " writes ", Mention(*access.memory), " while ", mapped,
                         " is mapped for ", mapping.Writes() ? "writing" : "reading");
   if (access.launch) {

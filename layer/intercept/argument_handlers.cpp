@@ -36,7 +36,7 @@ void AddAccess(Memory& memory, const Launch& launch, uint32_t argument, Access::
   access.argument = argument;
 }
 
-void AddIndirect(const Kernel& kernel, Launch& launch, std::pmr::vector<Access>& accesses) {
+void AddIndirect(Call& call, const Kernel& kernel, Launch& launch, std::pmr::vector<Access>& accesses) {
   constexpr size_t kMostGuessed = 32;  // Each adds to the cost of every launch.
   Lock lock;
   for (const Ref<Memory>& memory : kernel.indirect) {
@@ -46,8 +46,8 @@ void AddIndirect(const Kernel& kernel, Launch& launch, std::pmr::vector<Access>&
   const auto live = LiveAllocations(lock, *kernel.context, kMostGuessed);
   launch.reaches_unlisted_pointers = !live;
   for (const Ref<Memory>& memory : live.value_or(std::vector<Ref<Memory>>())) {
-    const auto same = [&](const Access& access) { return access.memory == memory; };
-    if (std::none_of(accesses.begin(), accesses.end(), same))
+    const auto same = [&](const Access& access) { return access.memory == memory.get(); };
+    if (std::none_of(accesses.begin(), accesses.end(), same) && call.Use(lock, memory))
       AddAccess(*memory, launch, kIndirect, Access::Use::kGuessed, accesses);
   }
 }
@@ -68,7 +68,7 @@ bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, std::pmr::v
     Memory* memory = As<Memory>(argument.object.get());
     if (memory && !memory->Dead()) AddAccess(*memory, launch, index, Access::Use::kUnknown, accesses);
   }
-  if (kernel.indirect_access || !kernel.indirect.empty()) AddIndirect(kernel, launch, accesses);
+  if (kernel.indirect_access || !kernel.indirect.empty()) AddIndirect(call, kernel, launch, accesses);
   return true;
 }
 

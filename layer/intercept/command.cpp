@@ -104,7 +104,7 @@ void Command::TrackEvent(Lock& lock, Ref<OwnedEvent> answers_as) {
   event->made_by = call.Name();
   event->ticket = ticket;
   if (queue) event->owner = queue->shared_from_this();
-  if (launch) event->kernel = launch->kernel;
+  if (launch) event->kernel = launch->kernel->shared_from_this();
   ledger::Track(lock, event);
 }
 

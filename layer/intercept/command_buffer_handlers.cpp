@@ -20,7 +20,11 @@ void NoteRecorded(Call& call, const Launch* launch, std::span<const Access> acce
     commands->rare.Edit().also_keeps.push_back(object);
   }
   const Launch* kept = launch ? &commands->launches.emplace_back(*launch) : nullptr;
-  for (const Access& access : accesses) commands->accesses.emplace_back(access).launch = kept;
+  if (launch) commands->used.push_back(launch->kernel->shared_from_this());
+  for (const Access& access : accesses) {
+    commands->accesses.emplace_back(access).launch = kept;
+    commands->used.push_back(access.memory->shared_from_this());
+  }
 }
 
 void ForgetRecorded(CommandBuffer* commands) {
@@ -37,7 +41,7 @@ cl_int RecordLaunch(RecordLaunchCall& call, cl_command_buffer_khr, cl_command_qu
                     const size_t* local, cl_uint, const cl_uint*, cl_uint*, void*) {
   const Kernel* kernel = call.Find<Kernel>(handle);
   if (!kernel) return Record(call);
-  Launch launch{kernel->info, Range(dimensions, offset, global, local)};
+  Launch launch{kernel->info.get(), Range(dimensions, offset, global, local)};
   std::pmr::vector<Access> accesses(call.Scratch());
   if (!BindArguments(call, *kernel, launch, accesses)) return CL_INVALID_KERNEL_ARGS;
   const cl_int error = call.Forward();

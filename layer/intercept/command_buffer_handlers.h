@@ -14,10 +14,12 @@ struct CommandBuffer : Object {
   void Bury() override {
     accesses.clear();
     launches.clear();
+    used.clear();
   }
 
   std::deque<Launch> launches;
   std::vector<Access> accesses;
+  std::vector<Ref<const void>> used;  // The records that those point to. Replaying a dead one is a finding.
 };
 
 // The call's command buffer keeps the objects that the call names, and will use `accesses` at each replay.

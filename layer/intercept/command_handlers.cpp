@@ -18,7 +18,7 @@ cl_int LaunchKernel(Typed& call, cl_kernel handle, const Range& range) {
   const Kernel* kernel = call.template Find<Kernel>(handle);
   if (!kernel) return command.Submit(call);
   ScheduleLastCheck();
-  Launch launch{.kernel = kernel->info, .range = range, .handle = handle};
+  Launch launch{.kernel = kernel->info.get(), .range = range, .handle = handle};
   command.launch = &launch;
   if (!BindArguments(call, *kernel, launch, command.accesses)) return CL_INVALID_KERNEL_ARGS;
   return command.Submit(call);

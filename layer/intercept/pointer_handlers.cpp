@@ -189,12 +189,13 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
       const auto [memory, refused] = ResolveFreed(lock, call, pointer);
       if (refused) return CL_INVALID_VALUE;
       if (!memory) continue;
-      const auto same = [&, &memory = memory](const Access& access) { return access.memory == memory; };
+      const auto same = [&, &memory = memory](const Access& access) { return access.memory == memory.get(); };
       if (std::any_of(command.accesses.begin(), command.accesses.end(), same)) {
         ReportOverRelease(lock, *memory, call.Name(), site);
         return CL_INVALID_VALUE;
       }
       pointer = memory->more->allocation->Base();
+      call.Use(lock, memory);
       command.accesses.push_back(Access::Of(*memory, Access::Use::kFrees));
     }
   }

@@ -55,11 +55,8 @@ Ref<Kernel> DescribeKernel(Program* program, cl_kernel handle, const char* known
   kernel->arguments.resize(arguments);
   const Lock lock;
   Ref<const KernelInfo>& info = program ? program->kernels[name] : kernel->info;
-  if (!info || info->argument_count != arguments) {
-    const Ref<const std::string> source = program ? program->source : nullptr;
-    const uint64_t identity = Mix(HashBytes(name.data(), name.size()), source ? source->size() : 0);
-    info = Ref<KernelInfo>(new KernelInfo{name, identity, arguments, source});
-  }
+  if (!info || info->argument_count != arguments)
+    info = std::make_shared<KernelInfo>(name, arguments, program ? program->source : nullptr);
   kernel->info = info;
   return kernel;
 }

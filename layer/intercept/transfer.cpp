@@ -20,7 +20,7 @@ Transfer& Transfer::Add(Use use, HostRegion region) {
     return *this;
   if (region.Hull().Size() == region.row_bytes * region.AllRows()) region = {region.start, region.Hull().Size()};
   region.is_written = use == Use::kWrites;
-  fits_ = host::FitsHost(call_, accesses_.empty() ? nullptr : accesses_.front().memory.get(), region);
+  fits_ = host::FitsHost(call_, accesses_.empty() ? nullptr : accesses_.front().memory, region);
   host_.push_back(region);
   return *this;
 }

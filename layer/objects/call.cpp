@@ -16,7 +16,11 @@ StackId Call::Site() {
 bool Call::ResolveRecent(const void* handle, HandleType type, Role role) {
   Object* object = ledger::FindRecent(handle);
   if (!object || HandleTypeOf(object->type) != type) return handle == nullptr;
-  objects_.push_back(role == Role::kGlancedAt ? Ref<Object>(Ref<Object>(), object) : object->shared_from_this());
+  if (role == Role::kGlancedAt) {
+    objects_.emplace_back(Ref<Object>(), object);
+  } else {
+    objects_.push_back(object->shared_from_this());
+  }
   return true;
 }
 

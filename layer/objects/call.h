@@ -5,6 +5,7 @@
 #include <span>
 
 #include "objects/records.h"
+#include "support/scratch.h"
 
 namespace clsan {
 
@@ -24,7 +25,7 @@ class Call {
     kUsed,
     kListed,
     kReleased,
-    kGlancedAt,  // By a call that starts nothing which could release it, and that keeps no reference from Objects().
+    kGlancedAt,  // By a call that does not block and copies no reference from Objects(). See ledger::FindRecent.
   };
 
   // The usual case of Resolve, which needs no Lock. Returns false if it must be tried after all.
@@ -58,8 +59,7 @@ class Call {
   const char* name_;
   StackId site_ = kNoStack;
   cl_int refusal_ = CL_SUCCESS;
-  std::array<std::byte, 1024> room_;
-  std::pmr::monotonic_buffer_resource scratch_{room_.data(), room_.size(), std::pmr::new_delete_resource()};
+  ScratchMemory scratch_;
   std::pmr::vector<Ref<Object>> objects_{&scratch_};
 };
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "support/hash.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -126,6 +127,12 @@ std::vector<std::optional<Parameter>> ReadSignature(std::string_view text, const
 }
 
 }  // namespace
+
+KernelInfo::KernelInfo(std::string name, uint32_t argument_count, std::shared_ptr<const std::string> source)
+    : name(std::move(name)),
+      identity(Mix(HashBytes(this->name.data(), this->name.size()), source ? source->size() : 0)),
+      argument_count(argument_count),
+      source(std::move(source)) {}
 
 const Parameter* KernelInfo::FindParameter(uint32_t index) const {
   if (!source || index >= argument_count) return nullptr;

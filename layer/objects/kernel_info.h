@@ -26,7 +26,9 @@ struct Parameter {
 };
 
 // What all kernel objects for one function of one program share. It outlives them, for findings that come late.
-struct KernelInfo {
+struct KernelInfo : std::enable_shared_from_this<KernelInfo> {
+  KernelInfo(std::string name, uint32_t argument_count, std::shared_ptr<const std::string> source);
+
   std::string name;
   uint64_t identity = 0;  // Equal for the same function of a program that is built again.
   uint32_t argument_count = 0;

@@ -45,6 +45,9 @@ void BuryIfDead(Lock& lock, Object& object, DeathHandler on_death) {
   const Ref<Object>& oldest = state.tombstones.front();
   if (state.by_handle.Find(oldest->handle) == oldest) state.by_handle.Erase(oldest->handle);
   state.tombstones.pop_front();
+  // It has long left the cache, and the wait for it would be spent under the Lock.
+  const auto* soon = reinterpret_cast<const char*>(state.tombstones[4].get());
+  for (int line = -1; line < 3; ++line) __builtin_prefetch(soon + 64 * ptrdiff_t{line}, /*for writing*/ 1);
 }
 
 }  // namespace

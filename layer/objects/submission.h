@@ -21,7 +21,7 @@ struct Range {
 };
 
 struct Launch {
-  Ref<const KernelInfo> kernel;
+  const KernelInfo* kernel;
   Range range;
   uint64_t arguments_digest = 0;
   cl_kernel handle = nullptr;  // Null in a command buffer, where the arguments are fixed.
@@ -43,7 +43,7 @@ struct Access {
   };
 
   static Access Of(Memory& memory, Use use = Use::kUnknown) {
-    return {.memory = memory.Share<Memory>(), .use = use, .extent = memory.InRoot()};
+    return {.memory = &memory, .use = use, .extent = memory.InRoot()};
   }
 
   bool TouchesContents() const { return use <= Use::kWrites; }
@@ -54,7 +54,7 @@ struct Access {
   // What the kernel's source says of the argument, or null.
   const Parameter* Declared() const { return launch ? launch->kernel->FindParameter(argument) : nullptr; }
 
-  Ref<Memory> memory;
+  Memory* memory;                  // Kept by the call, or by the kernel or the command buffer that it names.
   const Launch* launch = nullptr;  // With `argument`, if a kernel gets the object.
   uint32_t argument = 0;
   Use use = Use::kUnknown;

@@ -1,47 +1,38 @@
 #pragma once
 
-#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <algorithm>
 #include <atomic>
-#include <cstdint>
+#include <ctime>
 
 namespace clsan {
 
-// For sections of a microsecond. A thread that slept on each of them would cost many times that, so it spins first.
+// For sections of a microsecond. Waking a waiter would cost many times that, so nobody is woken: a waiter spins, and
+// then naps between looks. Unlocking is a plain store.
 class SpinMutex {
  public:
   // NOLINTBEGIN(readability-identifier-naming): std::lock_guard names these
   void lock() {
-    uint32_t expected = kFree;
-    if (!state_.compare_exchange_strong(expected, kTaken, std::memory_order_acquire)) Contend();
+    if (taken_.exchange(true, std::memory_order_acquire)) Contend();
   }
-
-  void unlock() {
-    if (state_.exchange(kFree, std::memory_order_release) == kAwaited) Futex(FUTEX_WAKE_PRIVATE, 1);
-  }
+  void unlock() { taken_.store(false, std::memory_order_release); }
   // NOLINTEND(readability-identifier-naming)
 
  private:
-  static constexpr uint32_t kFree = 0;
-  static constexpr uint32_t kTaken = 1;
-  static constexpr uint32_t kAwaited = 2;
-
-  void Futex(int operation, uint32_t value) { syscall(SYS_futex, &state_, operation, value, nullptr); }
-
   [[gnu::noinline]] void Contend() {
-    // Backing off lets one thread make several calls in a row, with the data in its own cache.
-    for (int pauses = 64; pauses <= 512; pauses *= 2) {
-      for (int i = 0; i < pauses; ++i) __builtin_ia32_pause();
-      uint32_t expected = kFree;
-      if (state_.load(std::memory_order_relaxed) == kFree &&
-          state_.compare_exchange_strong(expected, kTaken, std::memory_order_acquire))
-        return;
+    for (long nap_ns = 1000;; nap_ns = std::min(2 * nap_ns, 1'000'000L)) {
+      // Backing off lets one thread make many calls in a row, with the data in its own cache.
+      for (int pauses = 64; pauses <= 256; pauses *= 2) {
+        for (int i = 0; i < pauses; ++i) __builtin_ia32_pause();
+        if (!taken_.load(std::memory_order_relaxed) && !taken_.exchange(true, std::memory_order_acquire)) return;
+      }
+      const timespec nap{0, nap_ns};
+      syscall(SYS_nanosleep, &nap, nullptr);  // The C library's function is a cancellation point.
     }
-    while (state_.exchange(kAwaited, std::memory_order_acquire) != kFree) Futex(FUTEX_WAIT_PRIVATE, kAwaited);
   }
 
-  alignas(64) std::atomic<uint32_t> state_ = kFree;
+  alignas(64) std::atomic<bool> taken_ = false;
 };
 
 }  // namespace clsan

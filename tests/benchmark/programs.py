@@ -1,5 +1,6 @@
 """Debian's OpenCL programs, with arguments that make each run for a second or more on a CPU."""
 import shlex
+import sys
 
 OPENCV = """
 import cv2, numpy
@@ -26,6 +27,6 @@ def real_programs() -> dict[str, list[str]]:
         "ffmpeg": shlex.split(
             "ffmpeg -init_hw_device opencl=cl:0.0 -filter_hw_device cl -f lavfi -i testsrc=s=640x360:d=2 "
             "-vf format=yuv420p,hwupload,unsharp_opencl,hwdownload,format=yuv420p -f null -"),
-        "opencv": ["env", "OPENCV_OPENCL_DEVICE=:ALL:0", "/usr/bin/python3", "-c", OPENCV],
-        "pyopencl": ["/usr/bin/python3", "-c", PYOPENCL],
+        "opencv": ["env", "OPENCV_OPENCL_DEVICE=:ALL:0", sys.executable, "-c", OPENCV],
+        "pyopencl": [sys.executable, "-c", PYOPENCL],
     }

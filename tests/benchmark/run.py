@@ -55,6 +55,7 @@ def heading(*cells: str) -> None:
 class Benchmark:
     def __init__(self, options: argparse.Namespace) -> None:
         self.runs: int = options.runs
+        self.peer_runs: int = options.peer_runs or options.runs
         self.only: list[str] = options.only
         self.clsan = str(options.build / "bin/clsan")
         self.workloads = str(options.build / "tests/clsan_workloads")
@@ -67,7 +68,8 @@ class Benchmark:
         results: dict[str, list[Run]] = {name: [] for name in ["bare", *names]}
         for turn in range(self.runs):
             for name in list(results)[::-1 if turn % 2 else 1]:
-                results[name].append(run(self.tools.get(name, []) + command))
+                if name in ("bare", "clsan") or turn < self.peer_runs:
+                    results[name].append(run(self.tools.get(name, []) + command))
         if any(one.status for name in ("bare", "clsan") for one in results[name]):
             sys.exit(f"failed: {shlex.join(command)}")
         return results
@@ -111,8 +113,10 @@ class Benchmark:
         return statistics.median(map(measure, results["bare"])), statistics.median(map(measure, results["clsan"]))
 
     def startup(self) -> None:
-        heading("Start, three launches and exit", "Bare, ms", "clsan, ms")
-        row("whole process", *(f"{1000 * s:.0f}" for s in self.medians(["events", "0"], lambda one: one.seconds)))
+        heading("Whole process", "Bare, ms", "clsan, ms")
+        for name, arguments in (("start, one launch and exit", ["one-launch"]),
+                                ("the same with three matrices to upload, and three kernels", ["events", "0"])):
+            row(name, *(f"{1000 * seconds:.0f}" for seconds in self.medians(arguments, lambda one: one.seconds)))
 
     def scaling(self) -> None:
         heading("Live buffers", "Launch: bare, µs", "clsan", "Retain, release, create, release: bare, µs", "clsan")
@@ -150,6 +154,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"), help="a build folder, with its tests")
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND", help="put before each workload")
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--peer-runs", type=int, help="fewer runs for the peers, if they are slow")
     parser.add_argument("--suite", action="append", choices=suites, help="default: all")
     parser.add_argument("only", nargs="*", help="names of patterns or programs")
     options = parser.parse_args()

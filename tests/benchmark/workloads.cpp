@@ -241,6 +241,11 @@ int main(int argc, char** argv) {
     char device[256];
     Check(clGetDeviceInfo(App().device, CL_DEVICE_NAME, sizeof device, device, nullptr));
     std::puts(device);
+  } else if (name == "one-launch") {
+    App app;
+    const Owned buffer = app.Filled(kBytes);
+    app.Zero(buffer, 0, kBytes);
+    app.Read(buffer, kBytes);
   } else if (all.contains(name)) {
     Workloads().Time(all.at(name), argc > 2 ? std::atoi(argv[2]) : all.at(name).count);
   } else {

@@ -7,7 +7,7 @@ namespace {
 
 // The last parameter of kernel "k", as "type|name" with "const " in front where that applies.
 std::string LastParameter(const std::string& source, uint32_t count) {
-  const KernelInfo kernel{"k", 0, count, std::make_shared<const std::string>(source)};
+  const KernelInfo kernel{"k", count, std::make_shared<const std::string>(source)};
   const Parameter* found = kernel.FindParameter(count - 1);
   return found ? (found->points_to_const ? "const " : "") + found->element_type + '|' + found->name : "unknown";
 }
@@ -26,8 +26,7 @@ TEST(KernelSignature, TellsAConstTargetFromAConstPointer) {
 
 TEST(KernelSignature, KnowsAnAssignmentFromAUse) {
   const auto assigns = [](const std::string& body) {
-    const KernelInfo kernel{"k", 0, 1,
-                            std::make_shared<const std::string>("kernel void k(global int* p) {" + body + "}")};
+    const KernelInfo kernel{"k", 1, std::make_shared<const std::string>("kernel void k(global int* p) {" + body + "}")};
     return kernel.FindParameter(0)->is_assigned_through;
   };
   for (const char* body : {"p[i[0]] = 1;", "if (x) p[0] += 1;", "p[0]++;"}) EXPECT_TRUE(assigns(body)) << body;
@@ -53,7 +52,7 @@ TEST(KernelSignature, SaysNothingOfAnySourceThatStopsEarly) {
 }
 
 TEST(KernelSignature, WithoutSourceAnArgumentHasOnlyItsNumber) {
-  EXPECT_EQ((KernelInfo{"k", 0, 2, nullptr}.MentionArgument(1)), "argument 1");
+  EXPECT_EQ((KernelInfo{"k", 2, nullptr}.MentionArgument(1)), "argument 1");
 }
 
 TEST(KernelSignature, SizesOfTypes) {
