@@ -18,6 +18,10 @@ target_include_directories(clsan_report SYSTEM PRIVATE ${LIBDW_INCLUDE_DIRS})
 target_compile_definitions(clsan_report PUBLIC CLSAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clsan_report PUBLIC ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
 
+# What the library and the rewriter share.
+add_library(clsan_protocol STATIC kernel_checks/protocol.cpp)
+target_link_libraries(clsan_protocol PUBLIC clsan_report PRIVATE nlohmann_json::nlohmann_json)
+
 # The ledger and the checks. They build, and are tested, without the interception.
 add_library(clsan_checks STATIC
   guards/command_checks.cpp
@@ -38,6 +42,14 @@ add_library(clsan_checks STATIC
   host/maps.cpp
   host/snapshot.cpp
   host/uninitialized.cpp
+  kernel_checks/build_options.cpp
+  kernel_checks/coverage.cpp
+  kernel_checks/driver_macros.cpp
+  kernel_checks/faults.cpp
+  kernel_checks/logbook.cpp
+  kernel_checks/rewriter_process.cpp
+  kernel_checks/twin_kernel.cpp
+  kernel_checks/twin_program.cpp
   objects/allocations.cpp
   objects/call.cpp
   objects/census.cpp
@@ -50,6 +62,7 @@ add_library(clsan_checks STATIC
   objects/misuse.cpp
   objects/object.cpp
   objects/quarantine.cpp
+  objects/readbacks.cpp
   objects/records.cpp
   objects/stranded.cpp
   objects/submission.cpp
@@ -66,7 +79,7 @@ add_library(clsan_checks STATIC
   stacks/stack_cache.cpp
   stacks/stacks.cpp)
 target_include_directories(clsan_checks SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIRS})
-target_link_libraries(clsan_checks PUBLIC clsan_report clsan_opencl_headers Threads::Threads)
+target_link_libraries(clsan_checks PUBLIC clsan_protocol clsan_opencl_headers Threads::Threads)
 
 add_library(clsan_layer SHARED
   intercept/argument_handlers.cpp

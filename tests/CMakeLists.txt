@@ -38,13 +38,17 @@ target_compile_options(clsan_harness PUBLIC -g)
 target_link_libraries(clsan_harness PUBLIC
   clsan_client clsan_opencl_headers OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 
-add_executable(random_program helpers/random_program.cpp)
-target_link_libraries(random_program PRIVATE clsan_harness)
-list(APPEND helpers random_program)
+foreach(name random_program run_kernels)
+  add_executable(${name} helpers/${name}.cpp)
+  target_link_libraries(${name} PRIVATE clsan_harness)
+  list(APPEND helpers ${name})
+endforeach()
 
-add_executable(clsan_workloads benchmark/workloads.cpp)
-target_compile_options(clsan_workloads PRIVATE -O2)
-target_link_libraries(clsan_workloads PRIVATE clsan_harness)
+foreach(name workloads kernels)
+  add_executable(clsan_${name} benchmark/${name}.cpp)
+  target_compile_options(clsan_${name} PRIVATE -O2)
+  target_link_libraries(clsan_${name} PRIVATE clsan_harness)
+endforeach()
 
 # Linked twice: into the program that runs the scenarios, and into the tests, which only read their expectations.
 file(GLOB scenario_sources CONFIGURE_DEPENDS scenarios/*.cpp)
@@ -62,7 +66,7 @@ target_compile_definitions(clsan_end_to_end_tests PRIVATE CLSAN_VERSION="${PROJE
 target_link_libraries(clsan_end_to_end_tests PRIVATE clsan_scenario_list clsan_test_support nlohmann_json::nlohmann_json)
 add_dependencies(clsan_end_to_end_tests clsan clsan_scenarios ${helpers})
 gtest_discover_tests(clsan_end_to_end_tests DISCOVERY_TIMEOUT 60
-  PROPERTIES LABELS end_to_end TIMEOUT 300 ENVIRONMENT POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache)
+  PROPERTIES LABELS end_to_end TIMEOUT 300 ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(clsan_unit_tests ${unit_sources})

@@ -38,6 +38,8 @@ target_link_libraries(clsan PRIVATE clsan_viewer clsan_opencl_headers CLI11::CLI
 set_target_properties(clsan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(clsan clsan_layer)
 
+add_subdirectory(rewriter)
+
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(clsan-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(TARGETS clsan clsan_client EXPORT clsan-targets RUNTIME DESTINATION bin INCLUDES DESTINATION include)

@@ -1,10 +1,10 @@
 #include "guards/command_checks.h"
 
 #include <unordered_set>
-#include "guards/inspections.h"
 #include "guards/padding.h"
 #include "guards/schedule.h"
 #include "guards/verdict.h"
+#include "objects/readbacks.h"
 #include "runtime/sampling.h"
 #include "runtime/settings.h"
 #include "runtime/unchecked.h"
@@ -38,7 +38,9 @@ uint64_t Shape(const Launch& launch) {
   return hash;
 }
 
-bool IsReadOnlyArgument(const Access& access) { return access.launch && (access.memory->flags & CL_MEM_READ_ONLY); }
+bool IsReadOnlyArgument(const Access& access) {
+  return access.launch && !access.launch->checks_itself && (access.memory->flags & CL_MEM_READ_ONLY);
+}
 
 // The compiler refuses a store through it, short of a cast.
 bool IsConst(const Access& access) {
@@ -51,7 +53,7 @@ bool IsConst(const Access& access) {
 // An overrun that comes from a wrong size shows the first time that its shape is launched.
 CommandChecks::Care CommandChecks::CareFor(Lock& lock, const Launch& launch) const {
   Launches& state = State(lock);
-  if (submission_.position.gated || InspectionsBackedUp()) return Care::kRoutine;
+  if (submission_.position.gated || ReadbacksBackedUp()) return Care::kRoutine;
   if (IsWatched(lock, *launch.kernel)) return Care::kEverything;
   const Care usual = state.check_all ? Care::kScreened : Care::kRoutine;
   const uint64_t shape = Shape(launch);
@@ -71,7 +73,7 @@ CommandChecks::Care CommandChecks::CareFor(Lock& lock, const Launch& launch) con
 bool CommandChecks::Affords(Lock& lock, size_t bytes, size_t free_bytes) const {
   if (care_ >= Care::kScreened || (care_ == Care::kFirstLaunch && bytes <= free_bytes)) return true;
   const Budget::Duration cost = 3 * InspectionCost({.band = 4096}) + CostOfCopying(bytes);
-  return care_ != Care::kRoutine ? State(lock).new_shapes.Spend(cost) : !InspectionsBackedUp() && Sample(lock, cost);
+  return care_ != Care::kRoutine ? State(lock).new_shapes.Spend(cost) : !ReadbacksBackedUp() && Sample(lock, cost);
 }
 
 Errand& CommandChecks::On(std::optional<Errand>& errand) {
@@ -119,7 +121,8 @@ void CommandChecks::Plan(Lock& lock) {
   }
   care_ = CareFor(lock, *submission_.launch);
   for (const Access& access : submission_.accesses) {
-    if (access.launch && (access.memory->IsView() || !access.memory->guard) && CanHaveStandIn(*access.memory))
+    if (access.launch && !access.launch->checks_itself && (access.memory->IsView() || !access.memory->guard) &&
+        CanHaveStandIn(*access.memory))
       PlanStandIn(lock, access);
   }
   for (Memory* root : submission_.roots) PlanRoot(lock, *root);
@@ -286,7 +289,8 @@ void CommandChecks::Accepted(Lock& lock) {
     Memory& memory = *access.memory;
     if (access.use == Use::kFrees && memory.guard) Discard(lock, std::exchange(memory.guard, nullptr));
     if (!access.launch) continue;
-    if (!memory.IsLinear() && !(memory.flags & CL_MEM_READ_ONLY)) NoteSkip(Skip::kImageArgument);
+    if (!access.launch->checks_itself && !memory.IsLinear() && !(memory.flags & CL_MEM_READ_ONLY))
+      NoteSkip(Skip::kImageArgument);
     if (!access.on_stand_in && memory.root->guard) Suspect(lock, access, memory.root->guard);
     for (const StandIn& stand_in : stand_ins_) {
       if (stand_in.Original().get() != access.memory) continue;

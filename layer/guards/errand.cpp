@@ -128,7 +128,7 @@ void Errand::Publish(Lock& lock, Task& task, const Ticket& follows) {
   if (task.kind == Task::Kind::kCapture) {
     // The launch may yet be refused, and the driver writes into it all the same.
     if (last_)
-      AwaitInspection(lock, {task.guard, guard.memory, {}, {}, 0, last_, follows, task.contents, task.parent->Block()});
+      AwaitInspection(lock, {task.guard, guard.memory, {}, {}, 0, task.contents, task.parent->Block()}, last_, follows);
     return;
   }
   if (task.kind == Task::Kind::kArm) {
@@ -144,8 +144,10 @@ void Errand::Publish(Lock& lock, Task& task, const Ticket& follows) {
   if (!task.enqueued) NoteSkip(Skip::kInspectionFailed);
   // Even half a pair of reads needs its destination kept until it ends.
   if (last_) {
-    AwaitInspection(lock, {task.guard, guard.stands_for ? guard.stands_for : guard.memory, std::move(suspects),
-                           std::move(task.bands), guard.arming, last_, follows, task.contents, task.parent->Block()});
+    AwaitInspection(lock,
+                    {task.guard, guard.stands_for ? guard.stands_for : guard.memory, std::move(suspects),
+                     std::move(task.bands), guard.arming, task.contents, task.parent->Block()},
+                    last_, follows);
   }
   if (guard.discard_when_checked) Discard(lock, task.guard);
 }

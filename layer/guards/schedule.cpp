@@ -2,9 +2,9 @@
 
 #include <unordered_set>
 
-#include "guards/inspections.h"
 #include "guards/verdict.h"
 #include "objects/ledger.h"
+#include "objects/readbacks.h"
 
 #include "guards/errand.h"
 #include "runtime/unchecked.h"
@@ -103,7 +103,7 @@ void TrimPool(Lock& lock, ContextGuards& guards, size_t most) {
 }  // namespace
 
 void CollectNowAndThen() {
-  if (++State().checks_made % kChecksBetweenCollections == 0) CollectInspections(Patience::kNone);
+  if (++State().checks_made % kChecksBetweenCollections == 0) CollectReadbacks(Patience::kNone);
 }
 
 void BeforeWait(Queue& queue) {
@@ -112,7 +112,7 @@ void BeforeWait(Queue& queue) {
   if (!guards || !queue.Owned() || ledger::Inherited(lock, *queue.context)) return;
   Budget& budget = State().batches;
   const bool batch_due =
-      !guards->dirty.empty() && !InspectionsBackedUp() && budget.Spend(InspectionCost(guards->dirty.front()->layout));
+      !guards->dirty.empty() && !ReadbacksBackedUp() && budget.Spend(InspectionCost(guards->dirty.front()->layout));
   if (!batch_due && guards->overdue.empty()) return;
   auto sweep = std::make_shared<Sweep>(lock, queue);
   sweep->AddAll(lock, guards->overdue);
@@ -126,14 +126,14 @@ void BeforeWait(Queue& queue) {
   Sweep::RunAfterUnlock(std::move(sweep));
 }
 
-void AfterWait() { CollectInspections(Patience::kBrief); }
+void AfterWait() { CollectReadbacks(Patience::kBrief); }
 
 void FinishChecks(Queue& queue) {
   {
     Lock lock;
     SweepAll(lock, queue);
   }
-  CollectInspections(Patience::kSettle);
+  CollectReadbacks(Patience::kSettle);
 }
 
 void Retire(Lock& lock, Memory& root) {
@@ -156,7 +156,7 @@ void Retire(Lock& lock, Memory& root) {
 void Settle(Context& context) {
   {
     Lock lock;
-    if (!context.guards) return;
+    if (!context.guards) return AfterUnlock([] { CollectReadbacks(Patience::kSettle); });
     TrimPool(lock, *context.guards, 0);
     context.guards->screener.reset();
   }
@@ -167,7 +167,7 @@ void Settle(Context& context) {
       if (guard->memory->usage.claimed_by == std::thread::id()) Discard(lock, guard);
     }
   }
-  CollectInspections(Patience::kSettle);
+  CollectReadbacks(Patience::kSettle);
 }
 
 void CheckNow() {
@@ -199,7 +199,7 @@ void CheckBeforeExit() {
       if (Queue* queue = As<Queue>(object.get())) SweepAll(lock, *queue);
     }
   }
-  CollectInspections(Patience::kLast);
+  CollectReadbacks(Patience::kLast);
 }
 
 void NoteUnfinished(Lock& lock) {
@@ -207,7 +207,7 @@ void NoteUnfinished(Lock& lock) {
   for (const Ref<Object>& object : ledger::OwnedObjects(lock)) {
     if (object->context && object->context->guards) contexts.insert(object->context->guards.get());
   }
-  size_t unfinished = CountInspections(lock);
+  size_t unfinished = CountReadbacks(lock);
   for (const ContextGuards* guards : contexts) unfinished += guards->dirty.size() + guards->overdue.size();
   NoteSkip(Skip::kNeverInspected, unfinished);
 }

@@ -30,7 +30,7 @@
   X(clReleaseSampler, 1, Release)                                    \
   X(clGetSamplerInfo, 5, Forward)                                    \
   X(clCreateProgramWithSource, 5, CreateProgramWithSource)           \
-  X(clCreateProgramWithBinary, 7, CreateProgram)                     \
+  X(clCreateProgramWithBinary, 7, CreateProgramWithBinary)           \
   X(clRetainProgram, 1, Retain)                                      \
   X(clReleaseProgram, 1, Release)                                    \
   X(clBuildProgram, 6, BuildProgram)                                 \
@@ -101,7 +101,7 @@
   X(clReleaseDevice, 1, Release)                                     \
   X(clCreateImage, 6, CreateImage)                                   \
   X(clCreateProgramWithBuiltInKernels, 5, CreateProgram)             \
-  X(clCompileProgram, 9, BuildProgram)                               \
+  X(clCompileProgram, 9, CompileProgram)                             \
   X(clLinkProgram, 9, LinkProgram)                                   \
   X(clUnloadPlatformCompiler, 1, Forward)                            \
   X(clGetKernelArgInfo, 6, Forward)                                  \

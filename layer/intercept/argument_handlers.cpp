@@ -3,6 +3,7 @@
 #include <cstring>
 #include "host/loans.h"
 #include "intercept/pointer_handlers.h"
+#include "kernel_checks/twin_kernel.h"
 #include "objects/allocations.h"
 #include "objects/ledger.h"
 #include "objects/misuse.h"
@@ -27,6 +28,13 @@ bool IsReallyDeadArgument(const Kernel& kernel, uint32_t index, const Object& ob
   if (IsBuffer(object) || !CanBeArgument(object)) return true;
   const Parameter* parameter = kernel.info->FindParameter(index);
   return parameter ? parameter->takes_object : object.address_reserved;
+}
+
+// For a call that ends with a size and a value.
+KernelSettings::Setter Replayed(auto next, cl_uint name, size_t size, const void* value) {
+  std::optional<std::string> bytes;
+  if (value) bytes.emplace(static_cast<const char*>(value), size);
+  return [=](cl_kernel twin) { return next(twin, name, size, bytes ? bytes->data() : nullptr); };
 }
 
 void AddAccess(Memory& memory, const Launch& launch, uint32_t argument, Access::Use use,
@@ -113,6 +121,12 @@ cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint 
 
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS) return error;
+  if (kernel->twins) {
+    const bool is_null =
+        !value || (size == sizeof(cl_mem) && std::all_of(static_cast<const char*>(value),
+                                                         static_cast<const char*>(value) + size, std::logical_not()));
+    kernel->twins->settings.arguments[index] = {Replayed(call.Next(), index, size, value), size, nullptr, is_null};
+  }
   const Memory* memory = As<Memory>(object);
   argument.digest = memory ? Mix(memory->size, memory->flags) : value ? HashBytes(value, size) : size;
   if (argument.object.get() != object) argument.object = object ? object->shared_from_this() : nullptr;
@@ -128,6 +142,10 @@ cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS || !kernel || index >= kernel->arguments.size()) return error;
   Argument& argument = kernel->arguments[index];
+  if (kernel->twins) {
+    kernel->twins->settings.arguments[index] = {
+        [=, next = call.Next()](cl_kernel twin) { return next(twin, index, pointer); }, 0, pointer, pointer == nullptr};
+  }
   if (pointer && !memory) {
     Lock lock;
     host::StopWatchingUploads(lock);
@@ -150,6 +168,7 @@ cl_int SetKernelExecInfo(CLSAN_CALL(clSetKernelExecInfo)& call, cl_kernel handle
   const cl_int error = call.Forward();
   Kernel* kernel = call.Find<Kernel>(handle);
   if (error != CL_SUCCESS || !kernel) return error;
+  if (kernel->twins) kernel->twins->settings.exec_info[name] = Replayed(call.Next(), name, size, value);
   if (lists_pointers) kernel->indirect = std::move(listed);
 
   constexpr cl_kernel_exec_info kOpenings[] = {

@@ -6,6 +6,7 @@
 #include "guards/schedule.h"
 #include "intercept/command.h"
 #include "intercept/process.h"
+#include "kernel_checks/logbook.h"
 #include "objects/allocations.h"
 #include "objects/leaks.h"
 #include "objects/ledger.h"
@@ -48,6 +49,7 @@ void Ignore(const void* handle) {
 
 uint64_t CheckGuards() {
   static constinit std::atomic<uint64_t> told = 0;
+  kernel_checks::ReadAllLogbooks();
   guards::CheckNow();
   {
     Lock lock;

@@ -7,6 +7,7 @@
 #include "host/loans.h"
 #include "host/maps.h"
 #include "host/uninitialized.h"
+#include "kernel_checks/logbook.h"
 #include "objects/census.h"
 #include "objects/ledger.h"
 #include "objects/stranded.h"
@@ -24,6 +25,16 @@ void NoteWait(Lock& lock) {
   census::NoteWait(lock);
   host::ReturnLoans(lock);
   host::WatchReadyMaps(lock);
+}
+
+void BeforeWait(Queue& queue) {
+  kernel_checks::ReadLogbooks(queue);
+  guards::BeforeWait(queue);
+}
+
+void FinishChecks(Queue& queue) {
+  kernel_checks::ReadLogbooks(queue);
+  guards::FinishChecks(queue);
 }
 
 void Command::UseNamedMemory(Access::Use use) {
@@ -115,7 +126,7 @@ cl_int Command::Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue) {
     lends = lends || access.memory->IsPointer() || access.memory->root->more->host_pointer;
   }
   if (event_out_ || launch || (lends && !blocking)) call.Site();
-  if (blocking && queue) guards::BeforeWait(*queue);
+  if (blocking && queue) BeforeWait(*queue);
 
   WaitWatch watch;
   std::optional<guards::CommandChecks> checks(std::in_place, *this);

@@ -9,6 +9,11 @@ namespace clsan {
 // The program has learnt that commands have ended, and the ordering model has been told.
 void NoteWait(Lock& lock);
 
+// The program is about to wait for the queue, which may as well carry clsan's reads.
+void BeforeWait(Queue& queue);
+// Checks all that was launched on the queue.
+void FinishChecks(Queue& queue);
+
 // Takes one command to the driver, through the ordering model and the checks, and tracks its event.
 class Command : public Submission {
  public:
@@ -42,6 +47,12 @@ class Command : public Submission {
 
   template <class R, class... Args>
   R Submit(Invocation<R(Args...)>& typed) {
+    return Submit(typed, [&] { return typed.Forward(); });
+  }
+
+  // `forward` passes the call on, once its wait list and event have been set.
+  template <class R, class... Args>
+  R Submit(Invocation<R(Args...)>& typed, auto forward) {
     using Typed = Invocation<R(Args...)>;
     R result{};
     Submit([&]([[maybe_unused]] WaitList list, [[maybe_unused]] cl_event* event) {
@@ -51,7 +62,7 @@ class Command : public Submission {
         std::get<kList>(typed.arguments) = list.events;
       }
       if constexpr (Typed::template kHas<cl_event*>) std::get<cl_event*>(typed.arguments) = event;
-      result = typed.Forward();
+      result = forward();
       if constexpr (std::is_pointer_v<R>) {
         return result ? CL_SUCCESS : CL_MAP_FAILURE;
       } else {

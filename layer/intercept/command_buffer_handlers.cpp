@@ -2,6 +2,7 @@
 
 #include "intercept/argument_handlers.h"
 #include "intercept/process.h"
+#include "kernel_checks/twin_kernel.h"
 #include "objects/ledger.h"
 #include "objects/misuse.h"
 #include "runtime/unchecked.h"
@@ -44,7 +45,11 @@ cl_int RecordLaunch(RecordLaunchCall& call, cl_command_buffer_khr, cl_command_qu
   Launch launch{kernel->info.get(), Range(dimensions, offset, global, local)};
   std::pmr::vector<Access> accesses(call.Scratch());
   if (!BindArguments(call, *kernel, launch, accesses)) return CL_INVALID_KERNEL_ARGS;
-  const cl_int error = call.Forward();
+  const auto record = [&](cl_kernel chosen) {
+    std::get<cl_kernel>(call.arguments) = chosen;
+    return call.Forward();
+  };
+  const cl_int error = kernel->twins ? kernel_checks::RecordUnchecked(*kernel, record) : record(handle);
   if (error == CL_SUCCESS) NoteRecorded(call, &launch, accesses);
   return error;
 }

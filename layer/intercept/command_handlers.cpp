@@ -7,6 +7,7 @@
 #include "host/loans.h"
 #include "intercept/argument_handlers.h"
 #include "intercept/process.h"
+#include "kernel_checks/twin_kernel.h"
 #include "objects/ledger.h"
 
 namespace clsan {
@@ -21,7 +22,17 @@ cl_int LaunchKernel(Typed& call, cl_kernel handle, const Range& range) {
   Launch launch{.kernel = kernel->info.get(), .range = range, .handle = handle};
   command.launch = &launch;
   if (!BindArguments(call, *kernel, launch, command.accesses)) return CL_INVALID_KERNEL_ARGS;
-  return command.Submit(call);
+  if (!kernel->twins) return command.Submit(call);
+
+  kernel_checks::TwinLaunch twin(command, *kernel, launch);
+  const cl_int error = command.Submit(call, [&] {
+    return twin.Enqueue([&](cl_kernel chosen) {
+      std::get<cl_kernel>(call.arguments) = chosen;
+      return call.Forward();
+    });
+  });
+  if (error == CL_SUCCESS) twin.Accepted(command.ticket);
+  return error;
 }
 
 // Put in front of a native kernel's arguments. Native kernels are specified only for whole buffers, so clsan passes the

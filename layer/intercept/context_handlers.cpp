@@ -3,6 +3,8 @@
 #include "guards/padding.h"
 #include "guards/schedule.h"
 #include "host/loans.h"
+#include "intercept/command.h"
+#include "kernel_checks/logbook.h"
 #include "objects/ledger.h"
 #include "runtime/journal.h"
 
@@ -105,7 +107,8 @@ cl_int GetContextInfo(CLSAN_CALL(clGetContextInfo)& call, cl_context handle, cl_
   size_t hidden = 0;
   {
     Lock lock;
-    hidden = guards::HiddenBuffers(lock, *context);
+    hidden =
+        guards::HiddenBuffers(lock, *context) + kernel_checks::CountLogbooks(lock, *context) + context->twin_programs;
   }
   auto& references = *static_cast<cl_uint*>(value);
   if (error == CL_SUCCESS && hidden > 0 && references > hidden && CountsBuffers(handle, references)) {
@@ -119,7 +122,7 @@ cl_int GetQueueInfo(CLSAN_CALL(clGetCommandQueueInfo)& call, cl_command_queue ha
   Queue* queue = call.Find<Queue>(handle);
   // Some drivers count a reference for each event, and clsan keeps events until their checks are done.
   if (name == CL_QUEUE_REFERENCE_COUNT && queue && queue->context) {
-    guards::FinishChecks(*queue);
+    FinishChecks(*queue);
     GiveBackEverything(*queue->context);
   }
   return call.Forward();

@@ -93,7 +93,7 @@ cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*
     }
   }
   if (!call.Objects().empty()) {
-    if (Queue* queue = As<Queue>(call.Objects().back()->owner.get())) guards::BeforeWait(*queue);
+    if (Queue* queue = As<Queue>(call.Objects().back()->owner.get())) BeforeWait(*queue);
   }
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS && error != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return error;
@@ -110,7 +110,7 @@ cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*
 cl_int Finish(CLSAN_CALL(clFinish)& call, cl_command_queue handle) {
   Queue* queue = call.Find<Queue>(handle);
   if (!queue) return call.Forward();
-  guards::BeforeWait(*queue);
+  BeforeWait(*queue);
   Ticket everything;
   WaitWatch watch;
   {

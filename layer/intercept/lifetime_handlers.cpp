@@ -4,6 +4,8 @@
 #include "guards/schedule.h"
 #include "guards/siblings.h"
 #include "host/loans.h"
+#include "intercept/command.h"
+#include "kernel_checks/logbook.h"
 #include "objects/ledger.h"
 #include "objects/misuse.h"
 #include "objects/stranded.h"
@@ -81,6 +83,7 @@ void GiveBackEverything(Context& context) {
     context.quarantine.Drain(lock);
   }
   guards::Settle(context);
+  kernel_checks::DropSpareLogbooks(context);
 }
 
 void MakeRoom(Context* context, uint64_t size) {
@@ -155,7 +158,7 @@ cl_int ReleaseObject(Call& call, Object* object, FunctionRef<cl_int()> forward, 
     }
   }
   if (queue && last && !queue->on_device) {
-    guards::FinishChecks(*queue);
+    FinishChecks(*queue);
     Driver().clFlush(queue->Get());
   }
   if (give_back) GiveBackEverything(*object->context);

@@ -8,13 +8,15 @@
 
 #include <sys/syscall.h>
 #include <unwind.h>
-#include "guards/inspections.h"
 #include "guards/schedule.h"
 #include "host/loans.h"
 #include "intercept/heap_adapter.h"
+#include "kernel_checks/logbook.h"
+#include "kernel_checks/rewriter_process.h"
 #include "objects/census.h"
 #include "objects/leaks.h"
 #include "objects/ledger.h"
+#include "objects/readbacks.h"
 #include "objects/stranded.h"
 #include "report/symbolizer.h"
 #include "runtime/journal.h"
@@ -44,7 +46,7 @@ void StartInChild() {
   UnlockAll();
   checked_process = getpid();
   journal::ForgetParent();
-  ForgetInspections();
+  ForgetReadbacks();
   Lock lock;
   ledger::DisownAll(lock);
 }
@@ -71,7 +73,7 @@ void PrepareForReport() {
 }
 
 bool Start() {
-  if (CurrentSettings().kernel_checks) NoteSkip(Skip::kNoKernelChecks);
+  if (CurrentSettings().kernel_checks) kernel_checks::FindRewriter();
   if (!CanUnwind()) NoteSkip(Skip::kNoUnwinder);
   if (PythonIsUnknown()) NoteSkip(Skip::kUnknownPython);
   host::SetFreeIsSeen(InterposesFree());
@@ -85,7 +87,9 @@ bool Start() {
 
 void LastCheck() {
   try {
-    if (CanFinish()) guards::CheckBeforeExit();
+    if (!CanFinish()) return;
+    kernel_checks::ReadAllLogbooks();
+    guards::CheckBeforeExit();
   } catch (const std::exception&) {
     GiveUp();
   }
@@ -100,6 +104,7 @@ int Report(int status) {
     {
       Lock lock;
       guards::NoteUnfinished(lock);
+      kernel_checks::NoteUnreadLogbooks(lock);
       const std::vector<Ref<Object>> owned = ledger::OwnedObjects(lock);
       findings = DescribeLeaks(lock, owned);
       for (const Ref<Object>& object : owned) {

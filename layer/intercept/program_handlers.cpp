@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "kernel_checks/twin_kernel.h"
 #include "objects/ledger.h"
+#include "runtime/settings.h"
 #include "support/hash.h"
 
 namespace clsan {
@@ -58,14 +60,24 @@ Ref<Kernel> DescribeKernel(Program* program, cl_kernel handle, const char* known
   if (!info || info->argument_count != arguments)
     info = std::make_shared<KernelInfo>(name, arguments, program ? program->source : nullptr);
   kernel->info = info;
+  if (CurrentSettings().kernel_checks) {
+    kernel->twins = std::make_shared<KernelTwins>(
+        KernelTwins{program ? program->twins : nullptr, {std::vector<KernelSettings::Argument>(arguments), {}}});
+  }
   return kernel;
 }
 
-}  // namespace
+using BuildForwarder = FunctionRef<cl_int(BuildCallback, void*)>;
 
-cl_int RunBuild(Program* program, BuildCallback callback, void* data,
-                FunctionRef<cl_int(BuildCallback, void*)> forward) {
-  DrainKernels(program);
+bool BuildBegan(cl_int error) {
+  return error == CL_SUCCESS || error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE;
+}
+
+std::span<const cl_device_id> Listed(cl_uint count, const cl_device_id* devices) {
+  return {devices, devices ? count : 0};
+}
+
+cl_int ForwardBuild(Program* program, BuildCallback callback, void* data, BuildForwarder forward) {
   if (!callback) return forward(callback, data);
   const Ref<BuildNotice> notice(new BuildNotice{callback, data, CallbackHold(program)});
   void* lent = Lend(notice);
@@ -77,11 +89,29 @@ cl_int RunBuild(Program* program, BuildCallback callback, void* data,
         due->callback(handle, due->data);
       },
       lent);
-  const bool never_began =
-      error != CL_SUCCESS && error != CL_BUILD_PROGRAM_FAILURE && error != CL_COMPILE_PROGRAM_FAILURE;
-  if (never_began && !notice->given) Reclaim<BuildNotice>(lent);
+  if (!BuildBegan(error) && !notice->given) Reclaim<BuildNotice>(lent);
   return error;
 }
+
+// For both calls, which end with the callback and its data.
+template <class Typed>
+cl_int RunBuild(Typed& call, Program* program, const kernel_checks::Build& build) {
+  DrainKernels(program);
+  const bool has_twins = program && CurrentSettings().kernel_checks;
+  Ref<const ProgramTwins> earlier =
+      has_twins ? std::exchange(program->twins, kernel_checks::BuildTwins(*program, build)) : nullptr;
+  auto& callback = std::get<Typed::kCount - 2>(call.arguments);
+  auto& data = std::get<Typed::kCount - 1>(call.arguments);
+  const cl_int error = ForwardBuild(program, callback, data, [&](BuildCallback wrapper, void* wrapped) {
+    callback = wrapper;
+    data = wrapped;
+    return call.Forward();
+  });
+  if (has_twins && !BuildBegan(error)) program->twins = std::move(earlier);
+  return error;
+}
+
+}  // namespace
 
 namespace handlers {
 
@@ -97,11 +127,45 @@ cl_program CreateProgramWithSource(CLSAN_CALL(clCreateProgramWithSource)& call, 
   });
 }
 
-cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_uint, const cl_device_id*, const char*,
-                       cl_uint, const cl_program*, BuildCallback callback, void* data, cl_int*) {
+cl_program CreateProgramWithBinary(CLSAN_CALL(clCreateProgramWithBinary)& call, cl_context, cl_uint count,
+                                   const cl_device_id* devices, const size_t* sizes, const unsigned char** binaries,
+                                   cl_int*, cl_int*) {
+  return Create(call, [&](auto) {
+    auto program = std::make_shared<Program>();
+    if (CurrentSettings().kernel_checks)
+      program->twins = kernel_checks::NoteBinaries(Listed(count, devices), sizes, binaries);
+    return program;
+  });
+}
+
+cl_int BuildProgram(CLSAN_CALL(clBuildProgram)& call, cl_program handle, cl_uint count, const cl_device_id* devices,
+                    const char* options, BuildCallback, void*) {
+  return RunBuild(call, call.Find<Program>(handle), {Listed(count, devices), options});
+}
+
+cl_int CompileProgram(CLSAN_CALL(clCompileProgram)& call, cl_program handle, cl_uint count, const cl_device_id* devices,
+                      const char* options, cl_uint header_count, const cl_program* headers, const char** header_names,
+                      BuildCallback, void*) {
+  kernel_checks::Build build{Listed(count, devices), options, /*is_unit=*/true};
+  for (cl_uint i = 0; CurrentSettings().kernel_checks && headers && header_names && i < header_count; ++i) {
+    const Program* header = call.Find<Program>(headers[i]);
+    if (header && header->source && header_names[i]) build.headers.emplace(header_names[i], *header->source);
+  }
+  return RunBuild(call, call.Find<Program>(handle), build);
+}
+
+cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_uint count, const cl_device_id* devices,
+                       const char* options, cl_uint input_count, const cl_program* inputs, BuildCallback callback,
+                       void* data, cl_int*) {
   const auto notice = std::make_shared<LinkNotice>(LinkNotice{callback, data, std::make_shared<Program>()});
   notice->program->created = call.Site();
   if (Object* owner = call.FindObject(context)) notice->program->owner = owner->shared_from_this();
+  if (Context* owner = call.Find<Context>(context);
+      owner && inputs && input_count > 0 && CurrentSettings().kernel_checks) {
+    std::vector<const Program*> parts;
+    for (cl_program input : std::span(inputs, input_count)) parts.push_back(call.Find<Program>(input));
+    notice->program->twins = kernel_checks::LinkTwins(*owner, {Listed(count, devices), options}, parts);
+  }
   if (callback) {
     std::get<7>(call.arguments) = Lend(notice);
     std::get<6>(call.arguments) = [](cl_program handle, void* pending) {
@@ -122,10 +186,14 @@ cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_u
   return handle;
 }
 
-cl_int GetProgramInfo(CLSAN_CALL(clGetProgramInfo)& call, cl_program handle, cl_program_info name, size_t, void*,
+cl_int GetProgramInfo(CLSAN_CALL(clGetProgramInfo)& call, cl_program handle, cl_program_info name, size_t, void* value,
                       size_t*) {
   if (name == CL_PROGRAM_REFERENCE_COUNT) DrainKernels(call.Find<Program>(handle));
-  return call.Forward();
+  const cl_int error = call.Forward();
+  const Program* program = call.Find<Program>(handle);
+  if (error == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value && program)
+    kernel_checks::RememberBinaries(*program, static_cast<unsigned char**>(value));
+  return error;
 }
 
 cl_int GetKernelInfo(CLSAN_CALL(clGetKernelInfo)& call, cl_kernel handle, cl_kernel_info name, size_t, void*, size_t*) {
@@ -160,6 +228,7 @@ cl_kernel CloneKernel(CLSAN_CALL(clCloneKernel)& call, cl_kernel original, cl_in
       clone->owner = source->owner;
       clone->arguments = source->arguments;
       clone->indirect = source->indirect;
+      if (source->twins) clone->twins->settings = source->twins->settings;
       clone->indirect_access = source->indirect_access;
     }
     return clone;

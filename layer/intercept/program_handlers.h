@@ -7,10 +7,6 @@ namespace clsan {
 
 using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
 
-// Forwards a build, with the callback and its data that it should be given.
-cl_int RunBuild(Program* program, BuildCallback callback, void* data,
-                FunctionRef<cl_int(BuildCallback, void*)> forward);
-
 namespace handlers {
 
 cl_program CreateProgram(auto& call, auto... /*arguments*/) {
@@ -20,20 +16,18 @@ cl_program CreateProgram(auto& call, auto... /*arguments*/) {
 cl_program CreateProgramWithSource(CLSAN_CALL(clCreateProgramWithSource)& call, cl_context, cl_uint count,
                                    const char** strings, const size_t* lengths, cl_int*);
 
-template <class Typed>
-cl_int BuildProgram(Typed& call, cl_program handle, auto... /*rest*/) {
-  auto& callback = std::get<Typed::kCount - 2>(call.arguments);
-  auto& data = std::get<Typed::kCount - 1>(call.arguments);
-  return RunBuild(call.template Find<Program>(handle), callback, data, [&](BuildCallback wrapper, void* wrapped) {
-    callback = wrapper;
-    data = wrapped;
-    return call.Forward();
-  });
-}
-
-cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_uint, const cl_device_id*, const char*,
-                       cl_uint, const cl_program*, BuildCallback callback, void* data, cl_int*);
-cl_int GetProgramInfo(CLSAN_CALL(clGetProgramInfo)& call, cl_program handle, cl_program_info name, size_t, void*,
+cl_program CreateProgramWithBinary(CLSAN_CALL(clCreateProgramWithBinary)& call, cl_context, cl_uint count,
+                                   const cl_device_id* devices, const size_t* sizes, const unsigned char** binaries,
+                                   cl_int*, cl_int*);
+cl_int BuildProgram(CLSAN_CALL(clBuildProgram)& call, cl_program handle, cl_uint count, const cl_device_id* devices,
+                    const char* options, BuildCallback, void*);
+cl_int CompileProgram(CLSAN_CALL(clCompileProgram)& call, cl_program handle, cl_uint count, const cl_device_id* devices,
+                      const char* options, cl_uint header_count, const cl_program* headers, const char** header_names,
+                      BuildCallback, void*);
+cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_uint count, const cl_device_id* devices,
+                       const char* options, cl_uint input_count, const cl_program* inputs, BuildCallback callback,
+                       void* data, cl_int*);
+cl_int GetProgramInfo(CLSAN_CALL(clGetProgramInfo)& call, cl_program handle, cl_program_info name, size_t, void* value,
                       size_t*);
 
 cl_int GetKernelInfo(CLSAN_CALL(clGetKernelInfo)& call, cl_kernel handle, cl_kernel_info name, size_t, void*, size_t*);

@@ -25,7 +25,7 @@ class Call {
     kUsed,
     kListed,
     kReleased,
-    kGlancedAt,  // By a call that does not block and copies no reference from Objects(). See ledger::FindRecent.
+    kGlancedAt,  // By a call that starts nothing which could release it, and that keeps no reference from Objects().
   };
 
   // The usual case of Resolve, which needs no Lock. Returns false if it must be tried after all.

@@ -20,6 +20,9 @@ class Siblings;
 struct Mapping;
 struct Queue;
 struct ContextGuards;
+struct ContextLogbooks;
+struct ProgramTwins;
+struct KernelTwins;
 
 struct Context : Object {
   static constexpr HandleType kHandleType = HandleType::kContext;
@@ -39,6 +42,8 @@ struct Context : Object {
   std::vector<std::weak_ptr<Queue>> queues;
   Quarantine quarantine;
   Ref<ContextGuards> guards;
+  Ref<ContextLogbooks> logbooks;
+  std::atomic<size_t> twin_programs = 0;
 };
 
 struct Queue : Object {
@@ -139,11 +144,13 @@ struct Program : Object {
 
   void Bury() override {
     source.reset();
+    twins.reset();
     kernels.clear();
   }
 
   Ref<const std::string> source;
   std::map<std::string, Ref<const KernelInfo>> kernels;
+  Ref<const ProgramTwins> twins;
 };
 
 struct Argument {
@@ -158,12 +165,13 @@ struct Kernel : Object {
 
   cl_kernel Get() const { return static_cast<cl_kernel>(handle); }
   void Describe(Finding& finding) const override { finding.kernels = {info->name}; }
-  void Bury() override {
-    arguments.clear();
-    indirect.clear();
-  }
+
+  void Bury() override { twins.reset(); }
 
   Ref<const KernelInfo> info;
+  Ref<KernelTwins>
+      twins;  // Null without kernel checks.
+              // Kept when it dies: a launch borrows them, and some drivers run the kernel before its call returns.
   std::vector<Argument> arguments;
   std::vector<Ref<Memory>> indirect;  // What its exec info says that it reaches through pointers.
   uint32_t indirect_access = 0;       // A bit for each setting that lets it reach any allocation.

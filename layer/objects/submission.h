@@ -26,6 +26,7 @@ struct Launch {
   uint64_t arguments_digest = 0;
   cl_kernel handle = nullptr;  // Null in a command buffer, where the arguments are fixed.
   bool reaches_unlisted_pointers = false;
+  bool checks_itself = false;  // It goes to a twin with kernel checks.
 };
 
 // How a command uses one memory object.

@@ -84,6 +84,7 @@ const Frame* Stack::UserFrame() const {
 void Finding::Absorb(const Finding& other) {
   count += other.count;
   bytes += other.bytes;
+  if (!accesses.empty() && !other.accesses.empty()) accesses[0].hits += other.accesses[0].hits;
   if (kind != Kind::kLeak) return;  // The first occurrence speaks for the rest.
   if (size != other.size) size = 0;
   AddNames(names, other.names);
@@ -97,6 +98,9 @@ std::string Identity(const Finding& finding) {
   for (const Site& site : finding.sites) identity += Cat("|", site.stack);
   // Generic code launches many kernels from one line, and each needs its own fix.
   if (finding.kind != Kind::kLeak) identity += Cat("|", Join(finding.kernels, "|"));
+  for (const KernelAccess& access : finding.accesses)
+    identity += Cat("|", access.file, ":", access.line, ":", access.column, "|", access.expression, "|",
+                    Join(finding.names, "|"));
   return identity;
 }
 
@@ -114,6 +118,21 @@ std::string Headline(const Finding& finding) {
   text += " never released";
   if (finding.bytes != finding.size) text += Cat(", holding ", Counted(finding.bytes, "byte"), " in all");
   return text;
+}
+
+std::vector<std::string> Details(const Finding& finding) {
+  std::vector<std::string> lines;
+  for (const KernelAccess& access : finding.accesses) {
+    std::vector<std::string> ids;
+    for (const uint64_t id : access.work_item) ids.push_back(Cat(id));
+    lines = {Cat("at ", access.file, ":", access.line, ":", access.column, " in ", access.function),
+             Cat("| ", access.text)};
+    lines.push_back(Cat("the access is ", access.expression));
+    lines.push_back(
+        Cat("first by work-item (", Join(ids, ", "), "); ", Counted(access.hits, "hit"), ", made harmless"));
+  }
+  lines.insert(lines.end(), finding.details.begin(), finding.details.end());
+  return lines;
 }
 
 }  // namespace clsan

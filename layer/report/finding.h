@@ -26,7 +26,9 @@ enum class Severity { kError, kWarning };
   X(kHostMemoryChanged, "host-memory-changed", kWarning, "An upload's source changed before the program waited.")    \
   X(kUninitializedRead, "uninitialized-read", kWarning, "A read of memory that nothing can have written.")           \
   X(kGrowth, "growth", kWarning, "A site whose live objects keep rising, though all are released in the end.")       \
-  X(kStrandedUserEvent, "stranded-user-event", kWarning, "A user event never completed, while commands wait on it.")
+  X(kStrandedUserEvent, "stranded-user-event", kWarning, "A user event never completed, while commands wait on it.") \
+  X(kOutOfBoundsRead, "out-of-bounds-read", kError, "A read outside a memory object or an array, by a kernel.")      \
+  X(kReadFromWriteOnly, "read-from-write-only", kError, "A read of a write-only buffer by a kernel.")
 
 enum class Kind {
 #define X(enumerator, ...) enumerator,
@@ -118,6 +120,20 @@ struct Damage {
   bool reaches_edge = false;
 };
 
+// A place in a kernel's source at which accesses were stopped, and the first of them.
+struct KernelAccess {
+  std::string file{};
+  uint32_t line = 0;
+  uint32_t column = 0;
+  std::string function{};
+  std::string text{};        // Of the line.
+  std::string expression{};  // With macros expanded.
+  std::vector<uint64_t> work_item{};
+  int64_t offset = 0;  // From the object's first byte. Both are zero for an image.
+  uint64_t size = 0;
+  uint64_t hits = 0;
+};
+
 struct Finding {
   Kind kind = Kind::kLeak;
   uint64_t count = 1;
@@ -132,6 +148,7 @@ struct Finding {
   std::vector<Site> history{};  // These only explain it.
   std::vector<Kept> keeps{};
   std::vector<Damage> damage{};
+  std::vector<KernelAccess> accesses{};  // At most one.
 
   // Adds another occurrence of the same finding. Both must name their stacks from the same table.
   void Absorb(const Finding& other);
@@ -149,6 +166,8 @@ void ForEachStack(AnyFinding& finding, Visit visit) {
 std::string Identity(const Finding& finding);
 
 std::string Headline(const Finding& finding);
+// The lines under the headline.
+std::vector<std::string> Details(const Finding& finding);
 
 // "4000-byte buffer", "kernel".
 std::string SizedNoun(std::string_view object, uint64_t size);

@@ -53,6 +53,10 @@ void AssignFingerprints(Report& report) {
     std::string text = Cat(Info(finding.kind).name, "|", finding.object, "|",
                            finding.kind != Kind::kLeak && finding.kernels.size() == 1 ? finding.kernels[0] : "");
     std::vector<uint64_t> lines;
+    for (const KernelAccess& access : finding.accesses) {
+      text += Cat("|", access.function, "|", access.expression);
+      lines.insert(lines.end(), {access.line, access.column});
+    }
     for (const Site& site : finding.sites) {
       const Stack& stack = report.stacks[site.stack];
       if (!has_suspects || site.role == kCreated) text += Cat("|", Describe(stack));

@@ -16,6 +16,16 @@ bool WasRetained(const Finding& finding) {
                      [](const Site& site) { return site.role == kRetained; });
 }
 
+constexpr const char* kRoundedUp =
+    "there are more work-items than elements; if the global size is rounded up, the kernel needs `if (i < n)`";
+
+std::string AccessHint(const Finding& finding) {
+  const KernelAccess& access = finding.accesses[0];
+  const bool starts_at_end = finding.size != 0 && static_cast<uint64_t>(access.offset) == finding.size;
+  return starts_at_end && access.work_item.size() == 1 && access.work_item[0] * access.size == finding.size ? kRoundedUp
+                                                                                                            : "";
+}
+
 std::string OverrunHint(const Finding& finding) {
   if (finding.damage.size() != 1 || finding.damage[0].first < 0 || finding.size == 0) return "";
   const Damage& damage = finding.damage[0];
@@ -25,8 +35,7 @@ std::string OverrunHint(const Finding& finding) {
     return Cat("exactly ", end / finding.size,
                " times the size was written; was the size given in elements and not in bytes?");
   }
-  if (HasDetail(finding, "but it holds"))
-    return "there are more work-items than elements; if the global size is rounded up, the kernel needs `if (i < n)`";
+  if (HasDetail(finding, "but it holds")) return kRoundedUp;
   return end - finding.size <= 8 ? "this looks like one element too many: a <= for a <, or a terminator with no room"
                                  : "";
 }
@@ -34,6 +43,7 @@ std::string OverrunHint(const Finding& finding) {
 }  // namespace
 
 std::string Hint(const Finding& finding) {
+  if (!finding.accesses.empty()) return AccessHint(finding);
   if (finding.kind == Kind::kOutOfBoundsWrite) return OverrunHint(finding);
   if (finding.kind == Kind::kLeak && finding.object == "mapping")
     return "each map needs an unmap, even if the buffer is released";

@@ -88,6 +88,8 @@ struct Totals {
   uint64_t buffers = 0;
   uint64_t guarded_buffers = 0;
   uint64_t launches = 0;
+  uint64_t checked_launches = 0;  // With kernel checks.
+  uint64_t checked_kernels = 0;
 };
 
 // Present only if the process lived to report.

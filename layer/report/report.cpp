@@ -58,6 +58,8 @@ class Builder {
       report_.totals.buffers += totals.buffers;
       report_.totals.guarded_buffers += totals.guarded_buffers;
       report_.totals.launches += totals.launches;
+      report_.totals.checked_launches += totals.checked_launches;
+      report_.totals.checked_kernels += totals.checked_kernels;
     }
   }
 

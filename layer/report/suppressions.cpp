@@ -56,6 +56,9 @@ bool Suppression::Matches(const Finding& finding, const std::vector<Stack>& stac
   // Of a list of suspects, all must match: the culprit may be any of them.
   const auto matches = [&](const std::string& kernel) { return MatchesPattern(pattern, kernel); };
   if (!finding.kernels.empty() && std::all_of(finding.kernels.begin(), finding.kernels.end(), matches)) return true;
+  for (const KernelAccess& access : finding.accesses) {
+    if (matches(access.function) || matches(access.file)) return true;
+  }
   return any_site([&](const Stack& stack) { return MatchesStack(pattern, stack); });
 }
 

@@ -46,7 +46,7 @@ class FindingWriter {
 
   std::string Write(const ReportedFinding& finding) {
     text_ = FormatHeadline(report_, finding, style_);
-    for (const std::string& detail : finding.details) Line(1, nullptr, detail);
+    for (const std::string& detail : Details(finding)) Line(1, nullptr, detail);
     if (const std::string hint = Hint(finding); !hint.empty()) Line(1, kGreen, "hint: " + hint);
     if (report_.processes.size() > 1 && !finding.processes.empty())
       Line(1, nullptr, Cat("in ", FormatProcesses(report_, finding)));
@@ -141,6 +141,7 @@ std::string Summary(const Report& report) {
   if (std::any_of(report.processes.begin(), report.processes.end(), is_complete)) {
     text += Cat("; ", Counted(totals.objects, "object"), " tracked, ", totals.guarded_buffers, " of ",
                 Counted(totals.buffers, "buffer"), " guarded, ", Counted(totals.launches, "launch"));
+    if (totals.checked_launches != 0) text += Cat(" (", totals.checked_launches, " with kernel checks)");
   }
   if (report.processes.size() > 1) text += Cat("; ", Counted(report.processes.size(), "process"));
   if (!report.Complete()) text += "; incomplete";

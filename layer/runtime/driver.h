@@ -39,7 +39,7 @@ std::string QueryText(Function query, Handle handle, cl_uint name) {
   return text.data();
 }
 
-// One reference of clsan's own. It may be dropped under the Lock.
+// One reference of clsan's own, or null. It may be dropped under the Lock.
 template <class Handle, auto Release>
 class Owned {
  public:
@@ -47,7 +47,7 @@ class Owned {
   Owned(const Owned&) = delete;
   Owned& operator=(const Owned&) = delete;
   ~Owned() {
-    AfterUnlock([handle = handle_] { (Driver().*Release)(handle); });
+    if (handle_) AfterUnlock([handle = handle_] { (Driver().*Release)(handle); });
   }
 
   const Handle& Get() const { return handle_; }
@@ -58,6 +58,9 @@ class Owned {
 
 using OwnedEvent = Owned<cl_event, &cl_icd_dispatch::clReleaseEvent>;
 using OwnedBuffer = Owned<cl_mem, &cl_icd_dispatch::clReleaseMemObject>;
+
+using OwnedProgram = Owned<cl_program, &cl_icd_dispatch::clReleaseProgram>;
+using OwnedKernel = Owned<cl_kernel, &cl_icd_dispatch::clReleaseKernel>;
 
 struct WaitList {
   cl_uint count = 0;

@@ -31,11 +31,12 @@ class Journal {
 
   // Returns whether it is an error that has not been seen before and is not suppressed.
   bool Raise(Finding finding) {
+    const uint64_t added = finding.count;
     const uint32_t id = Add(std::move(finding));
     const Finding& merged = recording_.findings[id];
-    if (std::has_single_bit(merged.count))
+    if (std::bit_width(merged.count) != std::bit_width(merged.count - added))
       file_.Append(FindingRecord{id, merged});  // Keeps a faulty loop's recording small.
-    if (merged.count > 1) return false;
+    if (merged.count > added) return false;
 
     const Report report = ReportOn({merged});
     if (report.findings.empty()) return false;

@@ -11,22 +11,25 @@ namespace clsan {
 
 // Each option is a key of CLSAN_OPTIONS and, with dashes for underscores, a flag of the launcher.
 // X(type, key, default, syntax, help). The syntax of a number is its range; that of a choice, its words.
-#define CLSAN_OPTION_LIST(X)                                                                                       \
-  X(std::string, output, "", "DIR", "Keep a recording of each process in this folder")                             \
-  X(std::string, log_file, "", "FILE", "Launcher: also write the report here, as ctest -T memcheck counts it")     \
-  X(uint64_t, error_exitcode, 23, "0..255", "Exit status in place of 0 when there is an error")                    \
-  X(std::string, suppressions, "", "FILE", "Hide the findings that this file's rules match")                       \
-  X(bool, default_suppressions, true, "", "Hide the singletons that OpenCV keeps on purpose; on unless set to 0")  \
-  X(bool, gen_suppressions, false, "", "Print a suppression rule for each finding")                                \
-  X(uint64_t, min_leak_count, 1, "1..1000000000", "Report only sites that leak at least this many objects")        \
-  X(bool, halt_on_error, false, "", "End the process at the first error")                                          \
-  X(bool, trap_on_error, false, "", "Raise SIGTRAP at each new error, for a debugger")                             \
-  X(uint64_t, fail_allocation, 0, "0..1000000000000", "Make the Nth creation fail as a driver would; 0 for none")  \
-  X(bool, fail_allocation_sweep, false, "", "Launcher: run once for each creation site, making that one fail")     \
-  X(std::string, check, "batched", "batched|every-launch|off", "When guard bands are checked; off adds no bands")  \
-  X(uint64_t, band_size, 0, "0..1048576", "Least size of each guard band in bytes; 0 follows the buffer's size")   \
-  X(bool, kernel_checks, false, "", "Check each access inside kernels (not in this version: listed as unchecked)") \
-  X(uint64_t, stack_depth, 32, "0..256", "Most frames kept in a stack")                                            \
+#define CLSAN_OPTION_LIST(X)                                                                                      \
+  X(std::string, output, "", "DIR", "Keep a recording of each process in this folder")                            \
+  X(std::string, log_file, "", "FILE", "Launcher: also write the report here, as ctest -T memcheck counts it")    \
+  X(uint64_t, error_exitcode, 23, "0..255", "Exit status in place of 0 when there is an error")                   \
+  X(std::string, suppressions, "", "FILE", "Hide the findings that this file's rules match")                      \
+  X(bool, default_suppressions, true, "", "Hide the singletons that OpenCV keeps on purpose; on unless set to 0") \
+  X(bool, gen_suppressions, false, "", "Print a suppression rule for each finding")                               \
+  X(uint64_t, min_leak_count, 1, "1..1000000000", "Report only sites that leak at least this many objects")       \
+  X(bool, halt_on_error, false, "", "End the process at the first error")                                         \
+  X(bool, trap_on_error, false, "", "Raise SIGTRAP at each new error, for a debugger")                            \
+  X(uint64_t, fail_allocation, 0, "0..1000000000000", "Make the Nth creation fail as a driver would; 0 for none") \
+  X(bool, fail_allocation_sweep, false, "", "Launcher: run once for each creation site, making that one fail")    \
+  X(std::string, check, "batched", "batched|every-launch|off", "When guard bands are checked; off adds no bands") \
+  X(uint64_t, band_size, 0, "0..1048576", "Least size of each guard band in bytes; 0 follows the buffer's size")  \
+  X(bool, kernel_checks, false, "", "Check each access inside kernels")                                           \
+  X(std::string, kernel_cache, "", "DIR", "Keep rewritten kernels here (default: ~/.cache/clsan)")                \
+  X(std::string, rewriter, "", "FILE", "The kernel rewriter (default: the one installed with clsan)")             \
+  X(uint64_t, rewriter_timeout, 30, "1..3600", "Seconds after which a program is left without kernel checks")     \
+  X(uint64_t, stack_depth, 32, "0..256", "Most frames kept in a stack")                                           \
   X(std::string, color, "auto", "auto|always|never", "Colour in the report")
 
 struct Options {

@@ -12,7 +12,9 @@ namespace clsan {
   X(kGaveUp, "the rest of the run", "clsan ran out of memory and stopped checking")                                  \
   X(kNoUnwinder, "stacks", "libunwind.so.8 is not installed")                                                        \
   X(kNoSymbolizer, "source lines", "libdw.so.1 is not installed")                                                    \
-  X(kNoKernelChecks, "accesses inside kernels", "this version of clsan has no kernel checks; guard bands were used") \
+  X(kUntracedPointers, "launches with pointers that led to no known object", "accesses through those were let pass") \
+  X(kLogbookFull, "further faults of a kernel", "one launch reports at most 32 places")                              \
+  X(kLogbookUnread, "launches whose kernel checks were never read", "they were held up at the end")                  \
   X(kSecondLoader, "look-ups in a second OpenCL loader", "its calls are seen only if it loads clsan as a layer")     \
   X(kUnknownPython, "Python lines in stacks", "this version or build of Python is not known to clsan")               \
   X(kUpdatedCommands, "command buffers that were updated", "clsan does not follow changes to recorded commands")     \

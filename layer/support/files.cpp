@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <memory>
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include "support/text.h"
 
@@ -58,6 +59,18 @@ std::string PrepareOutputFolder(const std::string& path) {
   close(descriptor);
   unlink(probe.c_str());
   return folder;
+}
+
+bool ReplaceFile(const std::string& path, std::string_view contents) {
+  std::error_code ignored;
+  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
+  std::string draft = path + ".XXXXXX";
+  const int file = mkostemp(draft.data(), O_CLOEXEC);
+  if (file < 0) return false;
+  const bool written = WriteAll(file, contents);
+  if (close(file) == 0 && written && rename(draft.c_str(), path.c_str()) == 0) return true;
+  unlink(draft.c_str());
+  return false;
 }
 
 }  // namespace clsan

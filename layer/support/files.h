@@ -29,4 +29,7 @@ bool WriteAll(int descriptor, std::string_view text);
 // Creates the folder if need be, proves that it takes files, and returns its absolute path. Throws InputError.
 std::string PrepareOutputFolder(const std::string& path);
 
+// Creates its folder if need be. Another process sees all of the old contents or all of the new.
+bool ReplaceFile(const std::string& path, std::string_view contents);
+
 }  // namespace clsan

@@ -21,7 +21,7 @@ class SpinMutex {
 
  private:
   [[gnu::noinline]] void Contend() {
-    for (long nap_ns = 1000;; nap_ns = std::min(2 * nap_ns, 1'000'000L)) {
+    for (long nap_ns = 1000;; nap_ns = std::min(2 * nap_ns, 50'000L)) {
       // Backing off lets one thread make many calls in a row, with the data in its own cache.
       for (int pauses = 64; pauses <= 256; pauses *= 2) {
         for (int i = 0; i < pauses; ++i) __builtin_ia32_pause();

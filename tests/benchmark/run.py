@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -42,6 +43,17 @@ def run(command: Command) -> Run:
         return Run(seconds, usage.ru_maxrss * 1024, out.read().decode(errors="replace"), status)
 
 
+def require(program: str) -> None:
+    if not shutil.which(program):
+        sys.exit(f"cannot run {program}")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
 def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
@@ -59,10 +71,21 @@ class Benchmark:
         self.only: list[str] = options.only
         self.clsan = str(options.build / "bin/clsan")
         self.workloads = str(options.build / "tests/clsan_workloads")
+        self.kernel_program = str(options.build / "tests/clsan_kernels")
+        self.side: int = options.side
         self.tools = {"clsan": [self.clsan, "--error-exitcode", "0", "--"]}
         for peer in options.peer:
-            name, command = peer.split("=", 1)
+            name, _, command = peer.partition("=")
+            if not command.strip() or name in ("bare", *self.tools):
+                sys.exit(f"--peer {peer}: expected NAME=COMMAND, with a name of its own")
             self.tools[name] = shlex.split(command)
+        for program in (self.workloads, self.kernel_program, *(tool[0] for tool in self.tools.values())):
+            require(program)
+        self.pattern_names = subprocess.check_output([self.workloads], text=True).split()
+        self.kernel_names = subprocess.check_output([self.kernel_program], text=True).split()
+        known = [*self.pattern_names, *self.kernel_names, *real_programs()]
+        if unknown := set(self.only) - set(known):
+            sys.exit(f"no workload is called {min(unknown)}; there are: {' '.join(known)}")
 
     def interleave(self, command: Command, names: list[str]) -> dict[str, list[Run]]:
         results: dict[str, list[Run]] = {name: [] for name in ["bare", *names]}
@@ -74,39 +97,54 @@ class Benchmark:
             sys.exit(f"failed: {shlex.join(command)}")
         return results
 
-    def compare(self, commands: dict[str, Command], seconds: Callable[[Run], float]) -> None:
+    def compare(self, commands: dict[str, Command], seconds: Callable[[Run], float],
+                result: Callable[[Run], str] = lambda one: "") -> None:
         heading("Workload", "Bare, s", *self.tools, "clsan, whole process", "Bare, MB", "clsan, MB")
-        medians = []
+        medians: dict[str, list[float]] = {tool: [] for tool in self.tools}
         for name, command in commands.items():
             if self.only and name not in self.only:
                 continue
             results = self.interleave(command, list(self.tools))
+            if result(results["clsan"][0]) != result(results["bare"][0]):
+                name += " (its result differs under clsan)"
             cells = []
             for tool in self.tools:
-                if any(one.status for one in results[tool]):
+                if any(one.status or (results["bare"][0].out and not one.out) for one in results[tool]):
                     cells.append("failed")
                     continue
                 ratios = [seconds(one) / seconds(bare) for one, bare in zip(results[tool], results["bare"])]
                 cells.append(f"{statistics.median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f})")
-                medians += [statistics.median(ratios)] * (tool == "clsan")
+                medians[tool].append(statistics.median(ratios))
             whole = statistics.median(a.seconds / b.seconds for a, b in zip(results["clsan"], results["bare"]))
             peaks = [statistics.median(one.peak_bytes for one in results[tool]) for tool in ("bare", "clsan")]
-            row(name, f"{statistics.median(map(seconds, results['bare'])):.3f}", *cells, f"{whole:.2f}",
+            row(name, f"{statistics.median(map(seconds, results['bare'])):.3g}", *cells, f"{whole:.2f}",
                 *(round(peak / MEGABYTE) for peak in peaks))
-        if medians:
-            print(f"\nGeometric mean for clsan: {statistics.geometric_mean(medians):.3f}")
+        if medians["clsan"]:
+            means = (f"{statistics.geometric_mean(ratios):.3f}" if len(ratios) == len(medians["clsan"]) else ""
+                     for ratios in medians.values())
+            row("Geometric mean", "", *means, "", "", "")
 
     def patterns(self) -> None:
-        names = subprocess.check_output([self.workloads], text=True).split()
         run([self.workloads, "matmul", "1"])  # Fills the driver's cache.
-        self.compare({name: [self.workloads, name] for name in names}, lambda one: one.loop_seconds)
+        self.compare({name: [self.workloads, name] for name in self.pattern_names}, lambda one: one.loop_seconds)
 
     def programs(self) -> None:
+        if int(subprocess.check_output([self.workloads, "platforms"])) != 1:
+            sys.exit("each real program picks its own device; point OCL_ICD_VENDORS at one driver's .icd file")
         commands = real_programs()
         for name, command in commands.items():
             if not self.only or name in self.only:
+                require(command[0])
                 run(command)
         self.compare(commands, lambda one: one.seconds)
+
+    def kernels(self) -> None:
+        plain = self.tools["clsan"]
+        self.tools["clsan"] = [self.clsan, "--kernel-checks", "--"]
+        print("\nOne launch, with kernel checks:")
+        commands = {name: [self.kernel_program, name, str(self.side)] for name in self.kernel_names}
+        self.compare(commands, lambda one: one.loop_seconds, result=lambda one: one.out.split()[-3])
+        self.tools["clsan"] = plain
 
     def medians(self, arguments: Command, measure: Callable[[Run], float]) -> tuple[float, float]:
         results = self.interleave([self.workloads, *arguments], ["clsan"])
@@ -149,14 +187,15 @@ class Benchmark:
 
 
 def main() -> None:
-    suites = ["patterns", "programs", "startup", "scaling", "memory", "viewer"]
+    suites = ["patterns", "programs", "kernels", "startup", "scaling", "memory", "viewer"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="a build folder, with its tests")
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND", help="put before each workload")
-    parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--peer-runs", type=int, help="fewer runs for the peers, if they are slow")
+    parser.add_argument("--runs", type=positive, default=5)
+    parser.add_argument("--peer-runs", type=positive, help="fewer runs for the peers, if they are slow")
+    parser.add_argument("--side", type=positive, default=256, help="of the kernels' data; a multiple of 16")
     parser.add_argument("--suite", action="append", choices=suites, help="default: all")
-    parser.add_argument("only", nargs="*", help="names of patterns or programs")
+    parser.add_argument("only", nargs="*", help="names of patterns, programs or kernels")
     options = parser.parse_args()
     benchmark = Benchmark(options)
     print("Device:", subprocess.check_output([benchmark.workloads, "device"], text=True).strip())

@@ -241,6 +241,10 @@ int main(int argc, char** argv) {
     char device[256];
     Check(clGetDeviceInfo(App().device, CL_DEVICE_NAME, sizeof device, device, nullptr));
     std::puts(device);
+  } else if (name == "platforms") {
+    cl_uint count = 0;
+    Check(clGetPlatformIDs(0, nullptr, &count));
+    std::printf("%u\n", count);
   } else if (name == "one-launch") {
     App app;
     const Owned buffer = app.Filled(kBytes);

@@ -84,6 +84,9 @@ RunResult RunChecked(const LaunchRequest& request, Attach attach) {
   LoadSuppressions(options.suppressions);
   // The program may change its working folder before it uses OpenCL.
   if (!options.suppressions.empty()) options.suppressions = fs::absolute(options.suppressions);
+  for (std::string* path : {&options.kernel_cache, &options.rewriter}) {
+    if (!path->empty()) *path = fs::absolute(*path);
+  }
   const RunFolder run;
   const std::string library = LibraryPath(run);
 
@@ -95,6 +98,10 @@ RunResult RunChecked(const LaunchRequest& request, Attach attach) {
       {"ASAN_OPTIONS", WithAppended("ASAN_OPTIONS", "verify_asan_link_order=0")},
       {kOptionsVariable, FormatOptions(options)},
       {kRunFolderVariable, run.Path()}};
+  if (options.kernel_checks) {
+    // Binaries that these cached in a run without clsan have no source to rewrite.
+    variables.insert({{"PYOPENCL_NO_CACHE", "1"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}});
+  }
   if (attach != Attach::kBothWays) variables.erase(attach == Attach::kAsLayer ? "LD_PRELOAD" : "OPENCL_LAYERS");
   RunResult result{RunToEnd(request.command, variables), {}};
 

@@ -79,7 +79,7 @@ class SarifWriter {
   }
 
   Json Result(const ReportedFinding& finding) const {
-    std::vector<std::string> lines = finding.details;
+    std::vector<std::string> lines = Details(finding);
     lines.insert(lines.begin(), Headline(finding));
     if (const std::string hint = Hint(finding); !hint.empty()) lines.push_back("Hint: " + hint);
     Json result = {
@@ -87,6 +87,12 @@ class SarifWriter {
         {"level", Name(Info(finding.kind).severity)}, {"message", Message(Join(lines, "\n"))},
         {"occurrenceCount", finding.count},           {"partialFingerprints", {{"clsan/v1", finding.fingerprint}}}};
     if (report_.has_baseline) result["baselineState"] = Name(finding.novelty);
+    for (const KernelAccess& access : finding.accesses) {
+      // Code scanning can show only a file, which a program made from strings is not.
+      if (access.file.starts_with('/'))
+        result["locations"].push_back(
+            Location({.function = access.function, .file = access.file, .line = access.line}));
+    }
     for (const Site& site : finding.sites) {
       const Stack& stack = report_.stacks[site.stack];
       const Json message = Message(Cat(site.role, " by ", stack.call));

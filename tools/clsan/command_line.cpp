@@ -139,7 +139,7 @@ Request ParseView(const std::vector<std::string>& arguments) {
       throw InputError(Cat("--kind: unknown kind ", Quoted(kind), "; did you mean ", Nearest(kind, kinds), "?"));
   }
 #define X(enumerator, noun, ...) Lowercase(noun),
-  const std::vector<std::string> types = {CLSAN_OBJECT_TYPES(X) "user event"};
+  const std::vector<std::string> types = {CLSAN_OBJECT_TYPES(X) "user event", "variable", "local argument", "pointer"};
 #undef X
   for (std::string& type : request.selection.objects) {
     type = Lowercase(type);

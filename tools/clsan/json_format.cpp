@@ -25,6 +25,7 @@ Json FindingJson(const ReportedFinding& finding) {
   Json json = static_cast<const Finding&>(finding);
   json["severity"] = Name(Info(finding.kind).severity);
   json["message"] = Headline(finding);
+  json["details"] = Details(finding);
   json["hint"] = Hint(finding);
   json["processes"] = finding.processes;
   json["fingerprint"] = finding.fingerprint;

@@ -63,7 +63,8 @@ function siteTitle(site) {
 
 /** @param {Finding} finding */
 function findingBody(finding) {
-  const body = html('div', {class: 'body'}, ...finding.details.map((detail) => html('p', {}, detail)));
+  const body = html('div', {class: 'body'}, 
+    ...finding.details.map((line) => line.startsWith('| ') ? html('pre', {class: 'source'}, line.slice(2)) : html('p', {}, line)));
   if (finding.hint) body.append(html('p', {class: 'good'}, `Hint: ${finding.hint}`));
   if (report.processes.length > 1 && finding.processes.length > 0) {
     body.append(html('p', {}, `In ${finding.processes.map((i) => processName(report.processes[i])).join(', ')}`));

@@ -11,7 +11,7 @@ function showSummary() {
   byId('totals').textContent = [
     `${counted(summary.objects, 'object')} tracked`,
     `${summary.guarded_buffers} of ${counted(summary.buffers, 'buffer')} guarded`,
-    counted(summary.launches, 'launch'),
+    counted(summary.launches, 'launch') + (summary.checked_launches ? ` (${summary.checked_launches} with kernel checks)` : ''),
     counted(report.processes.length, 'process'),
     summary.suppressed ? `${summary.suppressed} suppressed` : '',
     summary.filtered_out ? `${summary.filtered_out} filtered out` : '',

@@ -1,0 +1,175 @@
+#include "kernel_checks/twin_kernel.h"
+
+#include <algorithm>
+#include "kernel_checks/coverage.h"
+#include "kernel_checks/logbook_layout.h"
+#include "objects/allocations.h"
+#include "runtime/unchecked.h"
+#include "support/text.h"
+
+namespace clsan::kernel_checks {
+
+namespace {
+
+// Each adds to the cost of a look-up.
+constexpr size_t kMostAllocations = 64;
+constexpr cl_ulong kIsDistance = cl_ulong{1} << __clsan_is_distance_bit;
+
+constexpr Region kUnlimited = {cl_ulong{1} << 62, cl_ulong{1} << 63, cl_ulong{1} << 63,
+                               __clsan_unlimited_region | kIsDistance};
+
+bool Apply(const KernelSettings& settings, cl_kernel twin) {
+  return std::all_of(settings.arguments.begin(), settings.arguments.end(),
+                     [&](const auto& argument) { return argument.set && argument.set(twin) == CL_SUCCESS; }) &&
+         std::all_of(settings.exec_info.begin(), settings.exec_info.end(),
+                     [&](const auto& entry) { return entry.second(twin) == CL_SUCCESS; });
+}
+
+bool SetArgument(cl_kernel twin, size_t index, const auto& value) {
+  return Driver().clSetKernelArg(twin, static_cast<cl_uint>(index), sizeof value, &value) == CL_SUCCESS;
+}
+
+const std::vector<BoundedParameter>* FindParameters(const Twin& twin, const std::string& kernel) {
+  for (const Ref<const Rewritten>& unit : twin.units) {
+    if (const auto found = unit->kernels.find(kernel); found != unit->kernels.end()) return &found->second;
+  }
+  return nullptr;
+}
+
+Region RegionOf(const Memory& memory, cl_ulong start, cl_ulong id) {
+  return {start, memory.flags & CL_MEM_WRITE_ONLY ? 0 : memory.size, memory.flags & CL_MEM_READ_ONLY ? 0 : memory.size,
+          id};
+}
+
+Region RegionOfArgument(const Kernel& kernel, const KernelSettings::Argument& argument,
+                        const BoundedParameter& parameter, LaunchFacts& facts) {
+  const uint32_t id = __clsan_first_argument + parameter.index;
+  if (parameter.is_local) {
+    facts.targets.push_back({id, parameter.name, nullptr, argument.size});
+    return {0, argument.size, argument.size, id | kIsDistance | cl_ulong{1} << __clsan_is_local_bit};
+  }
+  if (Memory* memory = As<Memory>(kernel.arguments[parameter.index].object.get())) {
+    facts.targets.push_back({id, parameter.name, memory->Share<Memory>(), memory->size});
+    return RegionOf(*memory, memory->IsPointer() ? OffsetIn(*memory, argument.pointer) : 0, id | kIsDistance);
+  }
+  if (argument.is_null) return {0, 0, 0, __clsan_null_region | kIsDistance};
+  NoteSkip(Skip::kUntracedPointers);
+  return kUnlimited;
+}
+
+void ListAllocations(const Kernel& kernel, LaunchFacts& facts) {
+  Lock lock;
+  for (const Ref<Memory>& memory : LiveAllocations(lock, *kernel.context, kMostAllocations).value_or(kernel.indirect)) {
+    if (!memory->Owned() || facts.allocations.size() == kMostAllocations) continue;
+    const auto id = static_cast<uint32_t>(__clsan_first_allocation + facts.allocations.size());
+    facts.targets.push_back({id, "", memory, memory->size});
+    facts.allocations.push_back(RegionOf(*memory, reinterpret_cast<uintptr_t>(memory->handle), id));
+  }
+}
+
+}  // namespace
+
+TwinLaunch::TwinLaunch(Submission& submission, const Kernel& kernel, Launch& launch)
+    : submission_(submission), kernel_(kernel), twins_(kernel.twins) {
+  const Queue* queue = submission.queue;
+  if (queue && queue->context == kernel.context && twins_->programs && twins_->programs->contains(queue->device))
+    twin_ = twins_->programs->at(queue->device);
+  if (!twin_) {
+    refusal_ = "clsan did not see the program built for this device";
+  } else if (!twin_->refusal.empty()) {
+    refusal_ = twin_->refusal;
+  } else if (twin_->choice == Twin::Choice::kOriginal) {
+    refusal_ = "its program has variables of its own, and one of its launches could not be checked";
+  } else if (!Prepare(launch)) {
+    refusal_ = "the driver refused the checked copy or its extra arguments";
+  }
+  launch.checks_itself = refusal_.empty();
+}
+
+bool TwinLaunch::Prepare(const Launch& launch) {
+  const cl_icd_dispatch& cl = Driver();
+  const std::string& name = kernel_.info->name;
+  const KernelSettings& settings = twins_->settings;
+  const std::vector<BoundedParameter>* parameters = FindParameters(*twin_, name);
+  if (!parameters) return false;
+  {
+    const Lock lock;
+    if (auto idle = twins_->idle.extract(submission_.queue->device)) handle_ = std::move(idle.mapped());
+  }
+  if (!handle_)
+    handle_ = std::make_shared<OwnedKernel>(cl.clCreateKernel(twin_->program->Get(), name.c_str(), nullptr));
+  cl_kernel handle = handle_->Get();
+  if (!handle || !Apply(settings, handle)) return false;
+
+  LaunchFacts facts{kernel_.info, twin_->units, submission_.call.Site(), kernel_.owner->created, launch.range};
+  const size_t logbook_index = settings.arguments.size();
+  size_t next = logbook_index + 2;
+  for (const BoundedParameter& parameter : *parameters) {
+    if (parameter.index >= logbook_index ||
+        !SetArgument(handle, next++, RegionOfArgument(kernel_, settings.arguments[parameter.index], parameter, facts)))
+      return false;
+  }
+  if (AnyAllocations() &&
+      std::any_of(facts.units.begin(), facts.units.end(), [](const auto& unit) { return unit->looks_up; }))
+    ListAllocations(kernel_, facts);
+  logbook_ = TakeLogbook(*submission_.queue, std::move(facts), submission_.wait_list.count > 0);
+  return logbook_ && SetArgument(handle, logbook_index, logbook_->buffer->Get()) &&
+         SetArgument(handle, logbook_index + 1, cl_uint{logbook_->launches + 1});
+}
+
+cl_int TwinLaunch::Enqueue(FunctionRef<cl_int(cl_kernel)> enqueue) {
+  cl_int error = CL_OUT_OF_RESOURCES;
+  if (refusal_.empty()) {
+    error = enqueue(handle_->Get());
+    if (error == CL_SUCCESS) twin_->Choose(Twin::Choice::kTwin);
+    if (error == CL_SUCCESS) return error;
+    refusal_ = Cat("the driver did not launch the checked copy: error ", error);
+  }
+  // The original's variables are stale, so it would compute something else.
+  const auto is_set = [](const KernelSettings::Argument& argument) { return argument.set != nullptr; };
+  const auto& arguments = twins_->settings.arguments;
+  if (twin_ && twin_->choice == Twin::Choice::kTwin && std::all_of(arguments.begin(), arguments.end(), is_set))
+    return error;
+  error = enqueue(kernel_.Get());
+  if (error == CL_SUCCESS && twin_) twin_->Choose(Twin::Choice::kOriginal);
+  return error;
+}
+
+void TwinLaunch::Accepted(const Ticket& ticket) {
+  Lock lock;
+  if (!refusal_.empty()) return NoteUncheckedLaunch(lock, *kernel_.info, refusal_);
+  ticket_ = ticket;
+  NoteCheckedLaunch(lock, *kernel_.info, twin_->units);
+}
+
+TwinLaunch::~TwinLaunch() {
+  if (logbook_) ReturnLogbook(*logbook_, ticket_, submission_.position.gated);
+  const Lock lock;
+  if (handle_ && handle_->Get()) twins_->idle.emplace(submission_.queue->device, std::move(handle_));
+}
+
+cl_int RecordUnchecked(const Kernel& kernel, FunctionRef<cl_int(cl_kernel)> record) {
+  {
+    Lock lock;
+    NoteUncheckedLaunch(lock, *kernel.info, "it was recorded in a command buffer");
+  }
+  const KernelTwins& twins = *kernel.twins;
+  Twin* in_use = nullptr;
+  for (const auto& [device, twin] : twins.programs ? *twins.programs : ProgramTwins()) {
+    if (!twin->Choose(Twin::Choice::kOriginal)) in_use = twin.get();
+  }
+  const std::vector<BoundedParameter>* parameters = in_use ? FindParameters(*in_use, kernel.info->name) : nullptr;
+  if (!parameters) return record(kernel.Get());
+
+  // The command buffer keeps the kernel, but not its arguments.
+  const OwnedKernel twin(Driver().clCreateKernel(in_use->program->Get(), kernel.info->name.c_str(), nullptr));
+  if (!in_use->unread_logbook) in_use->unread_logbook = NewLogbookBuffer(*kernel.context, {});
+  const size_t next = twins.settings.arguments.size();
+  bool ready = twin.Get() && in_use->unread_logbook && Apply(twins.settings, twin.Get()) &&
+               SetArgument(twin.Get(), next, in_use->unread_logbook->Get()) &&
+               SetArgument(twin.Get(), next + 1, cl_uint{1});
+  for (size_t i = 0; i < parameters->size(); ++i) ready = ready && SetArgument(twin.Get(), next + 2 + i, kUnlimited);
+  return ready ? record(twin.Get()) : CL_OUT_OF_RESOURCES;
+}
+
+}  // namespace clsan::kernel_checks

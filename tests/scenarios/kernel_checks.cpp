@@ -1,0 +1,204 @@
+// Kernel checks on each kind of memory, program and queue. tests/data/accesses.cl has the forms of access.
+
+#include <cstdio>
+#include <thread>
+
+#include "scenarios/harness/app.h"
+
+namespace clsan::test {
+namespace {
+
+constexpr const char* kOn = "kernel_checks=1";
+
+Owned<cl_program> Unbuilt(const App& app, const char* source) {
+  return Owned(clCreateProgramWithSource(app.context, 1, &source, nullptr, nullptr));
+}
+
+void ReadPastSubBuffer(bool buggy) {
+  App app;
+  const Owned arena = app.Filled(8192);
+  NextLineIs("created");
+  const Owned slice = App::SubBuffer(arena, app.SubBufferAlignment(), 100);
+  const Owned out = app.Buffer(200);
+  const Owned copy = app.Kernel("copy");
+  for (int i = 0; i < 3; ++i) {
+    NextLineIs("launched");
+    app.Launch(copy, {.global = buggy ? 104U : 100U}, slice, out);
+  }
+  const std::vector<unsigned char> result = app.Read(out, 200);
+  Require(result[99] == 1 && (!buggy || result[100] == 0));
+}
+SCENARIO(ReadPastSubBuffer)
+    .Options(kOn)
+    .Finds("out-of-bounds-read", "read 1 byte at offset 100, past the end of a 100-byte sub-buffer")
+    .With("/count", 3)
+    .With("/accesses/0/hits", 12)
+    .With("/accesses/0/work_item/0", 100)
+    .With("/accesses/0/expression", "in[get_global_id(0)]")
+    .Prints("if (i < n)")
+    .Records("/summary/checked_launches", 3);
+
+void KernelIgnoresAccessFlags(bool buggy) {
+  App app;
+  app.Launch(app.Kernel("copy"), {}, app.Filled(64, 1, buggy ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY),
+             app.Filled(64, 1, buggy ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY));
+}
+SCENARIO(KernelIgnoresAccessFlags)
+    .Options(kOn)
+    .Finds("read-from-write-only", "that is CL_MEM_WRITE_ONLY")
+    .Finds("write-to-read-only", "that is CL_MEM_READ_ONLY");
+
+void ReadThroughNullArgument(bool buggy) {
+  App app;
+  const Owned kernel =
+      app.Kernel("k", "kernel void k(global int* in, global int* out, int use) { *out = use ? in[2] : 1; }");
+  app.Launch(kernel, {}, cl_mem{}, app.Buffer(4), int{buggy});
+}
+SCENARIO(ReadThroughNullArgument).Options(kOn).Finds("out-of-bounds-read", "at offset 8 from a null pointer");
+
+void ReadBeforeSvm(bool buggy) {
+  App app;
+  auto* block = static_cast<char*>(app.SvmAlloc(256));
+  const Owned kernel = app.Kernel("k", "kernel void k(global char* p, int i) { p[0] = p[i]; }");
+  app.Launch(kernel, {}, static_cast<void*>(block + 128), buggy ? -129 : -128);
+  app.Finish();
+  clSVMFree(app.context, block);
+}
+SCENARIO(ReadBeforeSvm).Options(kOn).Finds("out-of-bounds-read", "offset -1, before the start of a 256-byte SVM");
+
+void JumpFromPointerInSvm(bool buggy) {
+  App app;
+  void* table = app.SvmAlloc(8);
+  NextLineIs("created");
+  void* leaf = app.SvmAlloc(400);
+  Check(clEnqueueSVMMemcpy(app.queue, CL_TRUE, table, &leaf, sizeof leaf, 0, nullptr, nullptr));
+  const Owned kernel = app.Kernel("k", "kernel void k(global ulong* table, int i) { ((global int*)*table)[i] = 1; }");
+  Check(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof leaf, &leaf));
+  app.Launch(kernel, {}, table, buggy ? 1 << 29 : 99);
+  app.Finish();
+  clSVMFree(app.context, leaf);
+  clSVMFree(app.context, table);
+}
+SCENARIO(JumpFromPointerInSvm).Options(kOn).Finds("out-of-bounds-write", "past the end of a 400-byte SVM");
+
+void AddressKeptFromAnEarlierLaunch() {
+  App app;
+  SkipUnless(PlatformIs("Portable"), "addresses that last");
+  const Owned program = app.Program(
+      "kernel void keep(global ulong* kept, global int* data) { *kept = (ulong)data; }\n"
+      "kernel void use(global ulong* kept) { *(global char*)*kept = 9; }");
+  const Owned kept = app.Buffer(8);
+  const Owned data = app.Filled(4);
+  app.Launch(Owned(clCreateKernel(program, "keep", nullptr)), {}, kept, data);
+  app.Launch(Owned(clCreateKernel(program, "use", nullptr)), {}, kept);
+  Require(app.Read(data, 4)[0] == 9);
+}
+SCENARIO(AddressKeptFromAnEarlierLaunch).Options(kOn).LeavesUnchecked("were let pass");
+
+void WriteOutsideImage(bool buggy) {
+  App app;
+  const Owned image = app.Image(8, 4);
+  const Owned kernel = app.Kernel("k",
+                                  "void put(write_only image2d_t to, int y) { write_imageui(to, (int2)(7, y), 1); }\n"
+                                  "kernel void k(write_only image2d_t to, int y) { put(to, y); }");
+  app.Launch(kernel, {}, image, buggy ? 4 : 3);
+}
+SCENARIO(WriteOutsideImage).Options(kOn).Finds("out-of-bounds-write", "pixel (7, 4), outside an image of 8 x 4");
+
+void FaultInLinkedUnit(bool buggy) {
+  App app;
+  SkipUnless(!PlatformIs("rusticl"), "headers in folders");
+  const Owned header = Unbuilt(app, "int fetch(global int* from, int i);");
+  const Owned library =
+      Unbuilt(app, "#include \"lib/fetch.h\"\nint fetch(global int* from, int i) {\n  return from[i];\n}");
+  const Owned user = Unbuilt(app, "#include <lib/fetch.h>\nkernel void k(global int* p, int i) { *p = fetch(p, i); }");
+  const char* name = "lib/fetch.h";
+  const cl_program units[] = {library, user};
+  for (cl_program unit : units)
+    Check(clCompileProgram(unit, 1, &app.device, "", 1, header.Address(), &name, nullptr, nullptr));
+  const Owned linked(clLinkProgram(app.context, 1, &app.device, "", 2, units, nullptr, nullptr, nullptr));
+  app.Launch(Owned(clCreateKernel(linked, "k", nullptr)), {}, app.Filled(40), buggy ? 10 : 9);
+}
+SCENARIO(FaultInLinkedUnit)
+    .Options(kOn)
+    .Finds("out-of-bounds-read", "40-byte buffer")
+    .With("/accesses/0/function", "fetch")
+    .With("/accesses/0/line", 3);
+
+void FaultInReloadedBinary(bool buggy) {
+  App app;
+  const Owned original = app.Program();
+  const auto size = Ask<size_t>(clGetProgramInfo, original, CL_PROGRAM_BINARY_SIZES);
+  std::vector<unsigned char> binary(size);
+  const unsigned char* bytes = binary.data();
+  Check(clGetProgramInfo(original, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr));
+  const Owned reloaded(clCreateProgramWithBinary(app.context, 1, &app.device, &size, &bytes, nullptr, nullptr));
+  Check(clBuildProgram(reloaded, 0, nullptr, nullptr, nullptr, nullptr));
+  const Owned copy(clCreateKernel(reloaded, "copy", nullptr));
+  Require(Ask<cl_uint>(clGetKernelInfo, copy, CL_KERNEL_NUM_ARGS) == 2);
+  app.Launch(copy, {.global = 8}, app.Filled(buggy ? 7 : 8), app.Buffer(8));
+}
+SCENARIO(FaultInReloadedBinary).Options(kOn).Finds("out-of-bounds-read", "7-byte buffer");
+
+void FaultAfterRebuild(bool buggy) {
+  App app;
+  SkipUnless(!PlatformIs("rusticl"), "a rebuild soon after a launch");
+  const Owned program = Unbuilt(app, "kernel void k(global char* p) { p[0] = p[AT]; }");
+  const Owned buffer = app.Filled(8);
+  for (const char* options : {"-DAT=1", buggy ? "-D AT=8" : "-D AT=7"}) {
+    Check(clBuildProgram(program, 0, nullptr, options, nullptr, nullptr));
+    app.Launch(Owned(clCreateKernel(program, "k", nullptr)), {}, buffer);
+    app.Finish();
+  }
+}
+SCENARIO(FaultAfterRebuild).Options(kOn).Finds("out-of-bounds-read", "offset 8");
+
+void FaultBehindUserEventOutOfOrder(bool buggy) {
+  App app;
+  const Owned queue = app.Queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  const Owned gate = app.UserEvent();
+  const Owned copy = app.Kernel("copy");
+  const Owned in = app.Filled(buggy ? 7 : 8);
+  const Owned out = app.Buffer(8);
+  const Owned held = app.Launch(copy, {.global = 8, .queue = queue, .after = gate}, in, out);
+  Check(clSetUserEventStatus(gate, CL_COMPLETE));
+  Check(clWaitForEvents(1, held.Address()));
+}
+SCENARIO(FaultBehindUserEventOutOfOrder).Options(kOn).Finds("out-of-bounds-read", "7-byte buffer");
+
+void ThreadsShareACheckedKernel(bool buggy) {
+  App app;
+  const Owned kernel =
+      app.Kernel("k", "kernel void k(global const int* p, int i) { if (p[i] == 12345) printf(\"?\"); }");
+  const Owned in = app.Filled(8);
+  App::SetArguments(kernel, in, buggy ? 2 : 1);
+  std::jthread threads[4];
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      const Owned queue = app.Queue();
+      for (size_t i = 0; i < 100; ++i) app.Launch(kernel, {.global = 1 + i % 50, .queue = queue});
+      Check(clFinish(queue));
+    });
+  }
+}
+SCENARIO(ThreadsShareACheckedKernel)
+    .Options(kOn)
+    .Finds("out-of-bounds-read", "8-byte buffer")
+    .With("/count", 400)
+    .With("/accesses/0/hits", 10200);
+
+void BadLaunchesFailAsTheyWould() {
+  App app;
+  const Owned kernel = app.Kernel("copy");
+  const size_t global = 7;
+  const size_t local = 1 << 20;
+  std::printf("%d ", clEnqueueNDRangeKernel(app.queue, kernel, 1, nullptr, &global, nullptr, 0, nullptr, nullptr));
+  const Owned buffer = app.Filled(8);
+  App::SetArguments(kernel, buffer, buffer);
+  std::printf("%d ", clSetKernelArg(kernel, 2, sizeof(cl_mem), buffer.Address()));
+  std::printf("%d\n", clEnqueueNDRangeKernel(app.queue, kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr));
+}
+SCENARIO(BadLaunchesFailAsTheyWould).Options(kOn);
+
+}  // namespace
+}  // namespace clsan::test

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+namespace clsan::rewriter {
+
+// What one of the language's functions does with its pointers.
+struct Builtin {
+  enum class Kind {
+    kUnknown,
+    kHarmless,
+    kVectorLoad,    // (offset, pointer)
+    kVectorStore,   // (data, offset, pointer)
+    kAtomic,        // (object, ...), and for a comparing exchange (object, expected, ...)
+    kSecondResult,  // (..., pointer)
+    kAsyncCopy,     // (to, from, count, [stride,] event)
+    kImageWrite,    // (image, coordinates, ...)
+  };
+
+  static Builtin Named(std::string_view name);
+
+  Kind kind = Kind::kUnknown;
+  int mode = 0;   // Of an atomic.
+  int lanes = 1;  // Of a vector, and how far apart two of them lie.
+  int stride = 1;
+};
+
+}  // namespace clsan::rewriter

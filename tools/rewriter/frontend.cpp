@@ -1,0 +1,92 @@
+#include "frontend.h"
+
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <llvm/Support/VirtualFileSystem.h>
+#include "support/text.h"
+
+namespace clsan::rewriter {
+
+namespace {
+
+// The optional features that change the types of expressions.
+constexpr const char* kFeatures[] = {"__opencl_c_generic_address_space", "__opencl_c_program_scope_global_variables",
+                                     "__opencl_c_pipes", "__opencl_c_device_enqueue"};
+
+class Listener : public clang::DiagnosticConsumer {
+ public:
+  explicit Listener(Diagnosis& diagnosis) : diagnosis_(diagnosis) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
+    if (diagnostic.getID() == clang::diag::warn_pp_undef_identifier)
+      diagnosis_.undefined_in_if.emplace(diagnostic.getArgIdentifier(0)->getName());
+    if (level < clang::DiagnosticsEngine::Error || !diagnosis_.error.empty()) return;
+    llvm::SmallString<128> message;
+    diagnostic.FormatDiagnostic(message);
+    diagnosis_.error = message.str();
+    if (!diagnostic.hasSourceManager() || diagnostic.getLocation().isInvalid()) return;
+    const clang::SourceManager& sources = diagnostic.getSourceManager();
+    diagnosis_.error_offset = sources.getFileOffset(sources.getFileLoc(diagnostic.getLocation()));
+  }
+
+ private:
+  Diagnosis& diagnosis_;
+};
+
+}  // namespace
+
+void RunClang(clang::FrontendAction& action, std::vector<std::string> arguments, const std::string& source,
+              const std::map<std::string, std::string>& headers, Diagnosis& diagnosis) {
+  const auto in_memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  const auto add = [&](std::string_view name, const std::string& text) {
+    in_memory->addFile(Cat(kSourceFolder, name), 0, llvm::MemoryBuffer::getMemBuffer(text));
+  };
+  add(kSourceName, source);
+  for (const auto& [name, text] : headers) add(name, text);
+  const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+  files->pushOverlay(in_memory);
+
+  arguments.insert(arguments.end(), {"-nostdsysteminc", "-nobuiltininc", "-fno-caret-diagnostics", "-x", "cl",
+                                     Cat(kSourceFolder, kSourceName)});
+  std::vector<const char*> pointers;
+  for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
+
+  Listener listener(diagnosis);
+  clang::CompilerInstance compiler;
+  compiler.createDiagnostics(&listener, /*ShouldOwnClient=*/false);
+  if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, compiler.getDiagnostics())) return;
+  compiler.createDiagnostics(&listener, /*ShouldOwnClient=*/false);  // Again, now with the options for warnings.
+  compiler.createFileManager(files);
+  compiler.ExecuteAction(action);
+}
+
+std::vector<std::string> LanguageMacros() {
+  std::vector<std::string> names(std::begin(kFeatures), std::end(kFeatures));
+  names.insert(names.end(), {"__OPENCL_C_VERSION__", "__OPENCL_VERSION__", "cl_khr_fp64"});
+  return names;
+}
+
+std::vector<std::string> LanguageArguments(const RewriteRequest& request) {
+  const auto& macros = request.driver_macros;
+  const auto named = macros.find("__OPENCL_C_VERSION__");
+  const std::string version = named != macros.end() && named->second.size() == 3 ? named->second : "110";
+  std::string extensions = "-cl-ext=+all";
+  for (const char* feature : kFeatures) {
+    if (version >= "300" && !macros.contains(feature)) extensions += Cat(",-", feature);
+  }
+  if (!macros.contains("cl_khr_fp64")) extensions += ",-cl_khr_fp64,-__opencl_c_fp64";
+
+  std::vector<std::string> arguments = {"-triple",
+                                        request.address_bits == 32 ? "spir-unknown-unknown" : "spir64-unknown-unknown",
+                                        Cat("-cl-std=CL", version.substr(0, 1), ".", version.substr(1, 1)),
+                                        extensions,
+                                        "-fgnu-keywords",
+                                        "-fbracket-depth",
+                                        "1024"};
+  for (const std::string& flag : request.flags) {
+    if (flag == "-cl-single-precision-constant") arguments.push_back(flag);
+  }
+  return arguments;
+}
+
+}  // namespace clsan::rewriter

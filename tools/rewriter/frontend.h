@@ -1,0 +1,32 @@
+#pragma once
+
+#include <clang/Frontend/FrontendAction.h>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+#include "kernel_checks/protocol.h"
+
+namespace clsan::rewriter {
+
+// Where the source and the headers that came with it appear to Clang.
+inline constexpr std::string_view kSourceFolder = "/<program>/";
+inline constexpr std::string_view kSourceName = "<source>";
+
+struct Diagnosis {
+  std::string error;  // The first.
+
+  unsigned error_offset = 0;              // In the main file.
+  std::set<std::string> undefined_in_if;  // Names that an #if took for zero.
+};
+
+// Runs Clang on `source`, with `arguments` as cc1 takes them. `headers` lie beside it.
+void RunClang(clang::FrontendAction& action, std::vector<std::string> arguments, const std::string& source,
+              const std::map<std::string, std::string>& headers, Diagnosis& diagnosis);
+
+// The macros on which the next function depends.
+std::vector<std::string> LanguageMacros();
+// What makes Clang read the language as the driver does.
+std::vector<std::string> LanguageArguments(const RewriteRequest& request);
+
+}  // namespace clsan::rewriter

@@ -1,0 +1,148 @@
+#include <clang/AST/TypeLoc.h>
+#include "instrumenter.h"
+#include "kernel_checks/logbook_layout.h"
+#include "refusal.h"
+#include "support/text.h"
+#include "types.h"
+
+namespace clsan::rewriter {
+
+namespace {
+
+using clang::LangAS;
+using llvm::dyn_cast;
+
+std::string RegionParameter(const clang::ParmVarDecl& parameter) {
+  return Cat("__clsan_region", parameter.getFunctionScopeIndex());
+}
+
+}  // namespace
+
+std::string Instrumenter::RewriteAll() {
+  for (const clang::TagDecl* tag : survey_.unnamed_tags) {
+    source_.Always({source_.SpanOf(tag->getBraceRange().getBegin()), Cat(" ", TagOf(*tag), " {")});
+  }
+  for (const clang::FunctionDecl* function : survey_.functions) ExtendSignature(*function);
+  std::vector<Edit> bodies;
+  for (const clang::FunctionDecl* function : survey_.functions) {
+    if (function->doesThisDeclarationHaveABody()) bodies.push_back(RewriteBody(*function));
+  }
+  return source_.Splice(source_.Whole(), std::move(bodies));
+}
+
+void Instrumenter::ExtendSignature(const clang::FunctionDecl& function) {
+  const clang::FunctionTypeLoc type = function.getFunctionTypeLoc();
+  if (!type) throw Refusal(Cat("the function ", Quoted(function.getName()), " is declared through a typedef"));
+  std::string added =
+      IsKernel(function) ? "__global uint* __clsan_log, uint __clsan_launch" : "__private __clsan_context* __clsan";
+  for (const clang::ParmVarDecl* parameter : function.parameters()) {
+    if (HasRegion(parameter->getType()))
+      added += Cat(IsKernel(function) ? ", ulong4 __packed" : ", __clsan_region ", RegionParameter(*parameter));
+  }
+  if (function.getReturnType()->isPointerType()) added += ", __private __clsan_region* __clsan_result";
+  Span end = source_.SpanOf(type.getRParenLoc());
+  if (function.param_empty()) end.begin = source_.SpanOf(type.getLParenLoc()).end;  // Over any "void".
+  source_.Always({end, Cat(function.param_empty() ? "" : ", ", added, ")")});
+}
+
+std::string Instrumenter::KernelPrologue(const clang::FunctionDecl& kernel) {
+  std::vector<BoundedParameter>& bounded = result_.kernels[kernel.getNameAsString()];
+  std::string steps;
+  for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
+    const clang::QualType type = parameter->getType();
+    if (!HasRegion(type)) continue;
+    const LangAS space = type->isPointerType() ? type->getPointeeType().getAddressSpace() : LangAS::Default;
+    bounded.push_back(
+        {parameter->getFunctionScopeIndex(), parameter->getNameAsString(), space == LangAS::opencl_local});
+    const std::string region = RegionParameter(*parameter);
+    const bool points = type->isPointerType() && parameter->getIdentifier();
+    steps += Cat("__clsan_region ", region, " = __clsan_unpack(__packed", region, ", (size_t)",
+                 points ? parameter->getNameAsString() : "0", ", ", survey_.calls_kernels || survey_.is_unit, ");\n");
+    if (points && space != LangAS::opencl_constant) steps += Cat("__CLSAN_LIST(", region, ")\n");
+  }
+  return Cat("__clsan_region __clsan_regions[", bounded.size() + local_variables_ + 1, "];\n",
+             "__clsan_context __clsan[1] = {{__clsan_log, __clsan_launch, 0, __clsan_regions}};\n", steps);
+}
+
+Edit Instrumenter::RewriteBody(const clang::FunctionDecl& function) {
+  function_ = &function;
+  shadows_.clear();
+  region_variables_.clear();
+  local_variables_ = 0;
+  for (const clang::ParmVarDecl* parameter : function.parameters()) shadows_[parameter] = RegionParameter(*parameter);
+  const std::string body = Text(*function.getBody());
+  return {source_.SpanOf(function.getBody()->getSourceRange()),
+          Cat("{\n", region_variables_, IsKernel(function) ? KernelPrologue(function) : "", body.substr(1))};
+}
+
+std::string Instrumenter::Text(const clang::Stmt& statement) {
+  std::vector<Edit> edits;
+  Collect(&statement, edits);
+  return source_.Splice(source_.SpanOf(statement.getSourceRange()), std::move(edits));
+}
+
+void Instrumenter::Collect(const clang::Stmt* statement, std::vector<Edit>& edits) {
+  if (!statement || llvm::isa<clang::ConstantExpr>(statement)) return;
+  if (const auto* declarations = dyn_cast<clang::DeclStmt>(statement)) return CollectDeclarations(*declarations, edits);
+  if (std::optional<std::string> text = Replacement(*statement))
+    return edits.push_back({source_.SpanOf(statement->getSourceRange()), std::move(*text)});
+  if (llvm::isa<clang::AsmStmt>(statement)) result_.gaps.insert("inline assembly");
+  for (const clang::Stmt* child : statement->children()) {
+    // These load their operand with no conversion in the tree to show it.
+    const auto* operand = llvm::isa<clang::AsTypeExpr, clang::ConvertVectorExpr>(statement)
+                              ? llvm::cast<clang::Expr>(child)->IgnoreParens()
+                              : nullptr;
+    std::optional<std::string> load = operand && operand->isGLValue() ? RewriteLoad(*operand) : std::nullopt;
+    load ? edits.push_back({source_.SpanOf(operand->getSourceRange()), std::move(*load)}) : Collect(child, edits);
+  }
+}
+
+void Instrumenter::CollectDeclarations(const clang::DeclStmt& declarations, std::vector<Edit>& edits) {
+  std::string listed;
+  for (const clang::Decl* declaration : declarations.decls()) {
+    const auto* variable = dyn_cast<clang::VarDecl>(declaration);
+    if (variable && variable->getType().getAddressSpace() == LangAS::opencl_local) {
+      listed += Cat(" __CLSAN_LIST(", RegionOf(*variable, /*at_its_address=*/true), ")");
+      ++local_variables_;
+    }
+    // Any other's initializer must stay a constant.
+    if (!variable || !variable->hasLocalStorage() || !variable->hasInit()) continue;
+    if (survey_.IsTraceable(*variable)) {
+      edits.push_back(
+          {source_.SpanOf(variable->getInit()->getSourceRange()), Capture(*variable->getInit(), Shadow(*variable))});
+    } else {
+      Collect(variable->getInit(), edits);
+    }
+  }
+  if (!listed.empty()) edits.push_back({source_.SpanOf(declarations.getEndLoc()), Cat(";", listed)});
+}
+
+std::optional<std::string> Instrumenter::Replacement(const clang::Stmt& statement) {
+  if (auto done = rewritten_by_origin_.extract(&statement)) return std::move(done.mapped());
+  if (const auto* cast = dyn_cast<clang::CastExpr>(&statement)) {
+    return cast->getCastKind() == clang::CK_LValueToRValue ? RewriteLoad(*cast->getSubExpr()) : std::nullopt;
+  }
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&statement))
+    return binary->isAssignmentOp() ? RewriteStore(*binary) : std::nullopt;
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(&statement))
+    return unary->isIncrementDecrementOp() ? RewriteIncrement(*unary) : std::nullopt;
+  if (const auto* call = dyn_cast<clang::CallExpr>(&statement); call && call->getDirectCallee()) {
+    if (!survey_.IsOwn(*call->getDirectCallee())) return RewriteBuiltinCall(*call);
+    return RewriteOwnCall(*call, call->getType()->isPointerType() ? NewRegionVariable() : "");
+  }
+  if (const auto* exit = dyn_cast<clang::ReturnStmt>(&statement);
+      exit && exit->getRetValue() && function_->getReturnType()->isPointerType()) {
+    return Cat("return ", Capture(*exit->getRetValue(), "*__clsan_result"));
+  }
+  return std::nullopt;
+}
+
+std::string Instrumenter::NewName() { return Cat("__clsan_", ++names_); }
+
+std::string Instrumenter::Hoist(const clang::Expr& value, std::string& setup) {
+  std::string name = NewName();
+  setup += Cat(Declare(ast_, value.getType(), name), " = (", Text(value), "); ");
+  return name;
+}
+
+}  // namespace clsan::rewriter

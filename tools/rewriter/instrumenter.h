@@ -1,0 +1,102 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+#include "builtins.h"
+#include "kernel_checks/protocol.h"
+#include "place.h"
+#include "preprocess.h"
+#include "source_text.h"
+#include "survey.h"
+
+namespace clsan::rewriter {
+
+// Rewrites the functions of one source so that each access is checked.
+//
+// An access becomes a statement expression that evaluates each operand once, asks prelude.cl, and skips the access if
+// that says no. Beside each pointer variable and parameter goes its region. The methods are spread over functions.cpp,
+// origins.cpp, accesses.cpp and calls.cpp.
+class Instrumenter {
+ public:
+  // Fills in all of `result` but its source. Its first_id must be set.
+  Instrumenter(const clang::ASTContext& ast, const Survey& survey, const Preprocessed& input, Rewritten& result)
+      : ast_(ast), survey_(survey), input_(input), result_(result), source_(ast) {}
+
+  // Throws Refusal.
+  std::string RewriteAll();
+
+ private:
+  // An access whose operands have been put into temporaries.
+  struct Guarded {
+    std::string setup;
+    std::string condition;
+    std::string lvalue;
+  };
+
+  // Functions, and the walk through their bodies.
+  void ExtendSignature(const clang::FunctionDecl& function);
+  std::string KernelPrologue(const clang::FunctionDecl& kernel);
+  Edit RewriteBody(const clang::FunctionDecl& function);
+  std::string Text(const clang::Stmt& statement);
+  void Collect(const clang::Stmt* statement, std::vector<Edit>& edits);
+  void CollectDeclarations(const clang::DeclStmt& declarations, std::vector<Edit>& edits);
+  std::optional<std::string> Replacement(const clang::Stmt& statement);
+  std::string NewName();
+  // Appends a declaration of a temporary that holds the value, and returns its name.
+  std::string Hoist(const clang::Expr& value, std::string& setup);
+
+  // An expression for the region of a pointer, which holds once the pointer has been evaluated. Call it before Text.
+  std::string Origin(const clang::Expr& pointer);
+  std::string OriginOfCast(const clang::CastExpr& cast);
+  std::string OriginOfLvalue(const clang::Expr& lvalue, clang::QualType pointer_type);
+  std::string UnknownOrigin(clang::QualType pointer_type);
+  std::string RegionOf(const clang::VarDecl& variable, bool at_its_address);
+  // The variable that holds the region of a traceable one.
+  std::string Shadow(const clang::VarDecl& variable);
+  std::string NewRegionVariable();
+  // The pointer, which also leaves its region in `destination`.
+  std::string Capture(const clang::Expr& pointer, const std::string& destination);
+  // Hoists a pointer and its region. Returns their names.
+  std::pair<std::string, std::string> HoistPointer(const clang::Expr& pointer, std::string& setup);
+
+  // Loads and stores. Each gives nothing where no check is needed.
+  std::optional<Place> PlaceToCheck(const clang::Expr& lvalue);
+  Guarded Guard(const clang::Expr& lvalue, const Place& place, int mode);
+  std::optional<std::string> RewriteLoad(const clang::Expr& lvalue);
+  std::optional<std::string> RewriteStore(const clang::BinaryOperator& assignment);
+  std::optional<std::string> RewriteIncrement(const clang::UnaryOperator& increment);
+  std::string Update(const clang::Expr& lvalue, const Place& place, const std::string& setup, const std::string& before,
+                     const std::string& after);
+  std::string AddSite(const clang::Expr& access);
+  // The condition for an access through a pointer that HoistPointer has named.
+  std::string Allows(const clang::Expr& access, clang::QualType pointer_type,
+                     const std::pair<std::string, std::string>& pointer, const std::string& offset, int64_t size,
+                     int mode);
+  static int SpaceCode(clang::QualType pointer_type);
+
+  // Calls.
+  std::string RewriteOwnCall(const clang::CallExpr& call, const std::string& result_region);
+  std::optional<std::string> RewriteBuiltinCall(const clang::CallExpr& call);
+  std::string RewritePointerBuiltin(const clang::CallExpr& call, const Builtin& builtin);
+  std::string RewriteAsyncCopy(const clang::CallExpr& call);
+  std::string RewriteImageWrite(const clang::CallExpr& call);
+
+  const clang::ASTContext& ast_;
+  const Survey& survey_;
+  const Preprocessed& input_;
+  Rewritten& result_;
+  SourceText source_;
+  uint32_t names_ = 0;
+  std::map<const clang::VarDecl*, uint32_t> variable_ids_;
+  std::map<const clang::Stmt*, std::string> rewritten_by_origin_;
+
+  // Of the function in hand.
+  const clang::FunctionDecl* function_ = nullptr;
+  std::map<const clang::VarDecl*, std::string> shadows_;
+  std::string region_variables_;
+  uint32_t local_variables_ = 0;
+};
+
+}  // namespace clsan::rewriter

@@ -1,0 +1,128 @@
+#include <clang/Basic/SourceManager.h>
+#include "instrumenter.h"
+#include "kernel_checks/logbook_layout.h"
+#include "support/text.h"
+#include "types.h"
+
+namespace clsan::rewriter {
+
+namespace {
+
+using clang::LangAS;
+using llvm::dyn_cast;
+
+constexpr const char* kUnlimited = "__CLSAN_UNLIMITED";
+
+}  // namespace
+
+std::string Instrumenter::Origin(const clang::Expr& pointer) {
+  const clang::Expr* expression = pointer.IgnoreParens();
+  const clang::QualType type = expression->getType();
+  if (const auto* cast = dyn_cast<clang::CastExpr>(expression)) return OriginOfCast(*cast);
+  if (const auto* name = dyn_cast<clang::DeclRefExpr>(expression)) {
+    const auto* variable = dyn_cast<clang::VarDecl>(name->getDecl());
+    if (variable && survey_.IsTraceable(*variable)) return Shadow(*variable);
+  } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(expression)) {
+    if (unary->getOpcode() == clang::UO_AddrOf) return OriginOfLvalue(*unary->getSubExpr(), type);
+    if (unary->isIncrementDecrementOp()) return Origin(*unary->getSubExpr());
+  } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(expression)) {
+    const bool from_right = binary->isCommaOp() || !binary->getLHS()->getType()->isPointerType();
+    return Origin(from_right ? *binary->getRHS() : *binary->getLHS());
+  } else if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expression)) {
+    std::string region = NewRegionVariable();
+    const std::string condition = Text(*choice->getCond());
+    const std::string first = Capture(*choice->getTrueExpr(), region);
+    rewritten_by_origin_[choice] = Cat(condition, " ? ", first, " : ", Capture(*choice->getFalseExpr(), region));
+    return region;
+  } else if (const auto* call = dyn_cast<clang::CallExpr>(expression);
+             call && call->getDirectCallee() && survey_.IsOwn(*call->getDirectCallee())) {
+    std::string region = NewRegionVariable();
+    rewritten_by_origin_[call] = RewriteOwnCall(*call, region);
+    return region;
+  }
+  return UnknownOrigin(type);
+}
+
+std::string Instrumenter::OriginOfCast(const clang::CastExpr& cast) {
+  const clang::Expr& operand = *cast.getSubExpr();
+  if (cast.getCastKind() == clang::CK_NullToPointer) return "__CLSAN_NULL";
+  if (cast.getCastKind() == clang::CK_ArrayToPointerDecay) return OriginOfLvalue(operand, cast.getType());
+  if (!HasRegion(operand.getType())) return UnknownOrigin(cast.getType());
+  std::string origin = Origin(operand);
+  if (cast.getCastKind() != clang::CK_AddressSpaceConversion || origin == "__CLSAN_NULL" || origin == kUnlimited)
+    return origin;
+
+  // The same place can have another number in another address space.
+  std::string region = NewRegionVariable();
+  std::string setup;
+  const std::string from = Hoist(operand, setup);
+  const std::string to = NewName();
+  rewritten_by_origin_[&cast] =
+      Cat("({ ", setup, Declare(ast_, cast.getType(), to), " = (", Declare(ast_, cast.getType(), ""), ")", from, "; ",
+          region, " = ", origin, "; if ((uint)", region, ".__id > __clsan_unlimited_region) ", region,
+          ".__start += (ulong)(size_t)", to, " - (size_t)", from, "; ", to, "; })");
+  return region;
+}
+
+std::string Instrumenter::OriginOfLvalue(const clang::Expr& lvalue, clang::QualType pointer_type) {
+  const std::optional<Place> place = Place::Of(ast_, lvalue);
+  if (!place) return llvm::isa<clang::StringLiteral>(lvalue.IgnoreParens()) ? kUnlimited : UnknownOrigin(pointer_type);
+  return place->variable ? RegionOf(*place->variable, /*at_its_address=*/true) : Origin(*place->pointer);
+}
+
+std::string Instrumenter::UnknownOrigin(clang::QualType pointer_type) {
+  if (!pointer_type->isPointerType()) return kUnlimited;
+  const LangAS space = pointer_type->getPointeeType().getAddressSpace();
+  // Private addresses differ for each work-item, and a GPU numbers each bank of constants from zero.
+  if (space == LangAS::opencl_private || space == LangAS::opencl_constant) {
+    result_.gaps.insert("private or constant pointers that pass through memory or an integer");
+    return kUnlimited;
+  }
+  result_.looks_up = true;
+  return "__CLSAN_UNKNOWN";
+}
+
+std::string Instrumenter::RegionOf(const clang::VarDecl& variable, bool at_its_address) {
+  const clang::QualType type = variable.getType();
+  const int64_t size = SizeOf(ast_, type);
+  if (size == 0) result_.gaps.insert("arrays that are declared without a size");
+  if (size == 0 || type->getBaseElementTypeUnsafe()->isOpenCLSpecificType()) return kUnlimited;
+  const auto [known, is_new] = variable_ids_.try_emplace(&variable, result_.first_id + result_.variables.size());
+  const std::string name = variable.getNameAsString();
+  if (is_new) {
+    const clang::SourceManager& sources = ast_.getSourceManager();
+    const std::string space = AddressSpaceOf(type);
+    result_.variables.push_back({input_.PlaceOf(sources.getFileOffset(sources.getFileLoc(variable.getLocation()))),
+                                 name, space.empty() ? "private" : space.substr(2), static_cast<uint64_t>(size)});
+  }
+  const uint64_t is_local = type.getAddressSpace() == LangAS::opencl_local ? 1 : 0;
+  return Cat("__clsan_make(", at_its_address ? Cat("(size_t)&", name) : "0", ", ", size, ", ",
+             known->second | is_local << __clsan_is_local_bit, "UL)");
+}
+
+std::string Instrumenter::Shadow(const clang::VarDecl& variable) {
+  std::string& name = shadows_[&variable];
+  if (name.empty()) name = NewRegionVariable();
+  return name;
+}
+
+std::string Instrumenter::NewRegionVariable() {
+  std::string name = NewName();
+  region_variables_ += Cat("__clsan_region ", name, " = ", kUnlimited, ";\n");
+  return name;
+}
+
+std::string Instrumenter::Capture(const clang::Expr& pointer, const std::string& destination) {
+  std::string setup;
+  const auto [value, region] = HoistPointer(pointer, setup);
+  return Cat("({ ", setup, destination, " = ", region, "; ", value, "; })");
+}
+
+std::pair<std::string, std::string> Instrumenter::HoistPointer(const clang::Expr& pointer, std::string& setup) {
+  const std::string origin = Origin(pointer);
+  std::pair names{Hoist(pointer, setup), NewName()};
+  setup += Cat("__clsan_region ", names.second, " = ", origin, "; ");
+  return names;
+}
+
+}  // namespace clsan::rewriter

@@ -1,0 +1,172 @@
+// The checks that a rewritten source calls. It follows logbook_layout.h, and these macros:
+//   __CLSAN_LOOKS_UP       whether any pointer has to be traced by its address
+//   __CLSAN_KNOWS_GLOBAL   whether the kernel can reach no global memory but that of its arguments
+//   __CLSAN_KNOWS_LOCAL    the same for local memory
+
+#if __OPENCL_C_VERSION__ >= 120
+#define __CLSAN_STATIC static
+#else
+#define __CLSAN_STATIC
+#endif
+#define __CLSAN_INLINE __CLSAN_STATIC __attribute__((always_inline))
+#define __CLSAN_COLD __CLSAN_STATIC __attribute__((noinline))
+
+// Not a vector: PoCL's compiler crashes on a constant one that holds the address of a local variable.
+typedef struct {
+  ulong __start, __readable, __writable, __id;
+} __clsan_region;
+
+__CLSAN_INLINE __clsan_region __clsan_make(ulong start, ulong size, ulong id) {
+  __clsan_region region = {start, size, size, id};
+  return region;
+}
+
+#define __CLSAN_UNKNOWN __clsan_make(0, 0, __clsan_unknown_region)
+#define __CLSAN_NULL __clsan_make(0, 0, __clsan_null_region)
+#define __CLSAN_UNLIMITED __clsan_make(0, ~0UL, __clsan_unlimited_region)
+
+// A kernel does take each as a vector. The host gives a distance, and a kernel that calls it gives the start itself.
+__CLSAN_INLINE __clsan_region __clsan_unpack(ulong4 given, ulong pointer, bool may_be_called) {
+  bool is_distance = !may_be_called || (given.w >> __clsan_is_distance_bit & 1);
+  __clsan_region region = {is_distance ? pointer - given.x : given.x, given.y, given.z,
+                           given.w & ~(1UL << __clsan_is_distance_bit)};
+  return region;
+}
+
+__CLSAN_INLINE ulong4 __clsan_pack(__clsan_region region) {
+  volatile ulong start = region.__start;
+  return (ulong4)(start, region.__readable, region.__writable, region.__id);
+}
+
+// Adds a region to those in which a pointer is looked up.
+#if __CLSAN_LOOKS_UP
+#define __CLSAN_LIST(region) __clsan_regions[__clsan->__count++] = region;
+#else
+#define __CLSAN_LIST(region)
+#endif
+
+typedef struct {
+  __global uint* __log;
+  uint __launch;
+  uint __count;
+  __private __clsan_region* __regions;
+} __clsan_context;
+
+__CLSAN_COLD void __clsan_write_down(volatile __global uint* book, uint launch, uint site, uint region, uint mode,
+                                     uint size, ulong offset, uint order, uint x, uint y, uint z) {
+  uint key = (site * 0x9E3779B1U + region) | 0x80000000U;
+  for (uint i = 0; i < __clsan_most_slots; ++i) {
+    volatile __global uint* slot = book + __clsan_log_slots + i * __clsan_slot_words;
+    uint owner = slot[__clsan_slot_key];
+    if (owner == 0) owner = atomic_cmpxchg(slot + __clsan_slot_key, 0U, key);
+    if (owner != 0 && owner != key) continue;
+
+    if (atomic_inc(slot + __clsan_slot_hits) == ~0U) atomic_inc(slot + __clsan_slot_hits + 1);
+    if (slot[__clsan_slot_last_launch] != launch && atomic_xchg(slot + __clsan_slot_last_launch, launch) != launch) {
+      atomic_inc(slot + __clsan_slot_launches);
+    }
+    if (slot[__clsan_slot_lowest] >= ~order || atomic_max(slot + __clsan_slot_lowest, ~order) >= ~order) return;
+    uint place = atomic_inc(slot + __clsan_slot_entry_count);
+    if (place >= __clsan_most_entries) return;
+    volatile __global uint* entry = slot + __clsan_slot_entries + place * __clsan_entry_words;
+    entry[__clsan_entry_site] = site;
+    entry[__clsan_entry_region] = region;
+    entry[__clsan_entry_mode] = mode;
+    entry[__clsan_entry_size] = size;
+    entry[__clsan_entry_offset] = (uint)offset;
+    entry[__clsan_entry_offset + 1] = (uint)(offset >> 32);
+    entry[__clsan_entry_work_item] = x;
+    entry[__clsan_entry_work_item + 1] = y;
+    entry[__clsan_entry_work_item + 2] = z;
+    return;
+  }
+  book[__clsan_log_overflowed] = 1;
+}
+
+// Apart from the function above, because CPU drivers inline whatever asks for the work-item.
+__CLSAN_INLINE void __clsan_report(__private __clsan_context* context, uint site, __clsan_region region, uint mode, uint size,
+                                   ulong offset) {
+  uint x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
+  uint order = (x + (uint)get_global_size(0) * (y + (uint)get_global_size(1) * z)) & 0x7FFFFFFF;
+  __clsan_write_down(context->__log, context->__launch, site, (uint)region.__id, mode, size, offset, order, x, y, z);
+}
+
+__CLSAN_INLINE ulong __clsan_limit(__clsan_region region, uint mode) {
+  return mode == __clsan_reads ? region.__readable : mode == __clsan_writes ? region.__writable : region.__readable < region.__writable ? region.__readable : region.__writable;
+}
+
+// One comparison in a loop, since its right side does not change.
+__CLSAN_INLINE bool __clsan_fits(ulong offset, ulong size, ulong limit) {
+  return offset < (limit >= size ? limit - (size - 1) : 0);
+}
+
+#if __CLSAN_LOOKS_UP
+// The region that has room for the access, or else the one to blame. `base` is the pointer before any subscript.
+__CLSAN_COLD __clsan_region __clsan_look_up(__private __clsan_context* context, ulong base, ulong address, ulong size, uint mode,
+                                    uint space) {
+  __global uint* book = context->__log;
+  uint is_local = space == 1;
+  __clsan_region nearest = __CLSAN_NULL;
+  ulong least = space == 0 ? base : ~0UL;  // Elsewhere, zero can be an address.
+  for (uint i = 0; i < context->__count + book[__clsan_log_allocation_count]; ++i) {
+    __clsan_region region;
+    if (i < context->__count) {
+      region = context->__regions[i];
+    } else {
+      region = ((__global __clsan_region*)(book + __clsan_log_allocations))[i - context->__count];
+    }
+    if ((region.__id >> __clsan_is_local_bit & 1) != is_local) continue;
+    if (__clsan_fits(address - region.__start, size, __clsan_limit(region, mode))) return region;
+    ulong extent = region.__readable | region.__writable;
+    ulong distance = address - region.__start < extent || base - region.__start < extent ? 0
+                     : address < region.__start ? region.__start - address : address - region.__start - extent + 1;
+    if (distance < least) {
+      least = distance;
+      nearest = region;
+    }
+  }
+  if (least == 0 || (space == 0 ? __CLSAN_KNOWS_GLOBAL : space == 1 && __CLSAN_KNOWS_LOCAL)) return nearest;
+  if (book[__clsan_log_untraced] == 0) book[__clsan_log_untraced] = 1;
+  return __CLSAN_UNLIMITED;
+}
+#endif
+
+// `space` is 0 for global memory, 1 for local memory, and 2 if it may be either or private.
+__CLSAN_INLINE __clsan_region __clsan_settle(__private __clsan_context* context, __clsan_region region, ulong base, ulong offset,
+                                     ulong size, uint mode, uint space) {
+#if __CLSAN_LOOKS_UP
+  if ((uint)region.__id == __clsan_unknown_region) return __clsan_look_up(context, base, base + offset, size, mode, space);
+#endif
+  return region;
+}
+
+__CLSAN_INLINE bool __clsan_allows(__private __clsan_context* context, uint site, __clsan_region region, ulong base,
+                                   ulong offset, uint size, uint mode, uint space) {
+  if (__builtin_expect(__clsan_fits(base - region.__start + offset, size, __clsan_limit(region, mode)), 1)) return true;
+#if __CLSAN_LOOKS_UP
+  region = __clsan_settle(context, region, base, offset, size, mode, space);
+  if (__clsan_fits(base - region.__start + offset, size, __clsan_limit(region, mode))) return true;
+#endif
+  __clsan_report(context, site, region, mode, size, base - region.__start + offset);
+  return false;
+}
+
+// How many elements of an asynchronous copy lie inside the region. The whole work-group gets the same answer.
+__CLSAN_INLINE ulong __clsan_clip(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong count,
+                                  ulong stride, uint size, uint mode, uint space) {
+  region = __clsan_settle(context, region, base, 0, size, mode, space);
+  ulong start = base - region.__start, limit = __clsan_limit(region, mode);
+  ulong room = !__clsan_fits(start, size, limit) ? 0 : stride == 0 ? count : (limit - size - start) / size / stride + 1;
+  if (count <= room) return count;
+  if ((get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0) {
+    __clsan_report(context, site, region, mode, size, start + room * stride * size);
+  }
+  return room;
+}
+
+__CLSAN_INLINE bool __clsan_allows_pixel(__private __clsan_context* context, uint site, __clsan_region region, uint x, uint y,
+                                         uint z, uint width, uint height, uint depth) {
+  if (__builtin_expect(x < width && y < height && z < depth, 1)) return true;
+  __clsan_report(context, site, region, __clsan_writes, z, x | (ulong)y << 32);
+  return false;
+}

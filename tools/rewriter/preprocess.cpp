@@ -1,0 +1,191 @@
+#include "preprocess.h"
+
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Lex/Preprocessor.h>
+#include <algorithm>
+#include <filesystem>
+#include "frontend.h"
+#include "refusal.h"
+#include "support/text.h"
+
+namespace clsan::rewriter {
+
+namespace {
+
+using clang::SourceLocation;
+using clang::Token;
+
+// Whether an expansion can stand in the source without the driver's headers.
+bool IsNumeric(std::string_view body) {
+  bool in_number = false;
+  for (const unsigned char c : body) {
+    const bool letter = std::isalpha(c) || c == '_';
+    if (letter && !in_number) return false;
+    in_number = std::isdigit(c) || (in_number && (letter || c == '.'));
+  }
+  return true;
+}
+
+std::string Predefines(const RewriteRequest& request) {
+  std::string text;
+  for (const auto& [name, body] : request.driver_macros)
+    text += Cat("#define ", name, " ", IsNumeric(body) ? body : name, "\n");
+  return text + request.definitions;
+}
+
+// Collects the names that conditions found undefined.
+class Watcher : public clang::PPCallbacks {
+ public:
+  Watcher(const clang::SourceManager& sources, std::set<std::string>& undefined, std::string& error)
+      : sources_(sources), undefined_(undefined), error_(error) {}
+
+  void Defined(const Token& name, const clang::MacroDefinition& macro, clang::SourceRange) override {
+    Note(name, macro);
+  }
+  void Ifdef(SourceLocation, const Token& name, const clang::MacroDefinition& macro) override { Note(name, macro); }
+  void Ifndef(SourceLocation, const Token& name, const clang::MacroDefinition& macro) override { Note(name, macro); }
+
+  void InclusionDirective(SourceLocation hash, const Token&, llvm::StringRef name, bool, clang::CharSourceRange,
+                          llvm::Optional<clang::FileEntryRef> file, llvm::StringRef, llvm::StringRef,
+                          const clang::Module*, clang::SrcMgr::CharacteristicKind) override {
+    // Some drivers search the working folder before those of -I, and some after.
+    std::error_code ignored;
+    if (file && sources_.isInMainFile(hash) && !file->getName().startswith(kSourceFolder) &&
+        std::filesystem::exists(name.str(), ignored) &&
+        !std::filesystem::equivalent(name.str(), file->getName().str(), ignored))
+      error_ = Cat("the header ", Quoted(name), " is both in the working folder and in one of -I");
+  }
+
+ private:
+  void Note(const Token& name, const clang::MacroDefinition& macro) {
+    if (!macro) undefined_.emplace(name.getIdentifierInfo()->getName());
+  }
+
+  const clang::SourceManager& sources_;
+  std::set<std::string>& undefined_;
+  std::string& error_;
+};
+
+class PragmaPrinter : public clang::PragmaHandler {
+ public:
+  PragmaPrinter(const char* prefix, std::string& text) : prefix_(prefix), text_(text) {}
+
+  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer, Token& token) override {
+    text_ += Cat("\n#pragma", prefix_);
+    // Loop hints take macros, and the twin will not have them. An extension's name is a macro too, and must stay.
+    const std::string first = token.is(clang::tok::eod) ? "" : preprocessor.getSpelling(token);
+    const bool expands = first != "OPENCL" && first != "STDC";
+    for (; token.isNot(clang::tok::eod); expands ? preprocessor.Lex(token) : preprocessor.LexUnexpandedToken(token))
+      text_ += Cat(" ", preprocessor.getSpelling(token));
+    text_ += '\n';
+  }
+
+ private:
+  const char* prefix_;
+  std::string& text_;
+};
+
+class Printer : public clang::PreprocessorFrontendAction {
+ public:
+  Printer(const RewriteRequest& request, Preprocessed& result, Diagnosis& diagnosis)
+      : request_(request), result_(result), diagnosis_(diagnosis) {}
+
+  std::set<std::string> undefined;
+
+ private:
+  void ExecuteAction() override {
+    clang::Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
+    const clang::SourceManager& sources = preprocessor.getSourceManager();
+    preprocessor.setPredefines(Predefines(request_));
+    preprocessor.addPPCallbacks(std::make_unique<Watcher>(sources, undefined, diagnosis_.error));
+    preprocessor.AddPragmaHandler(new PragmaPrinter("", result_.text));
+    preprocessor.AddPragmaHandler("clang", new PragmaPrinter(" clang", result_.text));
+    preprocessor.AddPragmaHandler("GCC", new PragmaPrinter(" GCC", result_.text));
+    preprocessor.EnterMainSourceFile();
+
+    SourceLocation previous_end;
+    Token token;
+    for (preprocessor.Lex(token); token.isNot(clang::tok::eof); preprocessor.Lex(token)) {
+      if (token.isAnnotation()) continue;
+      const SourceLocation spelled = sources.getSpellingLoc(token.getLocation());
+      const SourceLocation written = sources.getFileLoc(token.getLocation());
+      const bool new_line = EnterLine(sources, written);
+      if (spelled != previous_end) result_.text += new_line ? '\n' : ' ';
+      previous_end = spelled.getLocWithOffset(static_cast<int>(token.getLength()));
+      result_.marks.push_back({result_.text.size(), static_cast<uint32_t>(result_.lines.size() - 1),
+                               sources.getSpellingColumnNumber(written)});
+      result_.text += preprocessor.getSpelling(token);
+    }
+    result_.text += '\n';
+  }
+
+  // Returns whether it is another than that of the last token.
+  bool EnterLine(const clang::SourceManager& sources, SourceLocation location) {
+    const auto [file, offset] = sources.getDecomposedLoc(location);
+    const std::string_view rest =
+        sources.getBufferData(file).substr(offset + 1 - sources.getColumnNumber(file, offset));
+    if (std::exchange(line_start_, rest.data()) == rest.data()) return false;
+    const clang::PresumedLoc presumed = sources.getPresumedLoc(location);
+    std::string_view name = presumed.getFilename();
+    std::string path(name);
+    std::error_code ignored;
+    if (name.starts_with(kSourceFolder)) {
+      path = name.substr(kSourceFolder.size());
+    } else if (name == sources.getFilename(location).str()) {
+      path = std::filesystem::absolute(path, ignored).lexically_normal();
+    }
+    result_.lines.push_back(
+        {std::move(path), presumed.getLine(), 0, std::string(rest.substr(0, rest.find_first_of("\r\n")))});
+    return true;
+  }
+
+  const RewriteRequest& request_;
+  Preprocessed& result_;
+  Diagnosis& diagnosis_;
+  const char* line_start_ = nullptr;
+};
+
+}  // namespace
+
+SourcePlace Preprocessed::PlaceOf(size_t offset) const {
+  constexpr size_t kLongestText = 200;  // Some programs keep a whole kernel on one line.
+  auto mark = std::partition_point(marks.begin(), marks.end(), [&](const Mark& one) { return one.offset <= offset; });
+  if (mark-- == marks.begin()) return {};
+  const SourcePlace& line = lines[mark->line];
+  const size_t first =
+      line.text.size() <= kLongestText ? 0 : mark->column - std::min<size_t>(mark->column, kLongestText / 2);
+  const std::string_view shown = std::string_view(line.text).substr(std::min(first, line.text.size()), kLongestText);
+  return {line.file, line.line, mark->column,
+          Cat(first > 0 ? "..." : "", Trim(WithoutByteOrderMark(shown)),
+              first + shown.size() < line.text.size() ? "..." : "")};
+}
+
+Preprocessed Preprocess(const RewriteRequest& request) {
+  std::vector<std::string> arguments = LanguageArguments(request);
+  arguments.insert(arguments.end(), {"-Wundef", Cat("-I", kSourceFolder)});
+  for (const std::string& folder : request.include_folders) arguments.insert(arguments.end(), {"-I", folder});
+  arguments.emplace_back("-I.");
+
+  Preprocessed result;
+  Diagnosis diagnosis;
+  Printer printer(request, result, diagnosis);
+  RunClang(printer, arguments, request.source, request.headers, diagnosis);
+
+  std::set<std::string> consulted = printer.undefined;
+  consulted.insert(diagnosis.undefined_in_if.begin(), diagnosis.undefined_in_if.end());
+  for (const std::string& name : LanguageMacros()) consulted.insert(name);
+  std::copy_if(consulted.begin(), consulted.end(), std::back_inserter(result.questions), [&](const std::string& name) {
+    return !request.driver_macros.contains(name) && !request.not_driver_macros.contains(name);
+  });
+  if (!result.questions.empty()) return result;
+
+  if (!diagnosis.error.empty()) throw Refusal(Cat("the rewriter cannot preprocess the source: ", diagnosis.error));
+  for (const std::string& name : diagnosis.undefined_in_if) {
+    const auto macro = request.driver_macros.find(name);
+    if (macro != request.driver_macros.end() && !IsNumeric(macro->second))
+      throw Refusal(Cat("an #if needs the value of the driver's macro ", name));
+  }
+  return result;
+}
+
+}  // namespace clsan::rewriter

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/Decl.h>
+#include <set>
+#include <vector>
+
+namespace clsan::rewriter {
+
+// What must be known of the whole source before any of it is rewritten.
+struct Survey {
+  // Throws Refusal.
+  Survey(const clang::ASTContext& ast, bool is_unit);
+
+  // Whether it is the user's, and so gains parameters. The rest are the driver's.
+  bool IsOwn(const clang::FunctionDecl& function) const;
+  // Whether it is a pointer that only assignments to its name can change, so that its region can be kept beside it.
+  bool IsTraceable(const clang::VarDecl& variable) const;
+
+  bool is_unit;
+  std::vector<const clang::FunctionDecl*> functions;  // Each declaration of the user's own.
+  std::vector<const clang::TagDecl*> unnamed_tags;
+  std::set<const clang::VarDecl*> escaped;
+  bool calls_kernels = false;
+  bool has_state = false;
+  bool reaches_other_memory = false;  // A global pointer may come from somewhere other than an argument.
+
+ private:
+  void Visit(const clang::DeclContext& scope);
+  void Visit(const clang::Stmt* statement);
+
+  std::set<llvm::StringRef> outer_tags_;
+};
+
+inline bool IsKernel(const clang::FunctionDecl& function) {
+  return function.getMostRecentDecl()->hasAttr<clang::OpenCLKernelAttr>();
+}
+
+}  // namespace clsan::rewriter
