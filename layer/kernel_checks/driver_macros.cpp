@@ -14,6 +14,7 @@ constexpr std::chrono::seconds kLongestWait(20);
 struct Known {
   std::map<std::string, std::string> defined;
   std::set<std::string> undefined;
+  bool has_generic_pointers = false;
 };
 
 Known& KnownFor(const Lock& /*lock*/, cl_device_id device, const RewriteRequest& request) {
@@ -21,16 +22,20 @@ Known& KnownFor(const Lock& /*lock*/, cl_device_id device, const RewriteRequest&
   return Immortal<ByBuild>()[{device, request.flags}];
 }
 
-// It writes a line "NAME (expansion)" for each name that is defined. The parentheses protect commas.
+// It writes "+" if pointers are generic, or else "-", and then a line "NAME (expansion)" for each name that is defined.
+// The parentheses protect commas.
 std::string ProbeSource(const std::vector<std::string>& names) {
   std::string source =
       "#define __CLSAN_QUOTE(x) #x\n#define __CLSAN_SPELL(x) __CLSAN_QUOTE((x))\n__constant char __clsan_text[] = "
       "\"\"\n";
   for (const std::string& name : names)
     source += Cat("#ifdef ", name, "\n\"", name, " \" __CLSAN_SPELL(", name, ") \"\\n\"\n#endif\n");
-  return Cat(source,
-             ";\n__kernel void clsan_probe(__global char* out) {\n  for (uint i = 0; i < sizeof __clsan_text && i < ",
-             kLongestAnswer - 1, "; ++i) out[i] = __clsan_text[i];\n}\n");
+  return Cat(source, R"(;
+__kernel void clsan_probe(__global char* out) {
+  int own;
+  out[0] = __builtin_types_compatible_p(__typeof__(&own), int*) ? '-' : '+';
+  for (uint i = 0; i < sizeof __clsan_text && i < )",
+             kLongestAnswer - 2, "; ++i) out[i + 1] = __clsan_text[i];\n}\n");
 }
 
 std::optional<std::string> RunProbe(cl_context context, cl_device_id device, const std::string& source,
@@ -67,17 +72,19 @@ void RecallDriverMacros(cl_device_id device, RewriteRequest& request) {
   const Known& known = KnownFor(lock, device, request);
   request.driver_macros = known.defined;
   request.not_driver_macros = known.undefined;
+  request.has_generic_pointers = known.has_generic_pointers;
 }
 
 bool AskDriverMacros(cl_context context, cl_device_id device, const std::vector<std::string>& names,
                      RewriteRequest& request) {
   const std::optional<std::string> answer =
       RunProbe(context, device, ProbeSource(names), Cat(Join(request.flags, " "), " -w"));
-  if (!answer || answer->size() == kLongestAnswer - 1) return false;
+  if (!answer || answer->empty() || answer->size() == kLongestAnswer - 1) return false;
   {
     const Lock lock;
     Known& known = KnownFor(lock, device, request);
-    for (const std::string_view line : Split(*answer, "\n")) {
+    known.has_generic_pointers = answer->front() == '+';
+    for (const std::string_view line : Split(std::string_view(*answer).substr(1), "\n")) {
       const size_t body = line.find(" (");
       if (body != std::string_view::npos)
         known.defined.emplace(line.substr(0, body), Trim(line.substr(body + 2, line.size() - body - 3)));

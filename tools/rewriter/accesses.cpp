@@ -53,15 +53,42 @@ Instrumenter::Guarded Instrumenter::Guard(const clang::Expr& lvalue, const Place
                      : HoistPointer(*place.pointer, guarded.setup);
   guarded.lvalue = place.variable ? place.variable->getNameAsString() : start.first;
   std::string offset = Cat("(ulong)", place.offset, "L");
+  std::vector<std::string> indices;
   for (const Place::Step& step : place.steps) {
     const std::string index = step.index ? Hoist(*step.index, guarded.setup) : "";
+    if (step.index) indices.push_back(index);
     guarded.lvalue += step.index ? Cat("[", index, "]") : step.selector;
     // Addresses wrap at their own width.
     if (step.index) offset += Cat(" + (ulong)(ptrdiff_t)", index, " * ", step.stride);
   }
   guarded.condition =
       Allows(lvalue, place.pointer ? place.pointer->getType() : ast_.VoidPtrTy, start, offset, place.size, mode);
+  if (const std::string quick = QuickTest(place, start, indices, mode); !quick.empty())
+    guarded.condition = Cat("(__builtin_expect(", quick, ", 1) || ", guarded.condition, ")");
   return guarded;
+}
+
+// Enough for the access to be right, in 32 bits, which is what a GPU computes in. Empty if there is no such test.
+std::string Instrumenter::QuickTest(const Place& place, const std::pair<std::string, std::string>& start,
+                                    const std::vector<std::string>& indices, int mode) {
+  std::vector<std::string> tests;
+  int64_t end = place.offset + place.size;
+  for (const Place::Step& step : place.steps) {
+    if (!step.index) continue;
+    if (SizeOf(ast_, step.index->getType()) > 4 || step.stride == 0 || step.extent > INT32_MAX) return "";
+    end += (step.extent - 1) * step.stride;
+    const std::string extent = place.variable
+                                   ? Cat(step.extent)
+                                   : Cat("__clsan_room(", start.second, ", (size_t)", start.first, " + ", place.offset,
+                                         "L, ", place.size, ", ", step.stride, ", ", mode, ")");
+    tests.push_back(Cat("(uint)", indices[tests.size()], " < ", extent));
+  }
+  if (place.variable)
+    return place.offset >= 0 && end <= SizeOf(ast_, place.variable->getType()) ? Join(tests, " & ") : "";
+  // Working out the room pays only if the compiler can move it out of a loop.
+  const bool repeats = loops_ > 0 || !IsKernel(*function_);
+  return tests.size() == 1 && repeats && llvm::isa<clang::DeclRefExpr>(place.pointer->IgnoreParenCasts()) ? tests[0]
+                                                                                                          : "";
 }
 
 std::optional<std::string> Instrumenter::RewriteLoad(const clang::Expr& lvalue) {

@@ -9,10 +9,6 @@ namespace clsan::rewriter {
 
 namespace {
 
-// The optional features that change the types of expressions.
-constexpr const char* kFeatures[] = {"__opencl_c_generic_address_space", "__opencl_c_program_scope_global_variables",
-                                     "__opencl_c_pipes", "__opencl_c_device_enqueue"};
-
 class Listener : public clang::DiagnosticConsumer {
  public:
   explicit Listener(Diagnosis& diagnosis) : diagnosis_(diagnosis) {}
@@ -60,20 +56,17 @@ void RunClang(clang::FrontendAction& action, std::vector<std::string> arguments,
   compiler.ExecuteAction(action);
 }
 
-std::vector<std::string> LanguageMacros() {
-  std::vector<std::string> names(std::begin(kFeatures), std::end(kFeatures));
-  names.insert(names.end(), {"__OPENCL_C_VERSION__", "__OPENCL_VERSION__", "cl_khr_fp64"});
-  return names;
-}
+std::vector<std::string> LanguageMacros() { return {"__OPENCL_C_VERSION__", "cl_khr_fp64"}; }
 
 std::vector<std::string> LanguageArguments(const RewriteRequest& request) {
   const auto& macros = request.driver_macros;
   const auto named = macros.find("__OPENCL_C_VERSION__");
-  const std::string version = named != macros.end() && named->second.size() == 3 ? named->second : "110";
+  std::string version = named != macros.end() && named->second.size() == 3 ? named->second : "110";
+  if (request.has_generic_pointers != (version == "200")) version = "300";  // The one in which they are optional.
+  // Whatever else the driver lacks, a source that it accepts does not use.
   std::string extensions = "-cl-ext=+all";
-  for (const char* feature : kFeatures) {
-    if (version >= "300" && !macros.contains(feature)) extensions += Cat(",-", feature);
-  }
+  if (!request.has_generic_pointers)
+    extensions += ",-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue";
   if (!macros.contains("cl_khr_fp64")) extensions += ",-cl_khr_fp64,-__opencl_c_fp64";
 
   std::vector<std::string> arguments = {"-triple",

@@ -87,6 +87,8 @@ void Instrumenter::Collect(const clang::Stmt* statement, std::vector<Edit>& edit
   if (std::optional<std::string> text = Replacement(*statement))
     return edits.push_back({source_.SpanOf(statement->getSourceRange()), std::move(*text)});
   if (llvm::isa<clang::AsmStmt>(statement)) result_.gaps.insert("inline assembly");
+  const uint32_t outer_loops = loops_;
+  if (llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement)) ++loops_;
   for (const clang::Stmt* child : statement->children()) {
     // These load their operand with no conversion in the tree to show it.
     const auto* operand = llvm::isa<clang::AsTypeExpr, clang::ConvertVectorExpr>(statement)
@@ -95,6 +97,7 @@ void Instrumenter::Collect(const clang::Stmt* statement, std::vector<Edit>& edit
     std::optional<std::string> load = operand && operand->isGLValue() ? RewriteLoad(*operand) : std::nullopt;
     load ? edits.push_back({source_.SpanOf(operand->getSourceRange()), std::move(*load)}) : Collect(child, edits);
   }
+  loops_ = outer_loops;
 }
 
 void Instrumenter::CollectDeclarations(const clang::DeclStmt& declarations, std::vector<Edit>& edits) {

@@ -14,7 +14,7 @@ void AddSubscript(const clang::ASTContext& ast, Place& place, const clang::Expr&
   const auto constant = index.getIntegerConstantExpr(ast);
   if (!constant || constant->getMinSignedBits() > 31 || (constant->isUnsigned() && constant->isSignBitSet()) ||
       index.HasSideEffects(ast))
-    return place.steps.push_back({.index = &index, .stride = stride});
+    return place.steps.push_back({.index = &index, .stride = stride, .extent = stride > 0 ? place.size / stride : 0});
   place.steps.push_back({Cat("[", constant->getExtValue(), "]")});
   place.offset += constant->getExtValue() * stride;
 }

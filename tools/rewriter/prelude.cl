@@ -100,6 +100,13 @@ __CLSAN_INLINE bool __clsan_fits(ulong offset, ulong size, ulong limit) {
   return offset < (limit >= size ? limit - (size - 1) : 0);
 }
 
+// How many elements fit from `address` on, as far as a signed index can reach.
+__CLSAN_INLINE uint __clsan_room(__clsan_region region, ulong address, ulong size, ulong stride, uint mode) {
+  ulong start = address - region.__start, limit = __clsan_limit(region, mode);
+  ulong last = (limit - size - start) / stride;
+  return !__clsan_fits(start, size, limit) ? 0 : last < 0x7FFFFFFF ? (uint)last + 1 : 0x7FFFFFFF;
+}
+
 #if __CLSAN_LOOKS_UP
 // The region that has room for the access, or else the one to blame. `base` is the pointer before any subscript.
 __CLSAN_COLD __clsan_region __clsan_look_up(__private __clsan_context* context, ulong base, ulong address, ulong size, uint mode,
