@@ -34,7 +34,7 @@ struct LogbookReading : Readback {
     Lock lock;
     if (has_faults) return ReportFaults(lock, logbook->facts, words);
     const Context& context = *logbook->queue->context;
-    if (!context.Owned()) return;
+    if (!context.Owned() || words[__clsan_log_untraced] != 0) return;
     auto& spare = context.logbooks->spare;
     spare.emplace_back(std::move(logbook->facts.allocations), std::move(logbook->buffer));
     if (spare.size() > kMostSpare) spare.pop_front();

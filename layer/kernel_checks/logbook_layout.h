@@ -35,6 +35,7 @@ enum {
   __clsan_slot_key = 0,
   __clsan_slot_hits,
   __clsan_slot_lowest = __clsan_slot_hits + 2,  // Inverted.
+  __clsan_slot_first_launch,                    // Likewise.
   __clsan_slot_last_launch,
   __clsan_slot_launches,
   __clsan_slot_entry_count,

@@ -6,7 +6,7 @@
 namespace clsan {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, source, headers, definitions, include_folders, flags, driver_macros,
-                                   not_driver_macros, has_generic_pointers, address_bits, is_unit, cache_folder)
+                                   not_driver_macros, has_generic_pointers, address_bits, is_cpu, is_unit, cache_folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, file, line, column, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, place, function, expression)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredVariable, place, name, space, size)

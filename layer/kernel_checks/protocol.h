@@ -21,6 +21,7 @@ struct RewriteRequest {
   std::set<std::string> not_driver_macros{};
   bool has_generic_pointers = false;  // NVIDIA has them without the macro that says so, and PoCL 3 the reverse.
   uint32_t address_bits = 64;
+  bool is_cpu = false;
   bool is_unit = false;  // It will be linked with others.
   std::string cache_folder{};
 };

@@ -37,11 +37,13 @@ std::string BinaryKey(const unsigned char* binary, size_t size) {
 }
 
 Rewritten RewriteSource(const Program& program, cl_device_id device, const Build& build) {
-  RewriteRequest request{.source = *program.source,
-                         .headers = build.headers,
-                         .address_bits = Query<cl_uint>(Driver().clGetDeviceInfo, device, CL_DEVICE_ADDRESS_BITS),
-                         .is_unit = build.is_unit,
-                         .cache_folder = CacheFolder()};
+  RewriteRequest request{
+      .source = *program.source,
+      .headers = build.headers,
+      .address_bits = Query<cl_uint>(Driver().clGetDeviceInfo, device, CL_DEVICE_ADDRESS_BITS),
+      .is_cpu = (Query<cl_device_type>(Driver().clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+      .is_unit = build.is_unit,
+      .cache_folder = CacheFolder()};
   ReadBuildOptions(build.options ? build.options : "", request);
   for (const std::string& flag : request.flags) {
     if (Lowercase(flag).starts_with("-cl-std=clc++")) return {"the source is C++ for OpenCL"};

@@ -3,6 +3,8 @@
 #define ALONE if (get_global_id(0) != 0) return
 #define AT(p, i) (*((p) + (i)))
 #define PASSES 2
+#define QUOTED(x) #x
+#define QUOTE(x) QUOTED(x)
 
 typedef struct { int id; int parts[3]; } Record;
 typedef struct __attribute__((packed)) { char tag; int value; } Packed;
@@ -84,7 +86,25 @@ KERNEL(arrays) {
   barrier(CLK_LOCAL_MEM_FENCE);
   b[id] = tile[1][3] + kTable[1][1 + over];  // read 16
   local int* row = tile[1];
-  b[4 + id] = row[3 + over] + "abc"[id];  // read 32
+  b[4 + id] = row[3 + over];                 // read 32
+  b[8 + id] = "abc"[id + over];              // read 4
+}
+
+KERNEL(loops) {
+  ALONE;
+  int sum = 0;
+  for (int i = 0; i < 16 + 9 * over; ++i) sum += a[i];  // read 64
+#pragma unroll
+  for (int i = 0; i < 2; ++i)
+    do sum += a[15 + over];  // read 64
+    while (0);
+  for (int i = 15; i < 16 + over; ++i) {
+    if (a[i] == 0) break;  // read 64
+  }
+  for (int i = 15; i < 16 + over; ++i) {
+    b[0] = sum + ({ a[i]; });  // read 64
+    if (i == 15 + over) return;
+  }
 }
 
 KERNEL(builtins) {
@@ -123,7 +143,25 @@ KERNEL(harmless) {
   b[2] = (a[16 * over] += 5);     // write 64
 }
 
-// Nothing here is wrong.
+int Next(int* count) { return (*count)++; }
+Record Made(int* count) { return (Record){Next(count)}; }
+
+// These are right, and must give what they give without clsan.
+KERNEL(order) {
+#pragma OPENCL FP_CONTRACT ON
+  ALONE;
+  int count = 0;
+  ((global Record*)a)[Next(&count)] = Made(&count);
+  b[Next(&count)] = Next(&count);
+  global float* f = (global float*)b + 8;
+  float min = 1.0f + 0x1p-12f * b[1];
+  f[0] = f[1] = -1.0f - 0x1p-11f;
+  count = 0;
+  f[count++] += (float)(min * min);
+  f[count++] -= -(min * min);
+  b[12] = FLT_DIG + sizeof(QUOTE(CHAR_BIT)) + __OPENCL_VERSION__;
+}
+
 KERNEL(forms) {
   ALONE;
   global int* one_based = a - 1;

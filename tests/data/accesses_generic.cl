@@ -16,7 +16,7 @@ KERNEL(spaces) {
   int* any = a[1] ? (int*)shared : (int*)pair;
   b[1] = ((local int*)any)[15 + over];  // read 64
   struct { int* pointer; } kept = {pair};
-  b[2] = kept.pointer[1];
+  b[2] = kept.pointer[1] + to_global((int*)a)[1];
   history[3 + over] = 4;  // write 16
   b[3] = history[3];
 }

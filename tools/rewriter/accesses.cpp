@@ -11,18 +11,15 @@ using llvm::dyn_cast;
 
 constexpr size_t kLongestExpression = 200;
 
-// The product in `x += a * b`, which a compiler may fuse with the sum only while they are one expression.
-const clang::BinaryOperator* ProductIn(const clang::Expr& expression) {
-  const auto* product = dyn_cast<clang::BinaryOperator>(expression.IgnoreParens());
-  return product && product->getOpcode() == clang::BO_Mul ? product : nullptr;
-}
-
 }  // namespace
 
 std::optional<Place> Instrumenter::PlaceToCheck(const clang::Expr& lvalue) {
-  if (lvalue.getType()->isOpenCLSpecificType() || lvalue.getType()->isVoidType()) return std::nullopt;
+  const bool is_subscript = llvm::isa<clang::ArraySubscriptExpr>(lvalue.IgnoreParens());
   std::optional<Place> place = Place::Of(ast_, lvalue);
-  return place && place->size > 0 && !place->IsSurelyInside(ast_) ? place : std::nullopt;
+  if (place && (place->size == 0 || place->IsSurelyInside(ast_))) return std::nullopt;
+  if (place && !lvalue.getType()->isOpenCLSpecificType()) return place;
+  if (is_subscript) result_.gaps.insert(place ? "arrays of events" : "subscripts of arrays that have no name");
+  return std::nullopt;
 }
 
 std::string Instrumenter::AddSite(const clang::Expr& access) {
@@ -53,42 +50,15 @@ Instrumenter::Guarded Instrumenter::Guard(const clang::Expr& lvalue, const Place
                      : HoistPointer(*place.pointer, guarded.setup);
   guarded.lvalue = place.variable ? place.variable->getNameAsString() : start.first;
   std::string offset = Cat("(ulong)", place.offset, "L");
-  std::vector<std::string> indices;
   for (const Place::Step& step : place.steps) {
     const std::string index = step.index ? Hoist(*step.index, guarded.setup) : "";
-    if (step.index) indices.push_back(index);
     guarded.lvalue += step.index ? Cat("[", index, "]") : step.selector;
     // Addresses wrap at their own width.
     if (step.index) offset += Cat(" + (ulong)(ptrdiff_t)", index, " * ", step.stride);
   }
   guarded.condition =
       Allows(lvalue, place.pointer ? place.pointer->getType() : ast_.VoidPtrTy, start, offset, place.size, mode);
-  if (const std::string quick = QuickTest(place, start, indices, mode); !quick.empty())
-    guarded.condition = Cat("(__builtin_expect(", quick, ", 1) || ", guarded.condition, ")");
   return guarded;
-}
-
-// Enough for the access to be right, in 32 bits, which is what a GPU computes in. Empty if there is no such test.
-std::string Instrumenter::QuickTest(const Place& place, const std::pair<std::string, std::string>& start,
-                                    const std::vector<std::string>& indices, int mode) {
-  std::vector<std::string> tests;
-  int64_t end = place.offset + place.size;
-  for (const Place::Step& step : place.steps) {
-    if (!step.index) continue;
-    if (SizeOf(ast_, step.index->getType()) > 4 || step.stride == 0 || step.extent > INT32_MAX) return "";
-    end += (step.extent - 1) * step.stride;
-    const std::string extent = place.variable
-                                   ? Cat(step.extent)
-                                   : Cat("__clsan_room(", start.second, ", (size_t)", start.first, " + ", place.offset,
-                                         "L, ", place.size, ", ", step.stride, ", ", mode, ")");
-    tests.push_back(Cat("(uint)", indices[tests.size()], " < ", extent));
-  }
-  if (place.variable)
-    return place.offset >= 0 && end <= SizeOf(ast_, place.variable->getType()) ? Join(tests, " & ") : "";
-  // Working out the room pays only if the compiler can move it out of a loop.
-  const bool repeats = loops_ > 0 || !IsKernel(*function_);
-  return tests.size() == 1 && repeats && llvm::isa<clang::DeclRefExpr>(place.pointer->IgnoreParenCasts()) ? tests[0]
-                                                                                                          : "";
 }
 
 std::optional<std::string> Instrumenter::RewriteLoad(const clang::Expr& lvalue) {
@@ -114,24 +84,30 @@ std::optional<std::string> Instrumenter::RewriteStore(const clang::BinaryOperato
     return Cat(variable->getNameAsString(), " = ", Capture(source, Shadow(*variable)));
   }
 
-  // As in Clang, the right side is evaluated first.
+  // As in Clang, the right side is evaluated first, except that of a structure.
   std::string setup;
   if (!assignment.isCompoundAssignmentOp()) {
     const std::string value = Hoist(source, setup);
     const Guarded guarded = Guard(lvalue, *place, __clsan_writes);
-    return Cat("({ ", setup, guarded.setup, "if (", guarded.condition, ") ", guarded.lvalue, " = ", value, "; ", value,
-               "; })");
+    return Cat("({ ", lvalue.getType()->isRecordType() ? guarded.setup + setup : setup + guarded.setup, "if (",
+               guarded.condition, ") ", guarded.lvalue, " = ", value, "; ", value, "; })");
   }
-  std::string operand;
-  if (!assignment.getLHS()->HasSideEffects(ast_) && !source.HasSideEffects(ast_)) {
-    operand = Text(source);
-  } else if (const clang::BinaryOperator* product = ProductIn(source)) {
-    operand = Hoist(*product->getLHS(), setup);
-    operand += Cat(" * ", Hoist(*product->getRHS(), setup));
-  } else {
-    operand = Hoist(source, setup);
-  }
+  const std::string operand =
+      lvalue.HasSideEffects(ast_) || source.HasSideEffects(ast_) ? HoistFactors(source, setup) : Text(source);
   return Update(lvalue, *place, setup, "", Cat(" ", assignment.getOpcodeStr().str(), " (", operand, ")"));
+}
+
+// A compiler may fuse the product in `x += a * b` with the sum only while they are one expression.
+std::string Instrumenter::HoistFactors(const clang::Expr& operand, std::string& setup) {
+  const clang::Expr* bare = operand.IgnoreParenNoopCasts(ast_);
+  if (!ast_.hasSameUnqualifiedType(bare->getType(), operand.getType())) return Hoist(operand, setup);
+  if (const auto* sign = dyn_cast<clang::UnaryOperator>(bare);
+      sign && (sign->getOpcode() == clang::UO_Plus || sign->getOpcode() == clang::UO_Minus))
+    return Cat(sign->getOpcode() == clang::UO_Minus ? "-(" : "(", HoistFactors(*sign->getSubExpr(), setup), ")");
+  const auto* product = dyn_cast<clang::BinaryOperator>(bare);
+  if (!product || product->getOpcode() != clang::BO_Mul) return Hoist(operand, setup);
+  const std::string first = Hoist(*product->getLHS(), setup);
+  return Cat(first, " * ", Hoist(*product->getRHS(), setup));
 }
 
 std::optional<std::string> Instrumenter::RewriteIncrement(const clang::UnaryOperator& increment) {

@@ -41,6 +41,9 @@ std::string Instrumenter::RewriteOwnCall(const clang::CallExpr& call, const std:
 std::optional<std::string> Instrumenter::RewriteBuiltinCall(const clang::CallExpr& call) {
   const std::string name = call.getDirectCallee()->getNameAsString();
   const Builtin builtin = Builtin::Named(name);
+  // Some drivers declare these with another type than Clang does.
+  if (call.getType()->isPointerType() && name.starts_with("to_"))
+    return Cat("((", Declare(ast_, call.getType(), ""), ")", CallOf(call, {Text(*call.getArg(0))}), ")");
   if (builtin.kind == Kind::kImageWrite) return RewriteImageWrite(call);
   const bool takes_pointer = std::any_of(call.arg_begin(), call.arg_end(), [](const clang::Expr* argument) {
     return argument->getType()->isPointerType();
@@ -107,7 +110,8 @@ std::string Instrumenter::RewriteAsyncCopy(const clang::CallExpr& call) {
                        SizeOf(ast_, call.getArg(0)->getType()->getPointeeType()), ", ",
                        int{end == 0 ? __clsan_writes : __clsan_reads}, ", ", space, ")"));
   }
-  std::vector<std::string> arguments = {names[0].first, names[1].first, Cat("(size_t)min(", Join(room, ", "), ")")};
+  std::vector<std::string> arguments = {names[0].first, names[1].first,
+                                        Cat("(size_t)__clsan_least(", Join(room, ", "), ")")};
   if (!stride.empty()) arguments.push_back(stride);
   arguments.push_back(Text(*call.getArg(call.getNumArgs() - 1)));
   return Cat("({ ", setup, CallOf(call, arguments), "; })");

@@ -56,7 +56,7 @@ void RunClang(clang::FrontendAction& action, std::vector<std::string> arguments,
   compiler.ExecuteAction(action);
 }
 
-std::vector<std::string> LanguageMacros() { return {"__OPENCL_C_VERSION__", "cl_khr_fp64"}; }
+std::vector<std::string> LanguageMacros() { return {"__OPENCL_C_VERSION__", "__OPENCL_VERSION__", "cl_khr_fp64"}; }
 
 std::vector<std::string> LanguageArguments(const RewriteRequest& request) {
   const auto& macros = request.driver_macros;

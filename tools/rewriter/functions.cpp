@@ -1,4 +1,5 @@
 #include <clang/AST/TypeLoc.h>
+#include <llvm/Support/Regex.h>
 #include "instrumenter.h"
 #include "kernel_checks/logbook_layout.h"
 #include "refusal.h"
@@ -67,12 +68,18 @@ std::string Instrumenter::KernelPrologue(const clang::FunctionDecl& kernel) {
 Edit Instrumenter::RewriteBody(const clang::FunctionDecl& function) {
   function_ = &function;
   shadows_.clear();
-  region_variables_.clear();
+  declarations_.clear();
   local_variables_ = 0;
   for (const clang::ParmVarDecl* parameter : function.parameters()) shadows_[parameter] = RegionParameter(*parameter);
   const std::string body = Text(*function.getBody());
+  // Some pragmas must come first in their block.
+  static const llvm::Regex opening("^[{]([ \n]*#pragma (OPENCL|STDC|clang fp) [^\n]*)*");
+  llvm::SmallVector<llvm::StringRef> matches;
+  opening.match(body, &matches);
+  const size_t start = matches[0].size();
   return {source_.SpanOf(function.getBody()->getSourceRange()),
-          Cat("{\n", region_variables_, IsKernel(function) ? KernelPrologue(function) : "", body.substr(1))};
+          Cat(body.substr(0, start), "\n", declarations_, IsKernel(function) ? KernelPrologue(function) : "",
+              body.substr(start))};
 }
 
 std::string Instrumenter::Text(const clang::Stmt& statement) {
@@ -87,8 +94,6 @@ void Instrumenter::Collect(const clang::Stmt* statement, std::vector<Edit>& edit
   if (std::optional<std::string> text = Replacement(*statement))
     return edits.push_back({source_.SpanOf(statement->getSourceRange()), std::move(*text)});
   if (llvm::isa<clang::AsmStmt>(statement)) result_.gaps.insert("inline assembly");
-  const uint32_t outer_loops = loops_;
-  if (llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement)) ++loops_;
   for (const clang::Stmt* child : statement->children()) {
     // These load their operand with no conversion in the tree to show it.
     const auto* operand = llvm::isa<clang::AsTypeExpr, clang::ConvertVectorExpr>(statement)
@@ -97,7 +102,6 @@ void Instrumenter::Collect(const clang::Stmt* statement, std::vector<Edit>& edit
     std::optional<std::string> load = operand && operand->isGLValue() ? RewriteLoad(*operand) : std::nullopt;
     load ? edits.push_back({source_.SpanOf(operand->getSourceRange()), std::move(*load)}) : Collect(child, edits);
   }
-  loops_ = outer_loops;
 }
 
 void Instrumenter::CollectDeclarations(const clang::DeclStmt& declarations, std::vector<Edit>& edits) {

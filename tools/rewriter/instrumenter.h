@@ -64,11 +64,10 @@ class Instrumenter {
   // Loads and stores. Each gives nothing where no check is needed.
   std::optional<Place> PlaceToCheck(const clang::Expr& lvalue);
   Guarded Guard(const clang::Expr& lvalue, const Place& place, int mode);
-  std::string QuickTest(const Place& place, const std::pair<std::string, std::string>& start,
-                        const std::vector<std::string>& indices, int mode);
   std::optional<std::string> RewriteLoad(const clang::Expr& lvalue);
   std::optional<std::string> RewriteStore(const clang::BinaryOperator& assignment);
   std::optional<std::string> RewriteIncrement(const clang::UnaryOperator& increment);
+  std::string HoistFactors(const clang::Expr& operand, std::string& setup);
   std::string Update(const clang::Expr& lvalue, const Place& place, const std::string& setup, const std::string& before,
                      const std::string& after);
   std::string AddSite(const clang::Expr& access);
@@ -97,9 +96,8 @@ class Instrumenter {
   // Of the function in hand.
   const clang::FunctionDecl* function_ = nullptr;
   std::map<const clang::VarDecl*, std::string> shadows_;
-  std::string region_variables_;
+  std::string declarations_;
   uint32_t local_variables_ = 0;
-  uint32_t loops_ = 0;  // Round the place in hand.
 };
 
 }  // namespace clsan::rewriter

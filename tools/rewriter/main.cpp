@@ -21,8 +21,8 @@ constexpr uint64_t kMostCachedBytes = 256 << 20;
 // Of all that the result depends on. The text has the headers and the driver's macros in it, so it cannot go stale.
 std::array<uint8_t, 32> Digest(const RewriteRequest& request, const Preprocessed& input) {
   llvm::SHA256 hash;
-  hash.update(
-      Cat(request.is_unit, Join(LanguageArguments(request), " "), "\n", Join(request.flags, " "), "\n", input.text));
+  hash.update(Cat(request.is_unit, request.is_cpu, Join(LanguageArguments(request), " "), "\n",
+                  Join(request.flags, " "), "\n", input.text));
   for (const SourcePlace& line : input.lines) hash.update(Cat(line.file, ":", line.line, ":", line.text, "\n"));
   return hash.final();
 }

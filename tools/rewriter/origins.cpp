@@ -46,6 +46,20 @@ std::string Instrumenter::Origin(const clang::Expr& pointer) {
 std::string Instrumenter::OriginOfCast(const clang::CastExpr& cast) {
   const clang::Expr& operand = *cast.getSubExpr();
   if (cast.getCastKind() == clang::CK_NullToPointer) return "__CLSAN_NULL";
+  if (llvm::isa<clang::StringLiteral>(operand.IgnoreParens())) {
+    // Each mention of a literal may have an address of its own.
+    std::string region = NewRegionVariable();
+    std::string setup;
+    const std::string text = Hoist(cast, setup);
+    const int64_t size = SizeOf(ast_, operand.getType());
+    const Span span = source_.SpanOf(operand.getSourceRange());
+    const size_t id = result_.first_id + result_.variables.size();
+    result_.variables.push_back(
+        {input_.PlaceOf(span.begin), "string literal", "constant", static_cast<uint64_t>(size)});
+    rewritten_by_origin_[&cast] =
+        Cat("({ ", setup, region, " = __clsan_make((size_t)", text, ", ", size, ", ", id, "); ", text, "; })");
+    return region;
+  }
   if (cast.getCastKind() == clang::CK_ArrayToPointerDecay) return OriginOfLvalue(operand, cast.getType());
   if (!HasRegion(operand.getType())) return UnknownOrigin(cast.getType());
   std::string origin = Origin(operand);
@@ -66,7 +80,7 @@ std::string Instrumenter::OriginOfCast(const clang::CastExpr& cast) {
 
 std::string Instrumenter::OriginOfLvalue(const clang::Expr& lvalue, clang::QualType pointer_type) {
   const std::optional<Place> place = Place::Of(ast_, lvalue);
-  if (!place) return llvm::isa<clang::StringLiteral>(lvalue.IgnoreParens()) ? kUnlimited : UnknownOrigin(pointer_type);
+  if (!place) return UnknownOrigin(pointer_type);
   return place->variable ? RegionOf(*place->variable, /*at_its_address=*/true) : Origin(*place->pointer);
 }
 
@@ -108,7 +122,7 @@ std::string Instrumenter::Shadow(const clang::VarDecl& variable) {
 
 std::string Instrumenter::NewRegionVariable() {
   std::string name = NewName();
-  region_variables_ += Cat("__clsan_region ", name, " = ", kUnlimited, ";\n");
+  declarations_ += Cat("__clsan_region ", name, " = ", kUnlimited, ";\n");
   return name;
 }
 

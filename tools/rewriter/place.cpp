@@ -14,7 +14,7 @@ void AddSubscript(const clang::ASTContext& ast, Place& place, const clang::Expr&
   const auto constant = index.getIntegerConstantExpr(ast);
   if (!constant || constant->getMinSignedBits() > 31 || (constant->isUnsigned() && constant->isSignBitSet()) ||
       index.HasSideEffects(ast))
-    return place.steps.push_back({.index = &index, .stride = stride, .extent = stride > 0 ? place.size / stride : 0});
+    return place.steps.push_back({.index = &index, .stride = stride});
   place.steps.push_back({Cat("[", constant->getExtValue(), "]")});
   place.offset += constant->getExtValue() * stride;
 }
@@ -22,7 +22,9 @@ void AddSubscript(const clang::ASTContext& ast, Place& place, const clang::Expr&
 // What an operand of ->, * or [] points into. The caller adds the subscript.
 std::optional<Place> Behind(const clang::ASTContext& ast, const clang::Expr& pointer) {
   const auto* cast = dyn_cast<clang::ImplicitCastExpr>(pointer.IgnoreParens());
-  if (cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay) return Place::Of(ast, *cast->getSubExpr());
+  if (cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay &&
+      !llvm::isa<clang::StringLiteral>(cast->getSubExpr()->IgnoreParens()))
+    return Place::Of(ast, *cast->getSubExpr());
   return Place{.pointer = &pointer};
 }
 

@@ -13,8 +13,7 @@ struct Place {
   struct Step {
     std::string selector{};              // Such as ".x" or "[3]", or else
     const clang::Expr* index = nullptr;  // a subscript that is not a constant,
-    int64_t stride = 0;                  // in these units,
-    int64_t extent = 0;                  // of which its array has this many, if it has one.
+    int64_t stride = 0;                  // in these units.
   };
 
   // Empty for one that lies in a temporary.

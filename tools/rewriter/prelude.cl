@@ -1,4 +1,5 @@
 // The checks that a rewritten source calls. It follows logbook_layout.h, and these macros:
+//   __CLSAN_IS_CPU
 //   __CLSAN_LOOKS_UP       whether any pointer has to be traced by its address
 //   __CLSAN_KNOWS_GLOBAL   whether the kernel can reach no global memory but that of its arguments
 //   __CLSAN_KNOWS_LOCAL    the same for local memory
@@ -52,8 +53,19 @@ typedef struct {
   __private __clsan_region* __regions;
 } __clsan_context;
 
+// A CPU's driver inlines whatever asks for the work-item, so there the caller asks. On a GPU that would take registers.
+#define __CLSAN_FIND_WORK_ITEM                                         \
+  uint x = get_global_id(0), y = get_global_id(1), z = get_global_id(2); \
+  uint order = (x + (uint)get_global_size(0) * (y + (uint)get_global_size(1) * z)) & 0x7FFFFFFF
+
 __CLSAN_COLD void __clsan_write_down(volatile __global uint* book, uint launch, uint site, uint region, uint mode,
-                                     uint size, ulong offset, uint order, uint x, uint y, uint z) {
+                                     uint size, ulong offset
+#if __CLSAN_IS_CPU
+                                     , uint x, uint y, uint z, uint order) {
+#else
+                                     ) {
+  __CLSAN_FIND_WORK_ITEM;
+#endif
   uint key = (site * 0x9E3779B1U + region) | 0x80000000U;
   for (uint i = 0; i < __clsan_most_slots; ++i) {
     volatile __global uint* slot = book + __clsan_log_slots + i * __clsan_slot_words;
@@ -65,6 +77,7 @@ __CLSAN_COLD void __clsan_write_down(volatile __global uint* book, uint launch, 
     if (slot[__clsan_slot_last_launch] != launch && atomic_xchg(slot + __clsan_slot_last_launch, launch) != launch) {
       atomic_inc(slot + __clsan_slot_launches);
     }
+    if (atomic_max(slot + __clsan_slot_first_launch, ~launch) > ~launch) return;
     if (slot[__clsan_slot_lowest] >= ~order || atomic_max(slot + __clsan_slot_lowest, ~order) >= ~order) return;
     uint place = atomic_inc(slot + __clsan_slot_entry_count);
     if (place >= __clsan_most_entries) return;
@@ -83,12 +96,14 @@ __CLSAN_COLD void __clsan_write_down(volatile __global uint* book, uint launch, 
   book[__clsan_log_overflowed] = 1;
 }
 
-// Apart from the function above, because CPU drivers inline whatever asks for the work-item.
-__CLSAN_INLINE void __clsan_report(__private __clsan_context* context, uint site, __clsan_region region, uint mode, uint size,
+__CLSAN_INLINE void __clsan_report(__private __clsan_context* context, uint site, uint region, uint mode, uint size,
                                    ulong offset) {
-  uint x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
-  uint order = (x + (uint)get_global_size(0) * (y + (uint)get_global_size(1) * z)) & 0x7FFFFFFF;
-  __clsan_write_down(context->__log, context->__launch, site, (uint)region.__id, mode, size, offset, order, x, y, z);
+#if __CLSAN_IS_CPU
+  __CLSAN_FIND_WORK_ITEM;
+  __clsan_write_down(context->__log, context->__launch, site, region, mode, size, offset, x, y, z, order);
+#else
+  __clsan_write_down(context->__log, context->__launch, site, region, mode, size, offset);
+#endif
 }
 
 __CLSAN_INLINE ulong __clsan_limit(__clsan_region region, uint mode) {
@@ -98,13 +113,6 @@ __CLSAN_INLINE ulong __clsan_limit(__clsan_region region, uint mode) {
 // One comparison in a loop, since its right side does not change.
 __CLSAN_INLINE bool __clsan_fits(ulong offset, ulong size, ulong limit) {
   return offset < (limit >= size ? limit - (size - 1) : 0);
-}
-
-// How many elements fit from `address` on, as far as a signed index can reach.
-__CLSAN_INLINE uint __clsan_room(__clsan_region region, ulong address, ulong size, ulong stride, uint mode) {
-  ulong start = address - region.__start, limit = __clsan_limit(region, mode);
-  ulong last = (limit - size - start) / stride;
-  return !__clsan_fits(start, size, limit) ? 0 : last < 0x7FFFFFFF ? (uint)last + 1 : 0x7FFFFFFF;
 }
 
 #if __CLSAN_LOOKS_UP
@@ -154,9 +162,11 @@ __CLSAN_INLINE bool __clsan_allows(__private __clsan_context* context, uint site
   region = __clsan_settle(context, region, base, offset, size, mode, space);
   if (__clsan_fits(base - region.__start + offset, size, __clsan_limit(region, mode))) return true;
 #endif
-  __clsan_report(context, site, region, mode, size, base - region.__start + offset);
+  __clsan_report(context, site, region.__id, mode, size, base - region.__start + offset);
   return false;
 }
+
+__CLSAN_INLINE ulong __clsan_least(ulong a, ulong b) { return a < b ? a : b; }
 
 // How many elements of an asynchronous copy lie inside the region. The whole work-group gets the same answer.
 __CLSAN_INLINE ulong __clsan_clip(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong count,
@@ -166,7 +176,7 @@ __CLSAN_INLINE ulong __clsan_clip(__private __clsan_context* context, uint site,
   ulong room = !__clsan_fits(start, size, limit) ? 0 : stride == 0 ? count : (limit - size - start) / size / stride + 1;
   if (count <= room) return count;
   if ((get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0) {
-    __clsan_report(context, site, region, mode, size, start + room * stride * size);
+    __clsan_report(context, site, region.__id, mode, size, start + room * stride * size);
   }
   return room;
 }
@@ -174,6 +184,6 @@ __CLSAN_INLINE ulong __clsan_clip(__private __clsan_context* context, uint site,
 __CLSAN_INLINE bool __clsan_allows_pixel(__private __clsan_context* context, uint site, __clsan_region region, uint x, uint y,
                                          uint z, uint width, uint height, uint depth) {
   if (__builtin_expect(x < width && y < height && z < depth, 1)) return true;
-  __clsan_report(context, site, region, __clsan_writes, z, x | (ulong)y << 32);
+  __clsan_report(context, site, region.__id, __clsan_writes, z, x | (ulong)y << 32);
   return false;
 }

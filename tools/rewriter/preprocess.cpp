@@ -1,7 +1,9 @@
 #include "preprocess.h"
 
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Lex/MacroArgs.h>
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/Support/Regex.h>
 #include <algorithm>
 #include <filesystem>
 #include "frontend.h"
@@ -27,23 +29,39 @@ bool IsNumeric(std::string_view body) {
 }
 
 std::string Predefines(const RewriteRequest& request) {
-  std::string text;
+  // A driver's header comes after the options, and so wins.
+  std::string text = request.definitions;
   for (const auto& [name, body] : request.driver_macros)
-    text += Cat("#define ", name, " ", IsNumeric(body) ? body : name, "\n");
-  return text + request.definitions;
+    text += Cat("#undef ", name, "\n#define ", name, " ", IsNumeric(body) ? body : name, "\n");
+  return text;
 }
 
 // Collects the names that conditions found undefined.
 class Watcher : public clang::PPCallbacks {
  public:
-  Watcher(const clang::SourceManager& sources, std::set<std::string>& undefined, std::string& error)
-      : sources_(sources), undefined_(undefined), error_(error) {}
+  Watcher(const clang::SourceManager& sources, std::set<std::string>& undefined, std::set<std::string>& mentioned,
+          std::string& error)
+      : sources_(sources), undefined_(undefined), mentioned_(mentioned), error_(error) {}
 
   void Defined(const Token& name, const clang::MacroDefinition& macro, clang::SourceRange) override {
     Note(name, macro);
   }
   void Ifdef(SourceLocation, const Token& name, const clang::MacroDefinition& macro) override { Note(name, macro); }
   void Ifndef(SourceLocation, const Token& name, const clang::MacroDefinition& macro) override { Note(name, macro); }
+
+  void MacroExpands(const Token& name, const clang::MacroDefinition& macro, clang::SourceRange,
+                    const clang::MacroArgs* arguments) override {
+    const llvm::StringRef word = name.getIdentifierInfo()->getName();
+    if (word == "__has_builtin" || word == "__has_feature" || word == "__has_extension")
+      error_ = Cat("only the driver's compiler can answer ", word.str());
+    if (macro.getMacroInfo() && sources_.isWrittenInBuiltinFile(macro.getMacroInfo()->getDefinitionLoc()))
+      mentioned_.emplace(word);
+    for (unsigned i = 0; arguments && i < arguments->getNumMacroArguments(); ++i) {
+      for (const Token* token = arguments->getUnexpArgument(i); token->isNot(clang::tok::eof); ++token) {
+        if (token->is(clang::tok::identifier)) mentioned_.emplace(token->getIdentifierInfo()->getName());
+      }
+    }
+  }
 
   void InclusionDirective(SourceLocation hash, const Token&, llvm::StringRef name, bool, clang::CharSourceRange,
                           llvm::Optional<clang::FileEntryRef> file, llvm::StringRef, llvm::StringRef,
@@ -63,6 +81,7 @@ class Watcher : public clang::PPCallbacks {
 
   const clang::SourceManager& sources_;
   std::set<std::string>& undefined_;
+  std::set<std::string>& mentioned_;  // Defined by an option, or given to a macro.
   std::string& error_;
 };
 
@@ -71,11 +90,11 @@ class PragmaPrinter : public clang::PragmaHandler {
   PragmaPrinter(const char* prefix, std::string& text) : prefix_(prefix), text_(text) {}
 
   void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer, Token& token) override {
-    text_ += Cat("\n#pragma", prefix_);
-    // Loop hints take macros, and the twin will not have them. An extension's name is a macro too, and must stay.
+    // Unrolled, the checks can keep a driver's compiler busy for minutes. And the hint may need a macro that is gone.
     const std::string first = token.is(clang::tok::eod) ? "" : preprocessor.getSpelling(token);
-    const bool expands = first != "OPENCL" && first != "STDC";
-    for (; token.isNot(clang::tok::eod); expands ? preprocessor.Lex(token) : preprocessor.LexUnexpandedToken(token))
+    if (first == "unroll" || first == "loop" || first == "unroll_and_jam") return;
+    text_ += Cat("\n#pragma", prefix_);
+    for (; token.isNot(clang::tok::eod); preprocessor.LexUnexpandedToken(token))
       text_ += Cat(" ", preprocessor.getSpelling(token));
     text_ += '\n';
   }
@@ -91,13 +110,14 @@ class Printer : public clang::PreprocessorFrontendAction {
       : request_(request), result_(result), diagnosis_(diagnosis) {}
 
   std::set<std::string> undefined;
+  std::set<std::string> mentioned;
 
  private:
   void ExecuteAction() override {
     clang::Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
     const clang::SourceManager& sources = preprocessor.getSourceManager();
     preprocessor.setPredefines(Predefines(request_));
-    preprocessor.addPPCallbacks(std::make_unique<Watcher>(sources, undefined, diagnosis_.error));
+    preprocessor.addPPCallbacks(std::make_unique<Watcher>(sources, undefined, mentioned, diagnosis_.error));
     preprocessor.AddPragmaHandler(new PragmaPrinter("", result_.text));
     preprocessor.AddPragmaHandler("clang", new PragmaPrinter(" clang", result_.text));
     preprocessor.AddPragmaHandler("GCC", new PragmaPrinter(" GCC", result_.text));
@@ -174,6 +194,13 @@ Preprocessed Preprocess(const RewriteRequest& request) {
   std::set<std::string> consulted = printer.undefined;
   consulted.insert(diagnosis.undefined_in_if.begin(), diagnosis.undefined_in_if.end());
   for (const std::string& name : LanguageMacros()) consulted.insert(name);
+  // If the driver has one of these, its value overrides -D, and shows when it is quoted or pasted.
+  static const llvm::Regex like_the_languages(
+      "^(__[A-Z_]*__|(M|FLT|DBL|HALF|CL|CLK|FP|S?CHAR|UCHAR|U?SHRT|U?INT|U?LONG)_[A-Z0-9_]*|MAXFLOAT|HUGE_VALF?|"
+      "INFINITY|NAN|NULL)$");
+  for (const std::string& name : printer.mentioned) {
+    if (like_the_languages.match(name)) consulted.insert(name);
+  }
   std::copy_if(consulted.begin(), consulted.end(), std::back_inserter(result.questions), [&](const std::string& name) {
     return !request.driver_macros.contains(name) && !request.not_driver_macros.contains(name);
   });

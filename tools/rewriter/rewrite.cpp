@@ -49,7 +49,7 @@ Rewritten Rewrite(const RewriteRequest& request, const Preprocessed& input, uint
     try {
       const Survey survey(ast, request.is_unit);
       const std::string text = Instrumenter(ast, survey, input, result).RewriteAll();
-      result.source = Prelude(survey, result) + text;
+      result.source = Cat("#define __CLSAN_IS_CPU ", request.is_cpu, "\n", Prelude(survey, result), text);
       result.has_state = survey.has_state;
     } catch (const Refusal& refusal) {
       result.refusal = refusal.what();

@@ -1,5 +1,6 @@
 #include "source_text.h"
 
+#include <clang/Basic/CharInfo.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
 #include <algorithm>
@@ -9,8 +10,13 @@ namespace clsan::rewriter {
 
 namespace {
 
-int OpenParentheses(std::string_view text) {
-  int open = 0;
+struct Unmatched {
+  int closing = 0;
+  int opening = 0;
+};
+
+Unmatched CountParentheses(std::string_view text) {
+  Unmatched unmatched;
   char quote = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
@@ -19,11 +25,13 @@ int OpenParentheses(std::string_view text) {
       if (c == quote) quote = 0;
     } else if (c == '"' || c == '\'') {
       quote = c;
-    } else {
-      open += c == '(' ? 1 : c == ')' ? -1 : 0;
+    } else if (c == '(') {
+      ++unmatched.opening;
+    } else if (c == ')') {
+      unmatched.opening > 0 ? --unmatched.opening : ++unmatched.closing;
     }
   }
-  return open;
+  return unmatched;
 }
 
 }  // namespace
@@ -38,9 +46,14 @@ Span SourceText::SpanOf(clang::SourceRange tokens) const {
   if (range.isInvalid() || !sources.isWrittenInMainFile(range.getBegin()))
     throw Refusal("an access lies inside one of the language's own macros");
   Span span{sources.getFileOffset(range.getBegin()), sources.getFileOffset(range.getEnd())};
-  // Clang ends a vector literal such as (int4)(1) before its last parenthesis.
-  for (int open = tokens.getBegin() == tokens.getEnd() ? 0 : OpenParentheses(Original(span)); open > 0; --open)
-    span.end = text_.find(')', span.end) + 1;
+  if (tokens.getBegin() == tokens.getEnd()) return span;
+  // Clang ends a vector literal such as (int4)(1) before its last parenthesis, and starts to_global(p) at p.
+  Unmatched unmatched = CountParentheses(Original(span));
+  for (; unmatched.opening > 0; --unmatched.opening) span.end = text_.find(')', span.end) + 1;
+  for (; unmatched.closing > 0; --unmatched.closing) {
+    span.begin = text_.find_last_not_of(" \n", text_.rfind('(', span.begin - 1) - 1);
+    while (clang::isAsciiIdentifierContinue(text_[span.begin - 1])) --span.begin;
+  }
   return span;
 }
 

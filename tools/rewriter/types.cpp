@@ -69,6 +69,9 @@ std::string AddressSpaceOf(QualType type) {
 
 std::string TagOf(const clang::TagDecl& tag) {
   if (tag.getIdentifier()) return tag.getNameAsString();
+  // As it would be mangled, which units must agree on.
+  if (const clang::TypedefNameDecl* name = tag.getTypedefNameForAnonDecl(); name && !tag.getParentFunctionOrMethod())
+    return Cat("__clsan_tag_", name->getNameAsString());
   return Cat("__clsan_tag", tag.getASTContext().getSourceManager().getFileOffset(tag.getBraceRange().getBegin()));
 }
 
