@@ -103,6 +103,11 @@ add_library(clsan_layer SHARED
   intercept/process.cpp
   intercept/program_handlers.cpp
   intercept/transfer.cpp)
+if(CLSAN_SANITIZE)
+  # A sanitizer's runtime calls dlsym and free before it has started.
+  set_source_files_properties(intercept/heap_adapter.cpp intercept/preload_adapter.cpp
+    PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
+endif()
 target_link_libraries(clsan_layer PRIVATE clsan_checks clsan_client)
 # Its own hidden C++ runtime: a shared one would be loaded ahead of the newer copy that a program or driver brings.
 target_link_options(clsan_layer PRIVATE

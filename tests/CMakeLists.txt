@@ -13,21 +13,23 @@ foreach(file IN LISTS data_files)
 endforeach()
 
 configure_file(${PROJECT_SOURCE_DIR}/docs/report.schema.json data/report.schema.json COPYONLY)
+configure_file(${PROJECT_SOURCE_DIR}/tools/shell/completion.bash data/completion.bash COPYONLY)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(clsan_test_support STATIC ${support_sources})
 target_link_libraries(clsan_test_support PUBLIC GTest::gtest_main)
 
-foreach(name plugin vendor_layer)
+foreach(name failing_layer plugin vendor_layer)
   add_library(${name} MODULE helpers/${name}.cpp)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endforeach()
 target_link_libraries(plugin PRIVATE OpenCL::OpenCL)
 add_executable(opens_opencl helpers/opens_opencl.c)
 add_executable(opens_opencl_asan helpers/opens_opencl.c)
-target_compile_options(opens_opencl_asan PRIVATE -fsanitize=address)
-target_link_options(opens_opencl_asan PRIVATE -fsanitize=address)
-set(helpers plugin vendor_layer opens_opencl opens_opencl_asan)
+target_compile_options(opens_opencl_asan PRIVATE -fno-sanitize=all -fsanitize=address)
+target_link_options(opens_opencl_asan PRIVATE -fno-sanitize=all -fsanitize=address)
+target_include_directories(failing_layer PRIVATE ../layer)
+set(helpers failing_layer plugin vendor_layer opens_opencl opens_opencl_asan)
 foreach(helper IN LISTS helpers)
   target_compile_options(${helper} PRIVATE -g)
   target_link_libraries(${helper} PRIVATE clsan_client clsan_opencl_headers ${CMAKE_DL_LIBS})
@@ -38,7 +40,7 @@ target_compile_options(clsan_harness PUBLIC -g)
 target_link_libraries(clsan_harness PUBLIC
   clsan_client clsan_opencl_headers OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 
-foreach(name random_program run_kernels)
+foreach(name loses_output random_program run_kernels soak)
   add_executable(${name} helpers/${name}.cpp)
   target_link_libraries(${name} PRIVATE clsan_harness)
   list(APPEND helpers ${name})
@@ -67,6 +69,10 @@ target_link_libraries(clsan_end_to_end_tests PRIVATE clsan_scenario_list clsan_t
 add_dependencies(clsan_end_to_end_tests clsan clsan_scenarios ${helpers})
 gtest_discover_tests(clsan_end_to_end_tests DISCOVERY_TIMEOUT 60
   PROPERTIES LABELS end_to_end TIMEOUT 300 ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+if(NOT CLSAN_SANITIZE)
+  add_test(NAME Packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run ${PROJECT_BINARY_DIR} deb archive)
+endif()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(clsan_unit_tests ${unit_sources})

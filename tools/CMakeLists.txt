@@ -37,6 +37,16 @@ target_link_libraries(clsan PRIVATE clsan_viewer clsan_opencl_headers CLI11::CLI
 # The launcher looks for the library in ../lib, in the build tree as in an installed one.
 set_target_properties(clsan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(clsan clsan_layer)
+# It runs in the checked program's environment, whose library path may lead to an older C++ runtime.
+target_link_options(clsan PRIVATE -static-libstdc++)
+add_executable(clsan::clsan ALIAS clsan)
+include(cmake/clsan-functions.cmake)
+
+add_custom_command(OUTPUT clsan.1 DEPENDS clsan shell/clsan.1.in shell/manual.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DCLSAN=$<TARGET_FILE:clsan> -DVERSION=${PROJECT_VERSION} -P ${CMAKE_CURRENT_SOURCE_DIR}/shell/manual.cmake)
+add_custom_target(clsan_manual ALL DEPENDS clsan.1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/clsan.1 DESTINATION share/man/man1)
+install(FILES shell/completion.bash DESTINATION share/bash-completion/completions RENAME clsan)
 
 add_subdirectory(rewriter)
 
@@ -44,5 +54,6 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(clsan-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(TARGETS clsan clsan_client EXPORT clsan-targets RUNTIME DESTINATION bin INCLUDES DESTINATION include)
 install(EXPORT clsan-targets NAMESPACE clsan:: DESTINATION lib/cmake/clsan)
-install(FILES cmake/clsan-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/clsan-config-version.cmake DESTINATION lib/cmake/clsan)
+install(FILES cmake/clsan-config.cmake cmake/clsan-functions.cmake
+  ${CMAKE_CURRENT_BINARY_DIR}/clsan-config-version.cmake DESTINATION lib/cmake/clsan)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json DESTINATION share/clsan)

@@ -14,8 +14,11 @@ bool IsRead(const Submission& submission, const Access& access) {
   if (!access.launch)
     return access.use == Access::Use::kMaps || (access.use == Access::Use::kReads && !submission.host.empty());
   const Parameter* parameter = access.Declared();
-  const bool is_input = (access.memory->flags & CL_MEM_READ_ONLY) || (parameter && parameter->points_to_const);
-  if (!is_input || (parameter && !parameter->is_named_in_body) || access.memory->size <= kLargestDummy) return false;
+  // The flag alone proves nothing: programs pass read-only buffers that the kernel ignores, or writes all the same.
+  const bool is_input =
+      parameter && parameter->is_named_in_body &&
+      (parameter->points_to_const || ((access.memory->flags & CL_MEM_READ_ONLY) && !parameter->is_assigned_through));
+  if (!is_input || access.memory->size <= kLargestDummy) return false;
   return std::none_of(submission.accesses.begin(), submission.accesses.end(), [&](const Access& other) {
     return &other != &access && other.memory->root == access.memory->root && other.MayWrite();
   });
@@ -46,7 +49,10 @@ void CheckInitialized(Lock& /*lock*/, Submission& submission, std::vector<Findin
     if (IsRead(submission, access)) findings.push_back(Describe(submission, access));
   }
   for (const Access& access : submission.accesses) {
-    if (access.MayWrite()) access.memory->root->usage.written.Cover(access.extent);
+    Extent& written = access.memory->root->usage.written;
+    if (access.MayWrite() ||
+        (access.launch && written.Empty() && (!access.Declared() || access.Declared()->is_assigned_through)))
+      written.Cover(access.extent);
   }
 }
 

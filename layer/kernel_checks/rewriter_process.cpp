@@ -113,7 +113,8 @@ Rewritten RunRewriter(const RewriteRequest& request) {
   // A file, because writing to the pipe of a rewriter that has died would raise SIGPIPE.
   const Descriptor input(memfd_create("clsan", MFD_CLOEXEC));
   std::array<int, 2> ends{};
-  if (!WriteAll(input, Encode(request)) || lseek(input, 0, SEEK_SET) != 0 || pipe2(ends.data(), O_CLOEXEC) != 0)
+  if (!WriteWithoutSignals(input, Encode(request)) || lseek(input, 0, SEEK_SET) != 0 ||
+      pipe2(ends.data(), O_CLOEXEC) != 0)
     return {Cat("the rewriter cannot be started: ", LastSystemError())};
   const Descriptor reading_end(ends[0]);
   Descriptor writing_end(ends[1]);

@@ -4,6 +4,7 @@
 #include "kernel_checks/coverage.h"
 #include "kernel_checks/logbook_layout.h"
 #include "objects/allocations.h"
+#include "runtime/settings.h"
 #include "runtime/unchecked.h"
 #include "support/text.h"
 
@@ -37,8 +38,8 @@ const std::vector<BoundedParameter>* FindParameters(const Twin& twin, const std:
 }
 
 Region RegionOf(const Memory& memory, cl_ulong start, cl_ulong id) {
-  return {start, memory.flags & CL_MEM_WRITE_ONLY ? 0 : memory.size, memory.flags & CL_MEM_READ_ONLY ? 0 : memory.size,
-          id};
+  const cl_mem_flags flags = CurrentSettings().kernel_access_flags ? memory.flags : 0;
+  return {start, flags & CL_MEM_WRITE_ONLY ? 0 : memory.size, flags & CL_MEM_READ_ONLY ? 0 : memory.size, id};
 }
 
 Region RegionOfArgument(const Kernel& kernel, const KernelSettings::Argument& argument,

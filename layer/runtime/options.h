@@ -26,6 +26,7 @@ namespace clsan {
   X(std::string, check, "batched", "batched|every-launch|off", "When guard bands are checked; off adds no bands") \
   X(uint64_t, band_size, 0, "0..1048576", "Least size of each guard band in bytes; 0 follows the buffer's size")  \
   X(bool, kernel_checks, false, "", "Check each access inside kernels")                                           \
+  X(bool, kernel_access_flags, true, "", "Kernel checks enforce read-only and write-only; on unless set to 0")    \
   X(std::string, kernel_cache, "", "DIR", "Keep rewritten kernels here (default: ~/.cache/clsan)")                \
   X(std::string, rewriter, "", "FILE", "The kernel rewriter (default: the one installed with clsan)")             \
   X(uint64_t, rewriter_timeout, 30, "1..3600", "Seconds after which a program is left without kernel checks")     \

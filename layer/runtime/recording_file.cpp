@@ -61,7 +61,7 @@ void RecordingFile::Append(const Record& record) {
   // No descriptor is kept: a program that closes them all would get our records in a file of its own.
   const int file = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | (created_ ? 0 : O_CREAT | O_EXCL), 0666);
   created_ = true;
-  if (file < 0 || !WriteAll(file, Serialize(record))) {
+  if (file < 0 || !WriteWithoutSignals(file, Serialize(record))) {
     // A process that outlives the launcher loses its folder, and prints its own report.
     if (errno != ENOENT || !CurrentSettings().output.empty())
       Warn(Cat("the recording stops here: cannot write ", Quoted(path_), ": ", LastSystemError()));

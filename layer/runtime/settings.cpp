@@ -43,16 +43,23 @@ Settings::Settings() : run_folder(Variable(kRunFolderVariable)) {
 
 const Settings& CurrentSettings() { return Immortal<Settings>(); }
 
-void Say(std::string_view text) {
-  sigset_t broken_pipe;
+bool WriteWithoutSignals(int descriptor, std::string_view text) {
+  sigset_t fatal;
   sigset_t previous;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, &previous);
+  sigemptyset(&fatal);
+  sigaddset(&fatal, SIGPIPE);
+  sigaddset(&fatal, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &fatal, &previous);
+  const bool written = WriteAll(descriptor, text);
+  const int error = errno;
   const timespec at_once{};
-  if (!WriteAll(STDERR_FILENO, text) && errno == EPIPE) sigtimedwait(&broken_pipe, nullptr, &at_once);
+  if (!written && (error == EPIPE || error == EFBIG)) sigtimedwait(&fatal, nullptr, &at_once);
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  errno = error;
+  return written;
 }
+
+void Say(std::string_view text) { WriteWithoutSignals(STDERR_FILENO, text); }
 
 void Warn(std::string_view message) { Say(Cat("==", getpid(), "== NOTE: clsan: ", Printable(message), "\n")); }
 

@@ -20,7 +20,9 @@ struct Settings : Options {
 
 const Settings& CurrentSettings();
 
-// Writes to standard error. A closed pipe does not end the program.
+// A closed pipe, or a limit on the size of files, does not end the program. Leaves the cause in errno.
+bool WriteWithoutSignals(int descriptor, std::string_view text);
+// To standard error.
 void Say(std::string_view text);
 void Warn(std::string_view message);
 

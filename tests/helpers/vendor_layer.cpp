@@ -1,16 +1,11 @@
 // A layer that gives the real driver extension functions which it lacks. It goes beneath clsan.
 
-#include <CL/cl_layer.h>
-
-#include <algorithm>
-#include <cstring>
 #include <map>
 #include <string>
 
-namespace {
+#include "helpers/layer_protocol.h"
 
-cl_icd_dispatch below;
-cl_icd_dispatch table;
+namespace {
 
 void* AllocateShared(cl_context context, cl_device_id, const cl_ulong*, size_t size, cl_uint alignment, cl_int* error) {
   void* pointer = below.clSVMAlloc(context, CL_MEM_READ_WRITE, size, alignment);
@@ -62,31 +57,6 @@ void* FindFunction(cl_platform_id platform, const char* name) {
   }[name];
 }
 
+void Fill(cl_icd_dispatch& table) { table.clGetExtensionFunctionAddressForPlatform = FindFunction; }
+
 }  // namespace
-
-#pragma GCC visibility push(default)
-extern "C" {
-
-cl_int clGetLayerInfo(cl_layer_info param_name, size_t, void* param_value, size_t*) {
-  if (param_name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
-  if (param_value) *static_cast<cl_layer_api_version*>(param_value) = CL_LAYER_API_VERSION_100;
-  return CL_SUCCESS;
-}
-
-cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
-                   const cl_icd_dispatch** layer_dispatch_ret) {
-  *num_entries_ret = std::min<cl_uint>(num_entries, sizeof below / sizeof(void*));
-  std::memcpy(&below, target_dispatch, *num_entries_ret * sizeof(void*));
-  table.clGetExtensionFunctionAddressForPlatform = FindFunction;
-  *layer_dispatch_ret = &table;
-  return CL_SUCCESS;
-}
-
-cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
-                                 const cl_icd_dispatch** layer_dispatch_ret, const cl_properties*) {
-  return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
-}
-
-cl_int clDeinitLayer() { return CL_SUCCESS; }
-}
-#pragma GCC visibility pop

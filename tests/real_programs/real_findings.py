@@ -16,6 +16,17 @@ REAL_FINDINGS: list[RealFinding] = [
                 "the test's buffers are too small for its range; Oclgrind agrees"),
     RealFinding("piglit-programs/(constant-load|builtin/atomic/atomic_int64_cmpxchg-local)", "out-of-bounds",
                 "an argument is half the size that the kernel uses; Oclgrind agrees", needs_the_fault=True),
+    RealFinding("piglit-api/cl-(api-(create-(buffer|command-queue|context-from-type)|enqueue-copy-buffer|retain_release"
+                "-event)|custom-(flush-after|r600|use-sub-buffer))", "leak", "Khronos's lifetime layer finds the same"),
+    RealFinding("piglit-api/cl-custom-buffer-flags", r"leak: \d+ mappings", "the test never unmaps"),
+    RealFinding("piglit-api/cl-api-enqueue-(fill-|read_write)", "out-of-bounds-transfer", "made to see the error code"),
+    RealFinding("piglit-api/cl-api-(enqueue-read_write|get-event-info|retain_release-event)",
+                "uninitialized-read: clEnqueueReadBuffer", "the test reads a new buffer, and ignores what it gets"),
+    RealFinding("clpeak/kernel-latency", "uninitialized-read", "it times launches on an input that it never fills"),
+    RealFinding("hashcat", "write-to-read-only", "its kernels clear and fill buffers that it made CL_MEM_READ_ONLY"),
+    RealFinding("opencv/geometry", "uninitialized-read: clEnqueueReadBuffer",
+                "on a discrete GPU, warpAffine downloads a new UMat before it overwrites it"),
+    RealFinding("opencv/filters", "leak: 2 programs", "boxFilter builds two, and the program cache is never freed"),
 ]
 
 

@@ -48,7 +48,7 @@ void LeakedEventOfAReplay(bool buggy) {
 SCENARIO(LeakedEventOfAReplay).Finds("leak", "1 event (CommandBufferKHR)");
 
 void SemaphoreAndItsEventsLeaked(bool buggy) {
-  AddVendorLayer();
+  AddLayer();
   App app;
   cl_semaphore_khr semaphore = app.Extension<decltype(clCreateSemaphoreWithPropertiesKHR)>(
       "clCreateSemaphoreWithPropertiesKHR")(app.context, nullptr, nullptr);
@@ -66,7 +66,7 @@ void SemaphoreAndItsEventsLeaked(bool buggy) {
 SCENARIO(SemaphoreAndItsEventsLeaked).Finds("leak", "1 semaphore").Finds("leak", "1 event (WaitSemaphoresKHR)");
 
 void ObjectsOfAnUnknownFunction() {
-  AddVendorLayer();
+  AddLayer();
   App app;
   const auto create = app.Extension<cl_mem(cl_context, size_t)>("clCreateBufferACME");
   for (int i = 0; i < 300; ++i) {
@@ -79,7 +79,7 @@ void ObjectsOfAnUnknownFunction() {
 SCENARIO(ObjectsOfAnUnknownFunction).LeavesUnchecked("calls to clCreateBufferACME");
 
 void CoreFunctionGotByNameCountsOnce(bool buggy) {
-  AddVendorLayer();
+  AddLayer();
   App app;
   const auto retain = app.Extension<decltype(clRetainMemObject)>("clRetainMemObject");
   Owned buffer = app.Buffer(64);

@@ -48,6 +48,14 @@ SCENARIO(KernelIgnoresAccessFlags)
     .Finds("read-from-write-only", "that is CL_MEM_WRITE_ONLY")
     .Finds("write-to-read-only", "that is CL_MEM_READ_ONLY");
 
+void AccessFlagsCanBeLeftAlone() {
+  App app;
+  const Owned out = app.Filled(64, 0, CL_MEM_READ_ONLY);
+  app.Launch(app.Kernel("copy"), {}, app.Filled(64, 5, CL_MEM_WRITE_ONLY), out);
+  Require(app.Read(out, 1)[0] == 5);
+}
+SCENARIO(AccessFlagsCanBeLeftAlone).Options("kernel_checks=1:kernel_access_flags=0");
+
 void ReadThroughNullArgument(bool buggy) {
   App app;
   const Owned kernel =

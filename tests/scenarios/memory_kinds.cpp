@@ -206,7 +206,7 @@ void HostPastFineGrainedSvm(bool buggy) {
 SCENARIO(HostPastFineGrainedSvm).Finds("out-of-bounds-write", "the host wrote 3 bytes past the end");
 
 void PastUsm(bool buggy) {
-  AddVendorLayer();
+  AddLayer();
   App app;
   void* pointer = app.Extension<decltype(clDeviceMemAllocINTEL)>("clDeviceMemAllocINTEL")(app.context, app.device,
                                                                                           nullptr, 400, 0, nullptr);

@@ -80,7 +80,7 @@ void SvmFreedByTheCommandsCallback(bool buggy) {
 SCENARIO(SvmFreedByTheCommandsCallback).Finds("leak", "1 SVM allocation");
 
 void UsmLeakedAndFreedTwice(bool buggy) {
-  AddVendorLayer();
+  AddLayer();
   App app;
   const auto allocate = app.Extension<decltype(clSharedMemAllocINTEL)>("clSharedMemAllocINTEL");
   const auto release = app.Extension<decltype(clMemBlockingFreeINTEL)>("clMemBlockingFreeINTEL");

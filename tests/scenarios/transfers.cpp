@@ -108,5 +108,21 @@ void ImageCopiedIntoASmallerBuffer(bool buggy) {
 }
 SCENARIO(ImageCopiedIntoASmallerBuffer).Finds("out-of-bounds-transfer", "4 bytes past the end of a 508-byte buffer");
 
+void ClearingAReadOnlyBufferIsNoRead(bool buggy) {
+  App app;
+  const Owned buffer = app.Buffer(100, buggy ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE);
+  app.Launch(app.Kernel("count_up"), {.global = 25}, buffer);
+  app.Read(buffer, 100);
+}
+SCENARIO(ClearingAReadOnlyBufferIsNoRead).Finds("write-to-read-only", "count_up");
+
+void UnwrittenArgumentOfAKernelThatMacrosDeclare() {
+  App app;
+  const Owned kernel =
+      app.Kernel("k", "#define ARGUMENTS global int* unused, global int* out\nkernel void k(ARGUMENTS) { *out = 1; }");
+  app.Launch(kernel, {}, app.Buffer(100, CL_MEM_READ_ONLY), app.Buffer(4));
+}
+SCENARIO(UnwrittenArgumentOfAKernelThatMacrosDeclare);
+
 }  // namespace
 }  // namespace clsan::test

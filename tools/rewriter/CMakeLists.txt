@@ -46,5 +46,10 @@ set_target_properties(clsan_rewriter PROPERTIES
   OUTPUT_NAME clsan-rewriter
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec
   INSTALL_RPATH_USE_LINK_PATH ON)
+# An RPATH comes before the checked program's library path, which may lead to an older C++ runtime or another LLVM.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(REAL_PATH ${runtime} runtime)
+cmake_path(GET runtime PARENT_PATH runtime)
+target_link_options(clsan_rewriter PRIVATE LINKER:--disable-new-dtags,-rpath,${runtime})
 add_dependencies(clsan clsan_rewriter)
 install(TARGETS clsan_rewriter RUNTIME DESTINATION libexec)

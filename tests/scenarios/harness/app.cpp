@@ -52,9 +52,9 @@ std::string HelperPath(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
 }
 
-void AddVendorLayer() {
+void AddLayer(const char* library) {
   const char* others = std::getenv("OPENCL_LAYERS");
-  setenv("OPENCL_LAYERS", (HelperPath("libvendor_layer.so") + (others ? ':' + std::string(others) : "")).c_str(), 1);
+  setenv("OPENCL_LAYERS", (HelperPath(library) + (others ? ':' + std::string(others) : "")).c_str(), 1);
 }
 
 cl_version App::ExtensionVersion(const char* name) const {

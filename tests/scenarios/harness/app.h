@@ -58,8 +58,8 @@ cl_device_id TestDevice();
 // Whether the test device's platform has this in its name.
 bool PlatformIs(const char* name);
 
-// Puts tests/helpers/vendor_layer.cpp on top of the driver. Call it before any OpenCL function.
-void AddVendorLayer();
+// Puts a layer of tests/helpers on top of the driver. Call it before any OpenCL function.
+void AddLayer(const char* library = "libvendor_layer.so");
 
 // A file of tests/helpers, as built.
 std::string HelperPath(const std::string& name);
@@ -74,6 +74,8 @@ struct LaunchOptions {
 // A context and an in-order queue. What needs a feature that the driver lacks skips the scenario.
 class App {
  public:
+  explicit App(cl_device_id chosen = TestDevice()) : device(chosen) {}
+
   Owned<cl_command_queue> Queue(cl_command_queue_properties properties = 0) const;
   Owned<cl_mem> Buffer(size_t size, cl_mem_flags flags = CL_MEM_READ_WRITE, void* host = nullptr) const;
   Owned<cl_mem> Filled(size_t size, unsigned char value = 1, cl_mem_flags flags = CL_MEM_READ_WRITE) const;
@@ -125,7 +127,7 @@ class App {
   // False also where the driver is too old to know the question.
   bool Has(cl_device_info feature, cl_bitfield bits = ~cl_bitfield{0}) const;
 
-  cl_device_id device = TestDevice();
+  cl_device_id device;
   Owned<cl_context> context{clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr)};
   Owned<cl_command_queue> queue = Queue();
 

@@ -1,0 +1,68 @@
+// Threads, other runtimes, and a recording that cannot be written.
+
+#include <regex>
+
+#include "end_to_end/modes.h"
+#include "support/contains.h"
+
+namespace clsan::test {
+namespace {
+
+class Hardship : public testing::TestWithParam<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Each, Hardship, testing::ValuesIn(Modes()), [](const auto& mode) { return mode.param; });
+
+TEST_P(Hardship, SixteenThreadsWithCallbacks) {
+  for (const char* options : {"", "check=every-launch", "kernel_checks=1"}) {
+    const Outcome outcome = ExecuteIn(GetParam(), {BuildFolder() + "/tests/soak", "1"}, options);
+    EXPECT_EQ(outcome.status, 0) << options << '\n' << outcome.err;
+    EXPECT_TRUE(Contains(outcome.err, "0 errors, 0 warnings"));
+  }
+}
+
+TEST_P(Hardship, ExitWhileThreadsAreCalling) {
+  for (int run = 0; run < 5; ++run) {
+    const Outcome outcome = ExecuteIn(GetParam(), {BuildFolder() + "/tests/soak", "0", "leave"});
+    EXPECT_EQ(outcome.status, kErrorStatus) << "signal " << outcome.signal;
+    EXPECT_TRUE(Contains(outcome.err, "SUMMARY: clsan: "));
+    EXPECT_FALSE(std::regex_search(outcome.err, std::regex("(ERROR|WARNING): clsan: (?!leak)"))) << outcome.err;
+  }
+}
+
+TEST_P(Hardship, LostRecordingCostsAWarning) {
+  for (const char* how : {"full-disk", "size-limit", "folder-gone"}) {
+    const TemporaryFolder folder;
+    const Outcome outcome =
+        ExecuteIn(GetParam(), {BuildFolder() + "/tests/loses_output", how, folder / "run"}, "output=" + folder / "run");
+    EXPECT_EQ(outcome.status, kErrorStatus) << how << ", signal " << outcome.signal;
+    EXPECT_TRUE(Contains(outcome.err, "the recording stops here"));
+    EXPECT_TRUE(Contains(outcome.err, "over-release"));
+    EXPECT_TRUE(Contains(outcome.err, "leak: 1 buffer"));
+    EXPECT_FALSE(Contains(outcome.err, "nothing was checked"));
+  }
+}
+
+// Each takes over functions that clsan uses: malloc and free, or _Unwind_* and backtrace.
+TEST(OtherRuntimes, ProgramBringsItsOwnAllocatorOrUnwinder) {
+  for (const char* library : {"libjemalloc.so.2", "libunwind.so.8"}) {
+    const Outcome leaky =
+        Execute(Command{ClsanPath()} + Buggy("LeakByALibraryThatIsUnloaded"), {{"LD_PRELOAD", library}});
+    EXPECT_FALSE(Contains(leaky.err, "cannot be preloaded"));
+    EXPECT_TRUE(Contains(leaky.err, "MakePluginBuffer"));
+    for (const std::string& order : {LibraryPath() + ':' + library, library + (':' + LibraryPath())}) {
+      const Outcome outcome = Execute({BuildFolder() + "/tests/random_program", "1", "5"}, {{"LD_PRELOAD", order}});
+      EXPECT_FALSE(Contains(outcome.out, "WRONG"));
+      EXPECT_TRUE(Contains(outcome.err, "0 errors, 0 warnings"));
+    }
+  }
+}
+
+TEST(OtherRuntimes, ToolsIgnoreTheProgramsCppRuntime) {
+  const TemporaryFolder folder;
+  WriteFile(folder / "libstdc++.so.6", "");
+  const Environment old_runtime = {{"LD_LIBRARY_PATH", folder.Path()}};
+  EXPECT_TRUE(Contains(Execute({ClsanPath(), "--version"}, old_runtime).out, "clsan "));
+  EXPECT_TRUE(Contains(Execute({BuildFolder() + "/libexec/clsan-rewriter"}, old_runtime).err, "clsan-rewriter: [json"));
+}
+
+}  // namespace
+}  // namespace clsan::test

@@ -1,0 +1,22 @@
+# A project that uses clsan: an installed one, or with CLSAN_URL one that FetchContent gets.
+cmake_minimum_required(VERSION 3.20)
+project(user C)
+
+if(CLSAN_URL)
+  include(FetchContent)
+  FetchContent_Declare(clsan GIT_REPOSITORY ${CLSAN_URL} GIT_TAG origin/HEAD)
+  FetchContent_MakeAvailable(clsan)
+else()
+  find_package(clsan REQUIRED)
+endif()
+find_package(OpenCL REQUIRED)
+clsan_use_for_memcheck()
+include(CTest)
+
+add_executable(squares squares.c)
+target_compile_options(squares PRIVATE -g)
+target_link_libraries(squares PRIVATE OpenCL::OpenCL clsan::client)
+clsan_add_test(NAME bands COMMAND squares)
+clsan_add_test(NAME kernel_checks OPTIONS --kernel-checks COMMAND squares)
+set_tests_properties(bands PROPERTIES PASS_REGULAR_EXPRESSION "wrote 96 bytes past the end.*squares.c:.*clsan: leak")
+set_tests_properties(kernel_checks PROPERTIES PASS_REGULAR_EXPRESSION "first by work-item .1000.; 24 hits")

@@ -1,0 +1,15 @@
+# Makes clsan.1, with the options as --help lists them.
+function(options_of result)
+  execute_process(COMMAND ${CLSAN} ${ARGN} --help OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "\n(  [^\n]*-h,[^\n]*\n)(  [^\n]*\n)*" text "${help}")
+  string(REGEX REPLACE "\n   +" "  " text "${text}")
+  string(REGEX REPLACE "\n  (-[^ \n]+( [^ \n]+)?) *  " "\n.TP\n.B \\1\n" text "${text}")
+  string(REPLACE "-" "\\-" text "${text}")
+  string(STRIP "${text}" text)
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+options_of(LAUNCH_OPTIONS)
+options_of(REPORT_OPTIONS report)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/clsan.1.in clsan.1 @ONLY)
+file(TOUCH clsan.1)
