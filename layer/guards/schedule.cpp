@@ -158,7 +158,7 @@ void Settle(Context& context) {
     Lock lock;
     if (!context.guards) return AfterUnlock([] { CollectReadbacks(Patience::kSettle); });
     TrimPool(lock, *context.guards, 0);
-    context.guards->screener.reset();
+    if (!context.Owned()) context.guards->screener.reset();
   }
   {
     Lock lock;
@@ -169,6 +169,8 @@ void Settle(Context& context) {
   }
   CollectReadbacks(Patience::kSettle);
 }
+
+void DropScreener(Context& context) { const Lock lock; if (context.guards) context.guards->screener.reset(); }
 
 void CheckNow() {
   std::vector<std::tuple<Ref<Queue>, Ref<Borrow>, Ticket>> queues;

@@ -23,6 +23,8 @@ void CollectNowAndThen();
 
 // Gives back all that is kept for reuse or for a later check, and waits for checks of finished work.
 void Settle(Context& context);
+// Settle keeps that while the program owns the context, since it takes long to build.
+void DropScreener(Context& context);
 
 // Finishes the queues that are not held up, and checks all that was launched on them.
 void CheckNow();

@@ -7,6 +7,7 @@
 
 #include "support/hash.h"
 #include "support/text.h"
+#include <utility>
 
 namespace clsan {
 namespace {
@@ -81,26 +82,38 @@ bool AssignsToElement(std::string_view text) {
   return text.starts_with('=') && !text.starts_with("==");
 }
 
+// Whether a name between these tokens can lead to a load, and is not only measured, compared or taken as a number.
+bool MayBeRead(std::string_view before_previous, std::string_view previous, std::string_view text) {
+  const std::string_view next = NextToken(text);
+  const std::string_view function = previous == "(" ? before_previous : "";
+  if (function.starts_with("get_") || function == "sizeof" || function == "vec_step" || function == "prefetch") return false;
+  if (previous == "&") return before_previous != ")" && before_previous != "=";
+  if (next == "[" || next == "-" || previous == "*") return true;
+  const bool is_cast_to_number = previous == ")" && before_previous != "*";
+  return !is_cast_to_number && previous != "!" && next != "=" && next != "!" && next != "?" && next != "&" && !(function == "if" && next == ")");
+}
+
 // `text` follows the parameter list. Says nothing of a body that the preprocessor could change.
 void ReadBody(std::string_view text, std::vector<std::optional<Parameter>>& parameters) {
   if (NextToken(text) != "{") return;
   std::set<std::string_view> named;
   std::set<std::string_view> assigned;
-  std::string_view previous;
+  std::string_view before_previous;
+std::string_view previous;
   for (int depth = 1; depth > 0;) {
     const std::string_view token = NextToken(text);
     if (token.empty() || token == "#") return;
     depth += token == "{" ? 1 : token == "}" ? -1 : 0;
-    named.insert(token);
+    if (MayBeRead(before_previous, previous, text)) named.insert(token);
     // Not a member, nor a local array that hides the parameter.
     const bool stands_alone = previous.empty() || previous == "else" ||
                               (previous != "." && previous != ">" && previous != "*" && !IsWordCharacter(previous[0]));
     if (stands_alone && IsWordCharacter(token[0]) && AssignsToElement(text)) assigned.insert(token);
-    previous = token;
+before_previous = std::exchange(previous, token);
   }
   for (std::optional<Parameter>& parameter : parameters) {
     if (!parameter) continue;
-    parameter->is_named_in_body = named.contains(parameter->name);
+    parameter->may_be_read = named.contains(parameter->name);
     parameter->is_assigned_through = assigned.contains(parameter->name);
   }
 }

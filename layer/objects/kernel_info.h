@@ -19,7 +19,7 @@ struct Parameter {
   bool points_to_volatile = false;
   bool takes_object = false;  // An image, sampler, pipe or queue.
 
-  bool is_named_in_body = true;
+  bool may_be_read = true;
   bool is_assigned_through = false;  // The body has `name[...] =`, or the like.
 
   bool operator==(const Parameter&) const = default;

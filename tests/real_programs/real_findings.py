@@ -18,7 +18,7 @@ REAL_FINDINGS: list[RealFinding] = [
                 "an argument is half the size that the kernel uses; Oclgrind agrees", needs_the_fault=True),
     RealFinding("piglit-api/cl-(api-(create-(buffer|command-queue|context-from-type)|enqueue-copy-buffer|retain_release"
                 "-event)|custom-(flush-after|r600|use-sub-buffer))", "leak", "Khronos's lifetime layer finds the same"),
-    RealFinding("piglit-api/cl-custom-buffer-flags", r"leak: \d+ mappings", "the test never unmaps"),
+    RealFinding("piglit-api/cl-custom-buffer-flags", r"leak: \d+ mappings", "it makes 15 maps and 10 unmaps"),
     RealFinding("piglit-api/cl-api-enqueue-(fill-|read_write)", "out-of-bounds-transfer", "made to see the error code"),
     RealFinding("piglit-api/cl-api-(enqueue-read_write|get-event-info|retain_release-event)",
                 "uninitialized-read: clEnqueueReadBuffer", "the test reads a new buffer, and ignores what it gets"),
