@@ -112,7 +112,8 @@ target_link_libraries(clsan_layer PRIVATE clsan_checks clsan_client)
 # Its own hidden C++ runtime: a shared one would be loaded ahead of the newer copy that a program or driver brings.
 target_link_options(clsan_layer PRIVATE
   -static-libstdc++
-  LINKER:-z,nodelete,--gc-sections,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  LINKER:-z,nodelete,--gc-sections
+  -Xlinker --version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(clsan_layer PROPERTIES
   OUTPUT_NAME clsan
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib

@@ -249,6 +249,8 @@ uint64_t PinnedBytes(const Memory& memory) {
 
 void HidePadding(const Memory& memory, cl_mem_info name, void* value) {
   if (name == CL_MEM_USES_SVM_POINTER && memory.root->over_svm) Answer<cl_bool>(value, CL_TRUE);
+  if (name == CL_MEM_OFFSET && memory.root->more->svm_band != 0 && memory.IsLinear())
+    Answer(value, *static_cast<size_t*>(value) - memory.root->more->svm_band);
   if (memory.over_alias) {
     if (name == CL_MEM_ASSOCIATED_MEMOBJECT) Answer(value, memory.root->Get());
     if (name == CL_MEM_HOST_PTR) Answer<void*>(value, nullptr);

@@ -53,7 +53,7 @@ void RemoveRange(uintptr_t start, const Loan* loan) {
   }
 }
 
-bool AnythingIsLent() { return lent.load(std::memory_order_relaxed) != 0; }
+[[gnu::no_sanitize_thread]] bool AnythingIsLent() { return lent.load(std::memory_order_relaxed) != 0; }
 
 std::vector<Ref<Loan>> LoansStartingIn(Extent block) {
   std::vector<Ref<Loan>> loans;

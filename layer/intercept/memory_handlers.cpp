@@ -62,6 +62,9 @@ cl_int PlaceOverSvm(Memory& buffer) {
       svm->type == ObjectType::kSvm && reinterpret_cast<uintptr_t>(svm->handle) == buffer.more->host_pointer;
   if (buffer.over_svm && buffer.size > svm->size) return CL_INVALID_BUFFER_SIZE;
   if (svm->guard) NoteSkip(Skip::kBufferOverSvm);
+  if (svm->more->allocation)
+    buffer.more.Edit().svm_band =
+        static_cast<uint32_t>(static_cast<char*>(svm->handle) - svm->more->allocation->Base());
   guards::Retire(lock, *svm);
   return CL_SUCCESS;
 }
@@ -84,7 +87,11 @@ cl_mem MakeBuffer(Call& call, Context* context, const Ref<Memory>& memory, const
   cl_mem handle = guards::CreatePaddedBuffer(memory, host_pointer);
 
   if (!handle) handle = forward();
-  if (handle) TrackCreated(call, memory, handle);
+  if (!handle) return nullptr;
+  // Intel's runtime makes it a sub-buffer of the whole allocation. Other drivers do not.
+  if (memory->more->svm_band != 0 && Query<size_t>(Driver().clGetMemObjectInfo, handle, CL_MEM_OFFSET) == 0)
+    memory->more.Edit().svm_band = 0;
+  TrackCreated(call, memory, handle);
   return handle;
 }
 
@@ -188,6 +195,12 @@ cl_mem CreateSubBuffer(CLSAN_CALL(clCreateSubBuffer)& call, cl_mem buffer, cl_me
       parent->more.Edit().siblings = std::make_shared<Siblings>();
       parent->context->quarantine.Drain(lock);  // An earlier user of the same padding may linger there.
     }
+  }
+  cl_buffer_region shifted{};
+  if (parent && region && parent->more->svm_band != 0 && region->origin <= parent->size &&
+      region->size <= parent->size - region->origin) {
+    shifted = {region->origin + parent->more->svm_band, region->size};
+    std::get<3>(call.arguments) = &shifted;
   }
   cl_mem handle = padded && region ? guards::CreateSiblingBuffer(*parent, flags, *region, error) : call.Forward();
   if (!handle) return nullptr;

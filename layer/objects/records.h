@@ -124,6 +124,7 @@ struct Memory : Object {
   // What a plain buffer lacks until it is mapped or divided.
   struct More {
     uintptr_t host_pointer = 0;  // With CL_MEM_USE_HOST_PTR.
+    uint32_t svm_band = 0;       // Where the driver counts offsets from the start of the padded SVM under the buffer.
     uint32_t map_count = 0;
     uint32_t sub_buffers = 0;
     uint32_t aliased_images = 0;

@@ -8,6 +8,7 @@
 #include <span>
 #include <unordered_map>
 
+#include <unwind.h>
 #include "stacks/module_map.h"
 #include "stacks/python_stack.h"
 #include "stacks/stack_cache.h"
@@ -22,6 +23,8 @@
 #define CLSAN_SPELLED(name) #name
 #define CLSAN_SYMBOL(name) CLSAN_SPELLED(name)
 
+extern "C" [[gnu::weak]] void __tsan_init();  // NOLINT(readability-identifier-naming)
+
 namespace clsan {
 namespace {
 
@@ -30,13 +33,28 @@ constexpr size_t kDeepestPythonStack = 64;
 // Deep recursion can make every stack a new one. Past this many, new ones keep only the name of the call.
 constexpr size_t kMostStacks = 1 << 19;
 
+// Twenty times slower than libunwind's.
+int UnwindWithLibgcc(void** addresses, int room) {
+  std::span<void*> left(addresses, static_cast<size_t>(room));
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* data) {
+        auto& rest = *static_cast<std::span<void*>*>(data);
+        if (rest.empty() || _Unwind_GetIP(frame) == 0) return _URC_END_OF_STACK;
+        rest[0] = reinterpret_cast<void*>(_Unwind_GetIP(frame));
+        rest = rest.subspan(1);
+        return _URC_NO_REASON;
+      },
+      &left);
+  return room - static_cast<int>(left.size());
+}
+
 class Unwinder {
  public:
   bool Available() const { return backtrace_ != nullptr; }
 
   size_t Unwind(std::span<void*> addresses, uint64_t unloads) {
     if (!backtrace_) return 0;
-    if (unloads_seen_.load(std::memory_order_relaxed) != unloads) {
+    if (flush_ && unloads_seen_.load(std::memory_order_relaxed) != unloads) {
       unloads_seen_ = unloads;
       flush_(*address_space_, 0, 0);
     }
@@ -45,7 +63,9 @@ class Unwinder {
 
  private:
   LocalLibrary library_{"libunwind.so.8"};
-  decltype(&unw_backtrace) backtrace_ = library_.Find<decltype(unw_backtrace)>("unw_backtrace");
+  // libunwind frees a thread's cache after ThreadSanitizer has dropped the thread, which crashes.
+  decltype(&unw_backtrace) backtrace_ =
+      __tsan_init ? UnwindWithLibgcc : library_.Find<decltype(unw_backtrace)>("unw_backtrace");
   decltype(&unw_flush_cache) flush_ = library_.Find<decltype(unw_flush_cache)>(CLSAN_SYMBOL(unw_flush_cache));
   unw_addr_space_t* address_space_ = library_.Find<unw_addr_space_t>(CLSAN_SYMBOL(unw_local_addr_space));
   std::atomic<uint64_t> unloads_seen_ = 0;

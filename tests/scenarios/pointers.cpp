@@ -1,6 +1,7 @@
 // The lifetime of SVM and USM.
 
 #include <CL/cl_ext.h>
+#include <cstdio>
 #include "scenarios/harness/app.h"
 
 namespace clsan::test {
@@ -93,6 +94,25 @@ void UsmLeakedAndFreedTwice(bool buggy) {
 SCENARIO(UsmLeakedAndFreedTwice)
     .Finds("over-release", "100-byte USM allocation")
     .Finds("leak", "1 USM allocation of 200 bytes");
+
+void SubBufferOfABufferOverSvm() {
+  App app;
+  const size_t origin = app.SubBufferAlignment();
+  void* block = app.SvmAlloc(2 * origin);
+  {
+    const Owned buffer = app.Buffer(2 * origin, CL_MEM_USE_HOST_PTR, block);
+    const Owned half = App::SubBuffer(buffer, origin, origin);
+    const std::vector<unsigned char> ones(2 * origin, 1);
+    app.Write(buffer, ones.data(), ones.size());
+    app.Zero(half, 0, origin);
+    const std::vector<unsigned char> bytes = app.Read(buffer, 2 * origin);
+    std::printf("%d %d", bytes[origin - 1], bytes[origin]);
+    for (cl_mem memory : {*buffer.Address(), *half.Address()})
+      std::printf(" %zu", Ask<size_t>(clGetMemObjectInfo, memory, CL_MEM_OFFSET));
+  }
+  clSVMFree(app.context, block);
+}
+SCENARIO(SubBufferOfABufferOverSvm);
 
 }  // namespace
 }  // namespace clsan::test
