@@ -30,8 +30,7 @@ enum {
   __clsan_entry_words = __clsan_entry_work_item + 3,
 
   // The bad accesses of one site to one region. Each work-item that is lower than all before it adds an entry, so no
-  // entry
-  // has two writers.
+  // entry has two writers.
   __clsan_slot_key = 0,
   __clsan_slot_hits,
   __clsan_slot_lowest = __clsan_slot_hits + 2,  // Inverted.

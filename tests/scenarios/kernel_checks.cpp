@@ -42,6 +42,7 @@ void KernelIgnoresAccessFlags(bool buggy) {
   App app;
   app.Launch(app.Kernel("copy"), {}, app.Filled(64, 1, buggy ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY),
              app.Filled(64, 1, buggy ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY));
+  app.Finish();
 }
 SCENARIO(KernelIgnoresAccessFlags)
     .Options(kOn)
@@ -61,6 +62,7 @@ void ReadThroughNullArgument(bool buggy) {
   const Owned kernel =
       app.Kernel("k", "kernel void k(global int* in, global int* out, int use) { *out = use ? in[2] : 1; }");
   app.Launch(kernel, {}, cl_mem{}, app.Buffer(4), int{buggy});
+  app.Finish();
 }
 SCENARIO(ReadThroughNullArgument).Options(kOn).Finds("out-of-bounds-read", "at offset 8 from a null pointer");
 
@@ -110,6 +112,7 @@ void WriteOutsideImage(bool buggy) {
                                   "void put(write_only image2d_t to, int y) { write_imageui(to, (int2)(7, y), 1); }\n"
                                   "kernel void k(write_only image2d_t to, int y) { put(to, y); }");
   app.Launch(kernel, {}, image, buggy ? 4 : 3);
+  app.Finish();
 }
 SCENARIO(WriteOutsideImage).Options(kOn).Finds("out-of-bounds-write", "pixel (7, 4), outside an image of 8 x 4");
 
@@ -126,6 +129,7 @@ void FaultInLinkedUnit(bool buggy) {
     Check(clCompileProgram(unit, 1, &app.device, "", 1, header.Address(), &name, nullptr, nullptr));
   const Owned linked(clLinkProgram(app.context, 1, &app.device, "", 2, units, nullptr, nullptr, nullptr));
   app.Launch(Owned(clCreateKernel(linked, "k", nullptr)), {}, app.Filled(40), buggy ? 10 : 9);
+  app.Finish();
 }
 SCENARIO(FaultInLinkedUnit)
     .Options(kOn)
@@ -145,6 +149,7 @@ void FaultInReloadedBinary(bool buggy) {
   const Owned copy(clCreateKernel(reloaded, "copy", nullptr));
   Require(Ask<cl_uint>(clGetKernelInfo, copy, CL_KERNEL_NUM_ARGS) == 2);
   app.Launch(copy, {.global = 8}, app.Filled(buggy ? 7 : 8), app.Buffer(8));
+  app.Finish();
 }
 SCENARIO(FaultInReloadedBinary).Options(kOn).Finds("out-of-bounds-read", "7-byte buffer");
 

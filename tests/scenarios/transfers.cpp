@@ -121,6 +121,7 @@ void UnwrittenArgumentOfAKernelThatMacrosDeclare() {
   const Owned kernel =
       app.Kernel("k", "#define ARGUMENTS global int* unused, global int* out\nkernel void k(ARGUMENTS) { *out = 1; }");
   app.Launch(kernel, {}, app.Buffer(100, CL_MEM_READ_ONLY), app.Buffer(4));
+  app.Finish();
 }
 SCENARIO(UnwrittenArgumentOfAKernelThatMacrosDeclare);
 
