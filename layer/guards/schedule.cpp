@@ -170,7 +170,10 @@ void Settle(Context& context) {
   CollectReadbacks(Patience::kSettle);
 }
 
-void DropScreener(Context& context) { const Lock lock; if (context.guards) context.guards->screener.reset(); }
+void DropScreener(Context& context) {
+  const Lock lock;
+  if (context.guards) context.guards->screener.reset();
+}
 
 void CheckNow() {
   std::vector<std::tuple<Ref<Queue>, Ref<Borrow>, Ticket>> queues;

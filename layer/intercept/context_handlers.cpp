@@ -102,7 +102,8 @@ cl_int GetContextInfo(CLSAN_CALL(clGetContextInfo)& call, cl_context handle, cl_
                       size_t*) {
   Context* context = call.Find<Context>(handle);
   if (name != CL_CONTEXT_REFERENCE_COUNT || !context || !value) return call.Forward();
-  guards::DropScreener(*context); GiveBackEverything(*context);
+  guards::DropScreener(*context);
+  GiveBackEverything(*context);
   const cl_int error = call.Forward();
   size_t hidden = 0;
   {

@@ -5,9 +5,9 @@
 #include <set>
 #include <vector>
 
+#include <utility>
 #include "support/hash.h"
 #include "support/text.h"
-#include <utility>
 
 namespace clsan {
 namespace {
@@ -86,11 +86,13 @@ bool AssignsToElement(std::string_view text) {
 bool MayBeRead(std::string_view before_previous, std::string_view previous, std::string_view text) {
   const std::string_view next = NextToken(text);
   const std::string_view function = previous == "(" ? before_previous : "";
-  if (function.starts_with("get_") || function == "sizeof" || function == "vec_step" || function == "prefetch") return false;
+  if (function.starts_with("get_") || function == "sizeof" || function == "vec_step" || function == "prefetch")
+    return false;
   if (previous == "&") return before_previous != ")" && before_previous != "=";
   if (next == "[" || next == "-" || previous == "*") return true;
   const bool is_cast_to_number = previous == ")" && before_previous != "*";
-  return !is_cast_to_number && previous != "!" && next != "=" && next != "!" && next != "?" && next != "&" && !(function == "if" && next == ")");
+  return !is_cast_to_number && previous != "!" && next != "=" && next != "!" && next != "?" && next != "&" &&
+         !(function == "if" && next == ")");
 }
 
 // `text` follows the parameter list. Says nothing of a body that the preprocessor could change.
@@ -99,7 +101,7 @@ void ReadBody(std::string_view text, std::vector<std::optional<Parameter>>& para
   std::set<std::string_view> named;
   std::set<std::string_view> assigned;
   std::string_view before_previous;
-std::string_view previous;
+  std::string_view previous;
   for (int depth = 1; depth > 0;) {
     const std::string_view token = NextToken(text);
     if (token.empty() || token == "#") return;
@@ -109,7 +111,7 @@ std::string_view previous;
     const bool stands_alone = previous.empty() || previous == "else" ||
                               (previous != "." && previous != ">" && previous != "*" && !IsWordCharacter(previous[0]));
     if (stands_alone && IsWordCharacter(token[0]) && AssignsToElement(text)) assigned.insert(token);
-before_previous = std::exchange(previous, token);
+    before_previous = std::exchange(previous, token);
   }
   for (std::optional<Parameter>& parameter : parameters) {
     if (!parameter) continue;

@@ -11,13 +11,15 @@ class RealFinding(NamedTuple):
 
 
 REAL_FINDINGS: list[RealFinding] = [
-    RealFinding("piglit", r"leak: \d+ events? \((NDRangeKernel|Task)", "piglit waits for a launch's event and drops it"),
+    RealFinding("piglit", r"leak: \d+ events? \((NDRangeKernel|Task)", "piglit waits for the event, and drops it"),
     RealFinding("piglit-programs/(bswap|clz-optimizations|pyrit-wpa-psk)", "out-of-bounds",
                 "the test's buffers are too small for its range; Oclgrind agrees"),
     RealFinding("piglit-programs/(constant-load|builtin/atomic/atomic_int64_cmpxchg-local)", "out-of-bounds",
                 "an argument is half the size that the kernel uses; Oclgrind agrees", needs_the_fault=True),
     RealFinding("piglit-api/cl-(api-(create-(buffer|command-queue|context-from-type)|enqueue-copy-buffer|retain_release"
                 "-event)|custom-(flush-after|r600|use-sub-buffer))", "leak", "Khronos's lifetime layer finds the same"),
+    RealFinding("piglit-api/cl-api-(create-context|enqueue-map-buffer)$", "leak: 1 (context|mapping)",
+                "the driver accepts a call that the test expects it to refuse"),
     RealFinding("piglit-api/cl-custom-buffer-flags", r"leak: \d+ mappings", "it makes 15 maps and 10 unmaps"),
     RealFinding("piglit-api/cl-api-enqueue-(fill-|read_write)", "out-of-bounds-transfer", "made to see the error code"),
     RealFinding("piglit-api/cl-api-(enqueue-read_write|get-event-info|retain_release-event)",

@@ -66,11 +66,16 @@ TEST(KernelSignature, SizesOfTypes) {
 
 TEST(KernelInfo, TellsAReadFromAMereMention) {
   const auto may_be_read = [](const std::string& use) {
-    const KernelInfo kernel{"k", 1, std::make_shared<const std::string>("kernel void k(global const int* p) { " + use + "; }")};
+    const KernelInfo kernel{"k", 1,
+                            std::make_shared<const std::string>("kernel void k(global const int* p) { " + use + "; }")};
     return kernel.FindParameter(0)->may_be_read;
   };
-  for (const char* use : {"x = p[1]", "x = *p", "x = (float)p->y", "f(p)", "f(&p[1])", "q = p + 1", "x = y & p[0]", "f((global char*)p)"}) EXPECT_TRUE(may_be_read(use)) << use;
-  for (const char* use : {"x = get_image_width(p)", "x = (ulong)&p[0]", "(void)p", "x = p != 0", "if (p) f()", "x = sizeof(p[0])"}) EXPECT_FALSE(may_be_read(use)) << use;
+  for (const char* use :
+       {"x = p[1]", "x = *p", "x = (float)p->y", "f(p)", "f(&p[1])", "q = p + 1", "x = y & p[0]", "f((global char*)p)"})
+    EXPECT_TRUE(may_be_read(use)) << use;
+  for (const char* use :
+       {"x = get_image_width(p)", "x = (ulong)&p[0]", "(void)p", "x = p != 0", "if (p) f()", "x = sizeof(p[0])"})
+    EXPECT_FALSE(may_be_read(use)) << use;
 }
 
 }  // namespace
