@@ -34,6 +34,7 @@ add_library(clsan_opencl_headers INTERFACE)
 target_include_directories(clsan_opencl_headers SYSTEM INTERFACE ${OpenCL_INCLUDE_DIRS})
 target_compile_definitions(clsan_opencl_headers INTERFACE
   CL_TARGET_OPENCL_VERSION=300
+  CL_ENABLE_BETA_EXTENSIONS
   CL_USE_DEPRECATED_OPENCL_1_0_APIS
   CL_USE_DEPRECATED_OPENCL_1_1_APIS
   CL_USE_DEPRECATED_OPENCL_1_2_APIS

@@ -16,7 +16,6 @@ struct Ranges {
   std::multimap<uintptr_t, Ref<Loan>> by_start;
 };
 
-constinit std::atomic<size_t> lent = 0;
 constinit std::array<std::atomic<uint32_t>, 1 << 14> starts_by_page{};
 
 std::atomic<uint32_t>& StartsOn(uintptr_t page) { return starts_by_page[page % starts_by_page.size()]; }
@@ -37,7 +36,7 @@ void EnterRange(uintptr_t start, const Ref<Loan>& loan) {
   const std::lock_guard lock(ranges.mutex);
   ranges.by_start.emplace(start, loan);
   ++StartsOn(start / kPage);
-  ++lent;
+  ++lent_ranges;
 }
 
 void RemoveRange(uintptr_t start, const Loan* loan) {
@@ -48,12 +47,10 @@ void RemoveRange(uintptr_t start, const Loan* loan) {
     if (entry->second.get() != loan) continue;
     freed_last = ranges.by_start.extract(entry);
     --StartsOn(start / kPage);
-    --lent;
+    --lent_ranges;
     return;
   }
 }
-
-[[gnu::no_sanitize_thread]] bool AnythingIsLent() { return lent.load(std::memory_order_relaxed) != 0; }
 
 std::vector<Ref<Loan>> LoansStartingIn(Extent block) {
   std::vector<Ref<Loan>> loans;
@@ -68,7 +65,7 @@ std::vector<Ref<Loan>> LoansStartingIn(Extent block) {
 }
 
 void ForgetRanges() {
-  lent = 0;
+  lent_ranges = 0;
   for (std::atomic<uint32_t>& count : starts_by_page) {
     if (count.load(std::memory_order_relaxed) != 0) count = 0;
   }

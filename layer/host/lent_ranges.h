@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <vector>
+
 #include "objects/records.h"
 
 namespace clsan::host {
@@ -11,8 +13,10 @@ namespace clsan::host {
 void EnterRange(uintptr_t start, const Ref<Loan>& loan);
 void RemoveRange(uintptr_t start, const Loan* loan);
 
-// The first takes no lock and the second seldom does.
-bool AnythingIsLent();
+// The free tests this first, and in place: a sanitizer's runtime calls it before instrumented code can run.
+inline constinit std::atomic<size_t> lent_ranges = 0;
+
+// Seldom takes a lock.
 std::vector<Ref<Loan>> LoansStartingIn(Extent block);
 
 // In a forked child.

@@ -50,7 +50,7 @@ struct Loans {
 
 Loans& State(Lock& /*lock*/) { return Immortal<Loans>(); }
 
-constinit std::atomic<bool> free_is_seen = false;
+constinit std::atomic<FreesSeen> frees_seen = FreesSeen::kNone;
 
 std::string User(const Loan& loan) { return loan.kernel ? Cat("kernel ", Quoted(loan.kernel->name)) : loan.call; }
 
@@ -141,7 +141,8 @@ void Open(Lock& lock, const Ref<Loan>& loan) {
 }
 
 void Lend(const Ref<Loan>& loan) {
-  if (!free_is_seen) return NoteSkip(Skip::kFreeNotSeen);
+  if (frees_seen == FreesSeen::kNone) return NoteSkip(Skip::kFreeNotSeen);
+  if (frees_seen == FreesSeen::kNotDelete) NoteSkip(Skip::kDeleteNotSeen);
   EnterRange(loan->range.begin, loan);
 }
 
@@ -269,7 +270,7 @@ bool PutOffFree(Call& call, void* block, const std::vector<Ref<Loan>>& loans, vo
   return kept != nullptr;
 }
 
-void SetFreeIsSeen(bool seen) { free_is_seen = seen; }
+void SetFreesSeen(FreesSeen seen) { frees_seen = seen; }
 
 void ForgetLoans() {
   ForgetRanges();

@@ -35,8 +35,8 @@ void FreeAllocation(Lock& lock, Call& call, Memory& memory, bool call_waits);
 // when the last of them ends.
 bool PutOffFree(Call& call, void* block, const std::vector<Ref<Loan>>& loans, void (*release)(void*));
 
-// Whether the interposed free is the one that the program calls.
-void SetFreeIsSeen(bool seen);
+enum class FreesSeen { kNone, kNotDelete, kAll };
+void SetFreesSeen(FreesSeen seen);
 
 // In a forked child.
 void ForgetLoans();

@@ -47,18 +47,21 @@ void RealFree(void* block) {
 
 }  // namespace
 
-bool InterposesFree() {
-  if (!InSameLibrary(RealDlsym(RTLD_DEFAULT, "free"), &next_free)) return false;
+host::FreesSeen FindFreesSeen() {
+  if (!InSameLibrary(RealDlsym(RTLD_DEFAULT, "free"), &next_free)) return host::FreesSeen::kNone;
   // Only the allocator's own knows its blocks.
   void* size = RealDlsym(RTLD_NEXT, "malloc_usable_size");
-  if (InSameLibrary(size, RealDlsym(RTLD_NEXT, "free"))) usable_size = reinterpret_cast<UsableSize>(size);
-  return true;
+  void* allocator = RealDlsym(RTLD_NEXT, "free");
+  if (InSameLibrary(size, allocator)) usable_size = reinterpret_cast<UsableSize>(size);
+  const bool has_own_delete = InSameLibrary(RealDlsym(RTLD_DEFAULT, "_ZdlPv"), allocator);
+  dlerror();  // A C program has no operator delete, and must not find our error.
+  return has_own_delete ? host::FreesSeen::kNotDelete : host::FreesSeen::kAll;
 }
 
 }  // namespace clsan
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] void free(void* block) noexcept {
-  if (block && clsan::host::AnythingIsLent() && clsan::PutOff(block)) return;
+  if (block && clsan::host::lent_ranges.load(std::memory_order_relaxed) != 0 && clsan::PutOff(block)) return;
   clsan::RealFree(block);
 }

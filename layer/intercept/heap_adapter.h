@@ -1,8 +1,10 @@
 #pragma once
 
+#include "host/loans.h"
+
 namespace clsan {
 
-// Whether the program's calls of free come to clsan's.
-bool InterposesFree();
+// Which of the program's frees come to clsan's.
+host::FreesSeen FindFreesSeen();
 
 }  // namespace clsan

@@ -39,9 +39,7 @@ void* LocalLoader() {
   return path.empty() ? nullptr : Pin(path.c_str());
 }
 
-std::unique_ptr<Loader> Locate() {
-  // Going through RTLD_NEXT keeps another preloaded OpenCL tool in the chain.
-  void* scope = RealDlsym(RTLD_NEXT, "clGetPlatformIDs") ? RTLD_NEXT : LocalLoader();
+std::unique_ptr<Loader> LoaderIn(void* scope) {
   if (!scope) return nullptr;
   auto loader = std::make_unique<Loader>();
 #define X(function, ...) \
@@ -60,16 +58,20 @@ std::unique_ptr<Loader> Locate() {
 Loader* FindOrLocate() {
   Loader* known = located.load(std::memory_order_acquire);
   if (known) return known;
-  std::unique_ptr<Loader> loader = Locate();
+  // Going through RTLD_NEXT keeps another preloaded OpenCL tool in the chain.
+  std::unique_ptr<Loader> loader = LoaderIn(RealDlsym(RTLD_NEXT, "clGetPlatformIDs") ? RTLD_NEXT : LocalLoader());
   return loader && located.compare_exchange_strong(known, loader.get()) ? loader.release() : known;
 }
 
 const Loader* Start() {
   Loader* loader = FindOrLocate();
+  // The call was meant for a plugin's own wrapper, which would have loaded it.
+  if (!loader && dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL)) loader = FindOrLocate();
   if (!loader) return nullptr;
   // Loaders start their layers inside the first call.
   cl_uint platforms = 0;
   loader->exports.clGetPlatformIDs(0, nullptr, &platforms);
+  if (loader != located) return Start();  // It was a wrapper.
   for (const auto& host : layer_hosts) {
     if (host && (loader->global || host == loader->base)) loader->runs_our_layer = true;
   }
@@ -84,6 +86,21 @@ const Loader* FindLoader() { return FindOrLocate(); }
 const Loader* StartLoader() {
   const Loader* loader = started.load(std::memory_order_acquire);
   return loader ? loader : Start();
+}
+
+bool NoteLookUp(const void* caller, const void* address) {
+  Loader* first = FindOrLocate();
+  if (!first || IsInLoader(first->base) || !InSameLibrary(caller, first->base)) return true;
+  if (started) return false;
+  std::unique_ptr<Loader> loader = LoaderIn(Pin(LibraryAt(address).dli_fname));
+  if (!loader) return false;
+#define X(function, ...)                                                            \
+  if (InSameLibrary(reinterpret_cast<void*>(first->exports.function), first->base)) \
+    loader->wrapper.function = first->exports.function;
+  CLSAN_API_LIST(X, CLSAN_IGNORE)
+#undef X
+  if (located.compare_exchange_strong(first, loader.get())) std::ignore = loader.release();
+  return true;
 }
 
 bool IsInLoader(const void* address) {

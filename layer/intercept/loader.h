@@ -10,6 +10,9 @@ namespace clsan {
 struct Loader {
   const void* base = nullptr;  // Of the library.
   cl_icd_dispatch exports{};
+  // The functions of a library that stands in for the loader and looks it up with dlsym. Calls go to these unchecked,
+  // and are checked when they come out.
+  cl_icd_dispatch wrapper{};
   // It loaded clsan as a layer too. The preloaded functions then pass calls straight on, so that each counts once.
   std::atomic<bool> runs_our_layer = false;
   bool global = false;  // In the program's own symbol scope.
@@ -20,6 +23,9 @@ const Loader* FindLoader();
 
 // The same, for a call: `runs_our_layer` is now known.
 const Loader* StartLoader();
+
+// Code at `caller` has looked up `address` in a loader. Returns false if its calls are already checked on their way in.
+bool NoteLookUp(const void* caller, const void* address);
 
 bool IsInLoader(const void* address);
 bool InSameLibrary(const void* a, const void* b);

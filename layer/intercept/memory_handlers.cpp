@@ -58,8 +58,8 @@ cl_int PlaceOverSvm(Memory& buffer) {
   Lock lock;
   const Ref<Memory> svm = FindAllocation(lock, reinterpret_cast<void*>(buffer.more->host_pointer));
   if (!svm) return CL_SUCCESS;
-  buffer.over_svm =
-      svm->type == ObjectType::kSvm && reinterpret_cast<uintptr_t>(svm->handle) == buffer.more->host_pointer;
+  buffer.over_svm = svm->type == ObjectType::kSvm && svm->context == buffer.context &&
+                    reinterpret_cast<uintptr_t>(svm->handle) == buffer.more->host_pointer;
   if (buffer.over_svm && buffer.size > svm->size) return CL_INVALID_BUFFER_SIZE;
   if (svm->guard) NoteSkip(Skip::kBufferOverSvm);
   if (svm->more->allocation)

@@ -1,10 +1,14 @@
 // The OpenCL functions that a preloaded libclsan.so puts in front of the loader's, for programs that link to it and for
 // those that look it up with dlsym.
 
+#include <elf.h>
+
 #include "intercept/entries.h"
 #include "intercept/invocation.h"
 #include "intercept/loader.h"
+#include "runtime/settings.h"
 #include "runtime/unchecked.h"
+#include "support/text.h"
 
 namespace clsan {
 namespace {
@@ -15,6 +19,12 @@ auto Preloaded(Args... args) {
   const auto next = loader ? loader->exports.*Slot : nullptr;
   if (!next) return Invocation<std::remove_pointer_t<decltype(next)>>("", next, args...).Fail(CL_INVALID_OPERATION);
   return loader->runs_our_layer ? next(args...) : Entry(next, args...);
+}
+
+template <auto Slot, auto Entry, class... Args>
+auto Linked(Args... args) {
+  const Loader* loader = StartLoader();
+  return loader && loader->wrapper.*Slot ? (loader->wrapper.*Slot)(args...) : Preloaded<Slot, Entry>(args...);
 }
 
 struct Export {
@@ -36,17 +46,34 @@ std::optional<Export> FindExport(std::string_view name, const Loader* loader) {
   return std::nullopt;
 }
 
+// Our function takes the variable's place, so the library is about to store into code.
+void WarnOfVariableNamed(const char* name, const void* caller) {
+  Dl_info library{};
+  void* handle = dladdr(caller, &library) ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (!handle) return;
+  void* symbol = nullptr;
+  if (dladdr1(RealDlsym(handle, name), &library, &symbol, RTLD_DL_SYMENT) && symbol &&
+      ELF64_ST_TYPE(static_cast<const Elf64_Sym*>(symbol)->st_info) == STT_OBJECT)
+    Warn(Cat(library.dli_fname, " has a variable called ", name,
+             ", and may crash when clsan is preloaded; use --attach layer"));
+  dlclose(handle);
+}
+
 void* LookUpOpenCl(void* library, const char* name) {
+  const void* caller = __builtin_return_address(0);
   void* address = RealDlsym(library, name);
   if (!address) return nullptr;
   // The loader looks up the same names in the drivers, and must get theirs.
   const bool is_ours = InSameLibrary(address, reinterpret_cast<void*>(LookUpOpenCl));
   if (!is_ours && !IsInLoader(address)) return address;
+  if (!is_ours && name == std::string_view("clGetPlatformIDs")) WarnOfVariableNamed(name, caller);
+  const bool needs_checks = is_ours || NoteLookUp(caller, address);
   const Loader* loader = FindLoader();
   const Export found = *FindExport(name, loader);
   // A probe for a function must fail as it would have, with an error for dlerror.
   if (is_ours) return found.loader_has_it ? address : RealDlsym(RTLD_NEXT, name);
   dlerror();
+  if (!needs_checks) return address;
   if (found.loader_has_it && (InSameLibrary(address, loader->base) || !IsInLoader(loader->base))) return found.ours;
   NoteSkip(Skip::kSecondLoader);
   return address;
@@ -61,9 +88,9 @@ extern "C" [[gnu::used]] DlsymFunction ClsanRouteDlsym(void* library, const char
 }  // namespace
 }  // namespace clsan
 
-#define X(function, count, handler)                                                                                  \
-  extern "C" [[gnu::visibility("default")]] CLSAN_RESULT(function) function(CLSAN_PARAMETERS(function, count)) {     \
-    return clsan::Preloaded<&cl_icd_dispatch::function, clsan::entries::function>(CLSAN_ARGUMENTS(function, count)); \
+#define X(function, count, handler)                                                                               \
+  extern "C" [[gnu::visibility("default")]] CLSAN_RESULT(function) function(CLSAN_PARAMETERS(function, count)) {  \
+    return clsan::Linked<&cl_icd_dispatch::function, clsan::entries::function>(CLSAN_ARGUMENTS(function, count)); \
   }
 CLSAN_API_LIST(X, CLSAN_IGNORE)  // NOLINT(readability-inconsistent-declaration-parameter-name)
 #undef X

@@ -76,7 +76,7 @@ bool Start() {
   if (CurrentSettings().kernel_checks) kernel_checks::FindRewriter();
   if (!CanUnwind()) NoteSkip(Skip::kNoUnwinder);
   if (PythonIsUnknown()) NoteSkip(Skip::kUnknownPython);
-  host::SetFreeIsSeen(InterposesFree());
+  host::SetFreesSeen(FindFreesSeen());
   journal::Open();
   std::atexit(PrepareForReport);
   std::at_quick_exit(EndAtOnce);

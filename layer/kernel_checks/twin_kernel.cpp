@@ -73,8 +73,7 @@ void ListAllocations(const Kernel& kernel, LaunchFacts& facts) {
 TwinLaunch::TwinLaunch(Submission& submission, const Kernel& kernel, Launch& launch)
     : submission_(submission), kernel_(kernel), twins_(kernel.twins) {
   const Queue* queue = submission.queue;
-  if (queue && queue->context == kernel.context && twins_->programs && twins_->programs->contains(queue->device))
-    twin_ = twins_->programs->at(queue->device);
+  if (queue && queue->context == kernel.context && twins_->programs) twin_ = twins_->programs->For(queue->device);
   if (!twin_) {
     refusal_ = "clsan did not see the program built for this device";
   } else if (!twin_->refusal.empty()) {

@@ -11,6 +11,22 @@
 
 namespace clsan {
 
+namespace {
+
+// PoCL lists a root device in place of its sub-devices, which share its build. Null if none is listed.
+cl_device_id ListedAs(cl_device_id device, auto is_listed) {
+  while (device && !is_listed(device))
+    device = Query<cl_device_id>(Driver().clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE);
+  return device;
+}
+
+}  // namespace
+
+Ref<Twin> ProgramTwins::For(cl_device_id device) const {
+  const auto found = find(ListedAs(device, [&](cl_device_id one) { return contains(one); }));
+  return found == end() ? nullptr : found->second;
+}
+
 Twin::~Twin() {
   if (context) --context->twin_programs;
 }
@@ -100,9 +116,11 @@ void Compile(Twin& twin, Context& context, cl_device_id device, bool is_unit) {
 Ref<const ProgramTwins> ForEachDevice(const Context& context, const Ref<const ProgramTwins>& earlier,
                                       const Build& build, auto make) {
   auto twins = earlier ? std::make_shared<ProgramTwins>(*earlier) : std::make_shared<ProgramTwins>();
-  for (cl_device_id device : QueryList<cl_device_id>(Driver().clGetContextInfo, context.Get(), CL_CONTEXT_DEVICES)) {
-    if (!build.devices.empty() && std::find(build.devices.begin(), build.devices.end(), device) == build.devices.end())
-      continue;
+  const auto listed = QueryList<cl_device_id>(Driver().clGetContextInfo, context.Get(), CL_CONTEXT_DEVICES);
+  const auto is_listed = [&](cl_device_id device) { return std::count(listed.begin(), listed.end(), device) > 0; };
+  for (cl_device_id device : listed) {
+    const auto names_it = [&](cl_device_id named) { return ListedAs(named, is_listed) == device; };
+    if (!build.devices.empty() && std::none_of(build.devices.begin(), build.devices.end(), names_it)) continue;
     Ref<Twin>& twin = (*twins)[device];
     const std::string binary_key = twin ? twin->binary_key : "";
     twin = std::make_shared<Twin>();

@@ -34,7 +34,11 @@ struct Twin {
   std::atomic<Choice> choice = Choice::kOpen;
 };
 
-struct ProgramTwins : std::map<cl_device_id, Ref<Twin>> {};
+// By the devices that the context lists.
+struct ProgramTwins : std::map<cl_device_id, Ref<Twin>> {
+  // Null if there is none.
+  Ref<Twin> For(cl_device_id device) const;
+};
 
 namespace kernel_checks {
 

@@ -14,6 +14,7 @@ namespace clsan {
 #define CLSAN_OPTION_LIST(X)                                                                                      \
   X(std::string, output, "", "DIR", "Keep a recording of each process in this folder")                            \
   X(std::string, log_file, "", "FILE", "Launcher: also write the report here, as ctest -T memcheck counts it")    \
+  X(std::string, attach, "both", "both|preload|layer", "Launcher: how the library gets into the program")         \
   X(uint64_t, error_exitcode, 23, "0..255", "Exit status in place of 0 when there is an error")                   \
   X(std::string, suppressions, "", "FILE", "Hide the findings that this file's rules match")                      \
   X(bool, default_suppressions, true, "", "Hide the singletons that OpenCV keeps on purpose; on unless set to 0") \

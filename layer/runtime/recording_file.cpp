@@ -64,7 +64,8 @@ void RecordingFile::Append(const Record& record) {
   if (file < 0 || !WriteWithoutSignals(file, Serialize(record))) {
     // A process that outlives the launcher loses its folder, and prints its own report.
     if (errno != ENOENT || !CurrentSettings().output.empty())
-      Warn(Cat("the recording stops here: cannot write ", Quoted(path_), ": ", LastSystemError()));
+      Warn(Cat("the recording stops here: cannot write ", Quoted(path_), ": ", LastSystemError(),
+               "; this process will print its own report, and any made from the recording is incomplete"));
     path_.clear();
   }
   if (file >= 0) close(file);

@@ -38,6 +38,7 @@ namespace clsan {
   X(kUploadNotWatched, "sources of non-blocking uploads", "held up by a user event, or OpenCL may write them")       \
   X(kTooManyLoans, "host memory of non-blocking transfers", "too many were pending at once")                         \
   X(kFreeNotSeen, "frees of host memory on loan", "clsan is not preloaded, or another allocator comes before it")    \
+  X(kDeleteNotSeen, "deletes of host memory on loan", "the program's allocator has an operator delete of its own")   \
   X(kNotArmed, "launches before a buffer's bands were written", "it was mapped, or in use on another queue")         \
   X(kNeverInspected, "buffers whose last launches were not checked", "still mapped, held up or running at the end")  \
   X(kInspectionFailed, "band checks", "the driver failed a command")

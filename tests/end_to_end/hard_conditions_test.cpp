@@ -41,6 +41,27 @@ TEST_P(Hardship, LostRecordingCostsAWarning) {
   }
 }
 
+TEST(LauncherHardship, NoTemporaryFolderCostsAWarning) {
+  const Outcome outcome = Execute(Command{ClsanPath()} + Buggy("FillPastTheEnd"), {{"TMPDIR", "/no/such/folder"}});
+  EXPECT_EQ(outcome.status, kErrorStatus);
+  EXPECT_TRUE(Contains(outcome.err, "cannot write in \"/no/such/folder\""));
+  EXPECT_TRUE(Contains(outcome.err, "SUMMARY: clsan: 1 error"));
+}
+
+TEST(LauncherHardship, FullDiskUnderTheLogCostsAWarning) {
+  const Outcome outcome = Execute(Command{ClsanPath(), "--log-file", "/dev/full"} + Buggy("FillPastTheEnd"));
+  EXPECT_EQ(outcome.status, kErrorStatus);
+  EXPECT_TRUE(Contains(outcome.err, "cannot write \"/dev/full\": No space left"));
+}
+
+TEST(OtherRuntimes, AllocatorsOwnDeleteIsListed) {
+  const auto report = [](const std::string& preloaded) {
+    return Execute(Correct("SourceChangedTooEarly"), {{"LD_PRELOAD", preloaded}}).err;
+  };
+  EXPECT_TRUE(Contains(report(LibraryPath() + ":libjemalloc.so.2"), "deletes of host memory on loan"));
+  EXPECT_FALSE(Contains(report(LibraryPath()), "deletes of host memory on loan"));
+}
+
 // Each takes over functions that clsan uses: malloc and free, or _Unwind_* and backtrace.
 TEST(OtherRuntimes, ProgramBringsItsOwnAllocatorOrUnwinder) {
   for (const char* library : {"libjemalloc.so.2", "libunwind.so.8"}) {

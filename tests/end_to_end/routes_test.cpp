@@ -21,6 +21,24 @@ TEST_P(Route, OpenedClosedAndOpenedAgain) {
   EXPECT_EQ(outcome.out, "probe: absent\nnext: relative to the caller\nactive: 1\n");
 }
 
+TEST_P(Route, LibraryThatWrapsTheLoader) {
+  for (const char* scope : {"local", "global"}) {
+    const Outcome outcome = ExecuteIn(GetParam(), {Helper("loads_wrapper"), Helper("liblazy_wrapper.so"), scope});
+    EXPECT_EQ(outcome.status, kErrorStatus) << scope;
+    EXPECT_TRUE(Contains(outcome.err, "leak: 1 context never released"));
+    EXPECT_TRUE(Contains(outcome.err, "1 object tracked"));
+  }
+}
+
+TEST(Attach, LayerAloneSuitsVariablesWithTheNamesOfTheApi) {
+  const Command program = {Helper("loads_wrapper"), Helper("liblazy_variables.so"), "local"};
+  EXPECT_TRUE(Contains(Execute(Command{ClsanPath()} + program).err, "variable called clGetPlatformIDs"));
+  if (Modes().back() != "layer") return;
+  const Outcome outcome = Execute(Command{ClsanPath(), "--attach", "layer"} + program);
+  EXPECT_EQ(outcome.status, kErrorStatus);
+  EXPECT_TRUE(Contains(outcome.err, "leak: 1 context never released"));
+}
+
 TEST_P(Route, AddressSanitizerAndItsLeakReport) {
   const Outcome outcome = ExecuteIn(GetParam(), {Helper("opens_opencl_asan"), "1", "leak-heap"});
   EXPECT_TRUE(Contains(outcome.err, "LeakSanitizer: detected memory leaks"));

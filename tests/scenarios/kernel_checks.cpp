@@ -184,6 +184,9 @@ void ThreadsShareACheckedKernel(bool buggy) {
   const Owned kernel =
       app.Kernel("k", "kernel void k(global const int* p, int i) { if (p[i] == 12345) printf(\"?\"); }");
   const Owned in = app.Filled(8);
+  // PoCL 3 aborts if a kernel gets a wider range than ever before while it is running.
+  app.Launch(kernel, {.global = 50}, in, 1);
+  app.Finish();
   App::SetArguments(kernel, in, buggy ? 2 : 1);
   std::jthread threads[4];
   for (std::jthread& thread : threads) {

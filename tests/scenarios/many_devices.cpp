@@ -64,5 +64,21 @@ SCENARIO(OverrunOnTheSecondDevice).Finds("out-of-bounds-write", "1 byte past the
 void KernelChecksOnTheSecondDevice(bool buggy) { OverrunOnTheSecondDevice(buggy); }
 SCENARIO(KernelChecksOnTheSecondDevice).Options("kernel_checks=1").Finds("out-of-bounds-write", "at offset 100");
 
+void KernelChecksOnASubDevice(bool buggy) {
+  const cl_device_partition_property one_unit_each[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
+  std::vector<cl_device_id> parts(1024);
+  cl_uint count = 0;
+  SkipUnless(clCreateSubDevices(TestDevice(), one_unit_each, parts.size(), parts.data(), &count) == CL_SUCCESS,
+             "sub-devices");
+  {
+    App app(parts[0]);
+    const Owned out = app.Buffer(8);
+    app.Launch(app.Kernel("copy"), {.global = 8}, app.Filled(buggy ? 7 : 8), out);
+    Require(app.Read(out, 8)[6] == 1);
+  }
+  for (cl_uint i = 0; i < count; ++i) Check(clReleaseDevice(parts[i]));
+}
+SCENARIO(KernelChecksOnASubDevice).Options("kernel_checks=1").Finds("out-of-bounds-read", "7-byte buffer");
+
 }  // namespace
 }  // namespace clsan::test

@@ -114,5 +114,15 @@ void SubBufferOfABufferOverSvm() {
 }
 SCENARIO(SubBufferOfABufferOverSvm);
 
+void BufferOverAnotherContextsSvm() {
+  App owner;
+  App app;
+  void* block = owner.SvmAlloc(4096, /*fine_grained=*/true);
+  std::printf("%u",
+              Ask<cl_bool>(clGetMemObjectInfo, app.Buffer(4096, CL_MEM_USE_HOST_PTR, block), CL_MEM_USES_SVM_POINTER));
+  clSVMFree(owner.context, block);
+}
+SCENARIO(BufferOverAnotherContextsSvm);
+
 }  // namespace
 }  // namespace clsan::test

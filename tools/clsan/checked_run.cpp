@@ -18,19 +18,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kNothingIntercepted =
-    R"(==clsan== NOTE: clsan: nothing was checked, because no OpenCL call was intercepted. Likely causes:
-  - the program did not use OpenCL in this run: it ended early, or chose another backend
-  - it is setuid, 32-bit or statically linked, so libclsan.so cannot be loaded into it
-  - it, or a script that starts it, resets LD_PRELOAD and OPENCL_LAYERS
-  - the OpenCL work runs elsewhere: on another host, in a container, or in a server that was already up
-)";
-
 class RunFolder {
  public:
-  RunFolder() : path_(fs::absolute(fs::temp_directory_path()) / "clsan-XXXXXX") {
-    if (!mkdtemp(path_.data()))
-      throw InputError(Cat("cannot create ", Quoted(path_), ": ", LastSystemError(), "; set TMPDIR"));
+  RunFolder() {
+    const char* chosen = std::getenv("TMPDIR");
+    const std::string folder = fs::absolute(chosen && *chosen ? chosen : P_tmpdir);
+    path_ = folder + "/clsan-XXXXXX";
+    if (mkdtemp(path_.data())) return;
+    TellNote(Cat("cannot write in ", Quoted(folder), ": ", LastSystemError(),
+                 "; each process will report for itself, unless you set TMPDIR"));
+    path_.clear();
   }
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
@@ -39,6 +36,7 @@ class RunFolder {
     fs::remove_all(path_, ignored);
   }
 
+  // Empty if it could not be made.
   const std::string& Path() const { return path_; }
 
  private:
@@ -51,6 +49,8 @@ std::string LibraryPath(const RunFolder& run) {
     throw InputError(Cat("the installation is incomplete: ", Quoted(library.string()), " is missing"));
   // LD_PRELOAD has no way to quote these.
   if (library.string().find_first_of(" :") == std::string::npos) return library;
+  if (run.Path().empty())
+    throw InputError(Cat("cannot preload ", Quoted(library.string()), " without a temporary folder"));
   const fs::path link = fs::path(run.Path()) / library.filename();
   fs::create_symlink(library, link);
   return link;
@@ -78,7 +78,7 @@ void ShareWithOuterLauncher(const std::vector<std::string>& files) {
 
 }  // namespace
 
-RunResult RunChecked(const LaunchRequest& request, Attach attach) {
+RunResult RunChecked(const LaunchRequest& request) {
   Options options = request.options;
   if (!options.output.empty()) options.output = PrepareOutputFolder(options.output);
   LoadSuppressions(options.suppressions);
@@ -102,31 +102,33 @@ RunResult RunChecked(const LaunchRequest& request, Attach attach) {
     // Binaries that these cached in a run without clsan have no source to rewrite.
     variables.insert({{"PYOPENCL_NO_CACHE", "1"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}});
   }
-  if (attach != Attach::kBothWays) variables.erase(attach == Attach::kAsLayer ? "LD_PRELOAD" : "OPENCL_LAYERS");
+  if (options.attach != "both") variables.erase(options.attach == "layer" ? "LD_PRELOAD" : "OPENCL_LAYERS");
   RunResult result{RunToEnd(request.command, variables), {}};
+  if (run.Path().empty()) return result;
 
   // Whatever has happened to the recordings, the program's own status stands.
   const auto unless_unreadable = [](auto read) {
     try {
       read();
     } catch (const InputError& error) {
-      Tell(Cat("==clsan== NOTE: clsan: ", Printable(error.what()), "\n"));
+      TellNote(error.what());
     }
   };
   unless_unreadable([&] {
     const std::vector<std::string> files =
         ListRecordings(options.output.empty() ? run.Path() : options.output, std::string(BaseName(run.Path())));
-    if (files.empty() && attach == Attach::kBothWays) Tell(kNothingIntercepted);
+    result.intercepted_nothing = files.empty();
     for (const std::string& file : files) unless_unreadable([&] { result.recordings.push_back(LoadRecording(file)); });
     if (!options.output.empty() && ListRecordings(options.output).size() > files.size() && !result.recordings.empty() &&
         result.recordings[0].header.process.rank < 0 && options.fail_allocation == 0) {
-      Tell(Cat("==clsan== NOTE: clsan: ", Printable(options.output),
-               " has recordings of other runs too, which clsan report will merge\n"));
+      TellNote(options.output + " has recordings of other runs too, which clsan report will merge");
     }
     ShareWithOuterLauncher(files);
   });
   return result;
 }
+
+void TellNote(std::string_view note) { Tell(Cat("==clsan== NOTE: clsan: ", Printable(note), "\n")); }
 
 void Tell(std::string_view text) {
   const auto on_broken_pipe = std::signal(SIGPIPE, SIG_IGN);

@@ -103,8 +103,10 @@ Request ParseView(const std::vector<std::string>& arguments) {
   ViewRequest request;
   CLI::App app(kViewUsage, "clsan report");
   app.footer(kViewFooter);
+  const std::vector<std::string> formats = {"text", "json", "html", "sarif", "junit", "suppressions"};
   app.add_option("--format", request.format, "Format of the report (default: text)")
-      ->transform(CLI::IsMember({"text", "json", "html", "sarif", "junit", "suppressions"}, CLI::ignore_case));
+      ->transform(CLI::IsMember(formats, CLI::ignore_case).description(""))
+      ->type_name(Join(formats, "|"));
   const auto add_list = [&](const char* flag, std::vector<std::string>& list, const char* syntax, const char* help) {
     return app
         .add_option_function<std::string>(

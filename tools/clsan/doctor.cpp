@@ -73,9 +73,9 @@ struct Trial {
   std::string verdict;
 };
 
-Trial Try(size_t platform, size_t device, Attach attach) {
-  const RunResult result =
-      RunChecked({{}, {fs::read_symlink("/proc/self/exe"), "doctor", "--probe", Cat(platform), Cat(device)}}, attach);
+Trial Try(size_t platform, size_t device, const std::string& attach) {
+  const RunResult result = RunChecked(
+      {{.attach = attach}, {fs::read_symlink("/proc/self/exe"), "doctor", "--probe", Cat(platform), Cat(device)}});
   if (result.recordings.empty()) return {false, false, "does not work: no call was intercepted"};
   const int status = result.wait_status;
   if (WIFSIGNALED(status))
@@ -133,13 +133,13 @@ int Doctor(const DoctorRequest& request) {
     if (devices.empty()) Print("  no device");
     for (size_t d = 0; d < devices.size(); ++d, ++devices_tried) {
       Print(Cat("  Device: ", Text(CLSAN_LOADED(clGetDeviceInfo), devices[d], CL_DEVICE_NAME)));
-      for (const auto& [attach, name] : {std::pair(Attach::kBothWays, "clsan PROGRAM  "),
-                                         {Attach::kByPreload, "LD_PRELOAD     "},
-                                         {Attach::kAsLayer, "OPENCL_LAYERS  "}}) {
+      for (const auto& [attach, name] : {std::pair<std::string, const char*>("both", "clsan PROGRAM  "),
+                                         {"preload", "LD_PRELOAD     "},
+                                         {"layer", "OPENCL_LAYERS  "}}) {
         const Trial trial = Try(p, d, attach);
         Print(Cat("    ", name, trial.verdict));
-        if (attach == Attach::kBothWays) all_work = all_work && trial.works;
-        if (attach == Attach::kAsLayer) honours_layers = honours_layers || trial.intercepted;
+        if (attach == "both") all_work = all_work && trial.works;
+        if (attach == "layer") honours_layers = honours_layers || trial.intercepted;
       }
     }
   }

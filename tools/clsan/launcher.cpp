@@ -16,13 +16,15 @@ int Launch(const LaunchRequest& request) {
   if (request.options.fail_allocation_sweep) return SweepFailures(request);
   const std::string& log = request.options.log_file;
   if (!log.empty() && !std::ofstream(log)) throw InputError(Cat("cannot write ", Quoted(log), ": ", LastSystemError()));
-  const auto [status, recordings] = RunChecked(request);
+  const auto [status, recordings, intercepted_nothing] = RunChecked(request);
+  if (intercepted_nothing) Tell(kNothingIntercepted);
   Symbolizer symbolizer;
   const Report report = BuildReport(recordings, symbolizer);
   if (request.options.gen_suppressions) Tell(FormatSuppressions(report));
   if (!recordings.empty()) Tell(FormatText(report, TextStyle::For(STDERR_FILENO, request.options.color)));
 
-  if (!log.empty()) std::ofstream(log) << FormatMemcheckLog(report);
+  if (!log.empty() && !(std::ofstream(log) << FormatMemcheckLog(report) << std::flush))
+    TellNote(Cat("cannot write ", Quoted(log), ": ", LastSystemError()));
 
   if (WIFSIGNALED(status)) DieOf(WTERMSIG(status));
   const bool fails = WEXITSTATUS(status) == 0 && report.Fails();

@@ -52,6 +52,7 @@ class Sweep {
  private:
   RunResult RunOnce() {
     RunResult result = RunChecked(request_);
+    if (result.intercepted_nothing) Tell(kNothingIntercepted);
     if (Interrupted(result.wait_status)) DieOf(WTERMSIG(result.wait_status));
     const Report report = BuildReport(result.recordings, symbolizer_);
     runs_with_errors_ += report.Count(Severity::kError) > 0 ? 1 : 0;
