@@ -40,6 +40,10 @@ pid_t Start(Command command, const Environment& environment, int out, int err) {
     unsetenv(name);
   }
   for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+  // A sanitized libclsan.so needs its runtime to come before the C library, also in programs that were not built so.
+  const char* runtime = std::getenv("CLSAN_TEST_RUNTIME");
+  if (const char* preloaded = std::getenv("LD_PRELOAD"); runtime && (preloaded || command[0].ends_with("/clsan")))
+    setenv("LD_PRELOAD", ((preloaded ? preloaded : LibraryPath()) + ':' + runtime).c_str(), 1);
   std::vector<char*> arguments;
   for (std::string& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
