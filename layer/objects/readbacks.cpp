@@ -45,7 +45,7 @@ bool PollUntil(Clock::time_point deadline, Condition condition) {
 }
 
 cl_int Status(const OwnedEvent& event) {
-  cl_int status = CL_INVALID_EVENT;
+  cl_int status = CL_QUEUED;  // If the query fails, the driver may still be writing.
   Driver().clGetEventInfo(event.Get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
   return status;
 }

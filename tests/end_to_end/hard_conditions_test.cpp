@@ -24,7 +24,9 @@ TEST_P(Hardship, ExitWhileThreadsAreCalling) {
     const Outcome outcome = ExecuteIn(GetParam(), {BuildFolder() + "/tests/soak", "0", "leave"});
     EXPECT_EQ(outcome.status, kErrorStatus) << "signal " << outcome.signal;
     EXPECT_TRUE(Contains(outcome.err, "SUMMARY: clsan: "));
-    EXPECT_FALSE(std::regex_search(outcome.err, std::regex("(ERROR|WARNING): clsan: (?!leak)"))) << outcome.err;
+    // A thread that is cut off releases nothing, and may not get to complete its user event.
+    EXPECT_FALSE(std::regex_search(outcome.err, std::regex("(ERROR|WARNING): clsan: (?!leak|stranded-user-event)")))
+        << outcome.err;
   }
 }
 

@@ -12,6 +12,7 @@ class RealFinding(NamedTuple):
 
 REAL_FINDINGS: list[RealFinding] = [
     RealFinding("piglit", r"leak: \d+ events? \((NDRangeKernel|Task)", "piglit waits for the event, and drops it"),
+    RealFinding("piglit-programs/(image-|sampler)", "leak: 1 (context|queue)", "it gives up when the build fails"),
     RealFinding("piglit-programs/(bswap|clz-optimizations|pyrit-wpa-psk)", "out-of-bounds",
                 "the test's buffers are too small for its range; Oclgrind agrees"),
     RealFinding("piglit-programs/(constant-load|builtin/atomic/atomic_int64_cmpxchg-local)", "out-of-bounds",
