@@ -1,7 +1,7 @@
 #pragma once
 
-// Every slot of the dispatch table, in its order. X(function, number of parameters, handler). The handlers are in
-// handlers.h; handles are validated by their type before any of them runs.
+// Every slot of OpenCL 3.0's dispatch table, in its order. X(function, number of parameters, handler). The handlers are
+// in handlers.h; handles are validated by their type before any of them runs.
 #define CLSAN_API_LIST(X, WINDOWS_ONLY)                              \
   X(clGetPlatformIDs, 3, Forward)                                    \
   X(clGetPlatformInfo, 5, Forward)                                   \

@@ -83,12 +83,17 @@ cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void* p
 
 cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
                    const cl_icd_dispatch** layer_dispatch_ret) {
+  if (const auto meant = reinterpret_cast<decltype(&clInitLayer)>(clsan::DisplacedLayerFunction(__func__)))
+    return meant(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
   return clsan::InitLayer(__builtin_return_address(0), num_entries, target_dispatch, num_entries_ret,
                           layer_dispatch_ret);
 }
 
 cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
-                                 const cl_icd_dispatch** layer_dispatch_ret, const cl_properties* /*properties*/) {
+                                 const cl_icd_dispatch** layer_dispatch_ret, const cl_properties* properties) {
+  if (const auto meant =
+          reinterpret_cast<decltype(&clInitLayerWithProperties)>(clsan::DisplacedLayerFunction(__func__)))
+    return meant(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret, properties);
   return clsan::InitLayer(__builtin_return_address(0), num_entries, target_dispatch, num_entries_ret,
                           layer_dispatch_ret);
 }

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <memory>
+#include <utility>
 
 #include "intercept/api_list.h"
 #include "support/text.h"
@@ -15,6 +16,7 @@ namespace {
 constinit std::atomic<Loader*> located = nullptr;
 constinit std::atomic<const Loader*> started = nullptr;
 constinit std::array<std::atomic<const void*>, 4> layer_hosts{};
+constinit thread_local void* starting_layer = nullptr;
 
 Dl_info LibraryAt(const void* address) {
   Dl_info library{};
@@ -117,6 +119,15 @@ void NoteLayerStarted(const void* address) {
     const void* none = nullptr;
     if (host.compare_exchange_strong(none, library.dli_fbase)) return;
   }
+}
+
+void NoteLayerLookUp(void* library) { starting_layer = library; }
+
+// The return address would not tell, since such a call is usually a tail call.
+void* DisplacedLayerFunction(const char* name) {
+  void* library = std::exchange(starting_layer, nullptr);
+  void* function = library ? RealDlsym(library, name) : nullptr;
+  return function && !InSameLibrary(function, &located) ? function : nullptr;
 }
 
 }  // namespace clsan

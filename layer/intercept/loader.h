@@ -34,4 +34,11 @@ bool InSameLibrary(const void* a, const void* b);
 // last check to make, after a program has closed it.
 void NoteLayerStarted(const void* address);
 
+// A loader is about to start the layer in `library`.
+void NoteLayerLookUp(void* library);
+
+// Preloaded, we also get the calls that another layer makes from one of its entry points to the other. Returns the
+// function that such a call was meant for, or null if the call is for us.
+void* DisplacedLayerFunction(const char* name);
+
 }  // namespace clsan

@@ -81,8 +81,9 @@ void* LookUpOpenCl(void* library, const char* name) {
 
 // What dlsym should jump to.
 extern "C" [[gnu::used]] DlsymFunction ClsanRouteDlsym(void* library, const char* name) {
-  const bool is_opencl = library != RTLD_NEXT && name[0] == 'c' && name[1] == 'l' && FindExport(name, nullptr);
-  return is_opencl ? LookUpOpenCl : NextDlsym();
+  if (library == RTLD_NEXT || name[0] != 'c' || name[1] != 'l') return NextDlsym();
+  if (std::string_view(name).starts_with("clInitLayer")) NoteLayerLookUp(library);
+  return FindExport(name, nullptr) ? LookUpOpenCl : NextDlsym();
 }
 
 }  // namespace

@@ -25,8 +25,8 @@ cl_int clGetLayerInfo(cl_layer_info param_name, size_t, void* param_value, size_
   return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
-                   const cl_icd_dispatch** layer_dispatch_ret) {
+cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
+                                 const cl_icd_dispatch** layer_dispatch_ret, const cl_properties*) {
   *num_entries_ret = std::min<cl_uint>(num_entries, sizeof below / sizeof(void*));
   std::memcpy(&below, target_dispatch, *num_entries_ret * sizeof(void*));
   static cl_icd_dispatch table;
@@ -35,9 +35,10 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, 
   return CL_SUCCESS;
 }
 
-cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
-                                 const cl_icd_dispatch** layer_dispatch_ret, const cl_properties*) {
-  return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+// This call lands in a preloaded clsan, which must hand it back.
+cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
+                   const cl_icd_dispatch** layer_dispatch_ret) {
+  return clInitLayerWithProperties(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret, nullptr);
 }
 
 cl_int clDeinitLayer() { return CL_SUCCESS; }

@@ -114,6 +114,7 @@ int main(int argc, char** argv) {
   }
   if (argc > 2) {
     for (std::thread& thread : threads) thread.detach();
+    ExpectFailures();
     return shared.release() ? 0 : 1;
   }
   shared->stop = true;

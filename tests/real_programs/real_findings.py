@@ -12,7 +12,8 @@ class RealFinding(NamedTuple):
 
 REAL_FINDINGS: list[RealFinding] = [
     RealFinding("piglit", r"leak: \d+ events? \((NDRangeKernel|Task)", "piglit waits for the event, and drops it"),
-    RealFinding("piglit-programs/(image-|sampler)", "leak: 1 (context|queue)", "it gives up when the build fails"),
+    RealFinding("piglit-programs/(image-|sampler|store-hi16-generic)", "leak: 1 (context|queue)",
+                "it gives up when the build fails"),
     RealFinding("piglit-programs/(bswap|clz-optimizations|pyrit-wpa-psk)", "out-of-bounds",
                 "the test's buffers are too small for its range; Oclgrind agrees"),
     RealFinding("piglit-programs/(constant-load|builtin/atomic/atomic_int64_cmpxchg-local)", "out-of-bounds",
@@ -25,6 +26,7 @@ REAL_FINDINGS: list[RealFinding] = [
     RealFinding("piglit-api/cl-api-enqueue-(fill-|read_write)", "out-of-bounds-transfer", "made to see the error code"),
     RealFinding("piglit-api/cl-api-(enqueue-read_write|get-event-info|retain_release-event)",
                 "uninitialized-read: clEnqueueReadBuffer", "the test reads a new buffer, and ignores what it gets"),
+    RealFinding("clfft/-x 1024$", "leak", "it gives up when Intel's compiler refuses its kernel"),
     RealFinding("clpeak/kernel-latency", "uninitialized-read", "it times launches on an input that it never fills"),
     RealFinding("hashcat", "write-to-read-only", "its kernels clear and fill buffers that it made CL_MEM_READ_ONLY"),
     RealFinding("opencv/geometry", "uninitialized-read: clEnqueueReadBuffer",

@@ -23,8 +23,8 @@ constexpr Slot kAllSlots[] = {CLSAN_API_LIST(X, X)};
 constexpr Slot kInterceptedSlots[] = {CLSAN_API_LIST(X, CLSAN_IGNORE)};
 #undef X
 
-TEST(ApiList, NamesEverySlotOfTheDispatchTableInOrder) {
-  EXPECT_EQ(std::size(kAllSlots) * sizeof(void*), sizeof(cl_icd_dispatch));
+TEST(ApiList, NamesEverySlotOfOpenCl30InOrder) {
+  EXPECT_EQ(std::size(kAllSlots), offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void*) + 1);
   for (size_t i = 0; i < std::size(kAllSlots); ++i)
     EXPECT_EQ(kAllSlots[i].offset, i * sizeof(void*)) << kAllSlots[i].name;
 }

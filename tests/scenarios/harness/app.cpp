@@ -19,9 +19,7 @@ kernel void copy(global const uchar* in, global uchar* out) { out[get_global_id(
 }  // namespace
 
 void Check(cl_int error, const char* file, int line) {
-  if (error == CL_SUCCESS) return;
-  std::fprintf(stderr, "%s:%d: OpenCL error %d\n", file, line, error);
-  std::_Exit(1);
+  if (error != CL_SUCCESS) Fail(file, line, "OpenCL error " + std::to_string(error));
 }
 
 cl_device_id TestDevice() {

@@ -1,9 +1,17 @@
 #include "scenarios/harness/scenario.h"
 
+#include <unistd.h>
+
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
 namespace clsan::test {
+namespace {
+
+std::atomic<bool> failures_expected = false;
+
+}  // namespace
 
 Scenario& Scenario::Finds(const char* kind, const char* message) {
   findings.push_back({kind, message});
@@ -85,9 +93,15 @@ void SkipUnless(bool available, const char* feature) {
 }
 
 void Require(bool condition, const char* file, int line) {
-  if (condition) return;
-  std::fprintf(stderr, "%s:%d: the scenario's requirement does not hold\n", file, line);
+  if (!condition) Fail(file, line, "the scenario's requirement does not hold");
+}
+
+void Fail(const char* file, int line, const std::string& what) {
+  while (failures_expected) pause();
+  std::fprintf(stderr, "%s:%d: %s\n", file, line, what.c_str());
   std::_Exit(1);
 }
+
+void ExpectFailures() { failures_expected = true; }
 
 }  // namespace clsan::test

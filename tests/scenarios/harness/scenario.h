@@ -85,5 +85,9 @@ void SkipUnless(bool available, const char* feature);
 
 // Ends the program with status 1 if the condition is false.
 void Require(bool condition, const char* file = __builtin_FILE(), int line = __builtin_LINE());
+[[noreturn]] void Fail(const char* file, int line, const std::string& what);
+
+// From now on a failure only stops its thread. Khronos's loader fails every call once exit has run its destructor.
+void ExpectFailures();
 
 }  // namespace clsan::test
