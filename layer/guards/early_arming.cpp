@@ -1,6 +1,49 @@
 #include "guards/early_arming.h"
 
+#include "objects/readbacks.h"
+
 namespace clsan::guards {
+namespace {
+
+constexpr std::chrono::milliseconds kLongestWait(20);
+
+bool HasNothingAhead(const Ticket& follows) {
+  Lock lock;
+  return IsWaited(lock, follows);
+}
+
+struct AwaitedArming : Readback {
+  void Conclude(bool /*succeeded*/) override {
+    const Lock lock;
+    for (const Ref<Guard>& guard : guards) guard->early_arming_under_way = false;
+  }
+
+  std::vector<Ref<Guard>> guards;
+};
+
+}  // namespace
+
+void EarlyArming::Batch::Add(Lock& lock, const Ref<Guard>& guard) {
+  errand.Arm(lock, guard);
+  guards.push_back(guard);
+}
+
+Ref<OwnedEvent> EarlyArming::Batch::Run(const Ticket& follows) {
+  Ref<OwnedEvent> done = errand.Run({}, follows);
+  if (!done) return nullptr;
+  // Even a write that has only just ended can crash PoCL when a command that waits for it is cancelled.
+  if (!CallbackScope::Active() && HasNothingAhead(follows) && WaitAtMost(kLongestWait, *done)) return nullptr;
+  Lock lock;
+  for (const Ref<Guard>& guard : guards) guard->early_arming_under_way = true;
+  auto awaited = std::make_unique<AwaitedArming>();
+  awaited->subject = guards.front().get();
+  awaited->done = done;
+  awaited->follows = follows;
+  awaited->weight = 1;
+  awaited->guards = std::move(guards);
+  AwaitReadback(lock, std::move(awaited));
+  return done;
+}
 
 EarlyArming::EarlyArming(Submission& submission) : submission_(submission) {
   side_queue_.device = submission.queue->device;
@@ -12,20 +55,20 @@ void EarlyArming::Plan(Lock& lock, Claims& claims, Memory& root) {
   const Position end = timeline.Next(lock, {.follows_all = true});
   // A callback may not create a queue.
   if (root.usage.pending.Idle(lock) && !CallbackScope::Active() && !(timeline.InOrder() && !end.gated)) {
-    if (claims.TryClaim(lock, root, end, 1)) aside_.Arm(lock, root.guard);
+    if (claims.TryClaim(lock, root, end, 1)) aside_.Add(lock, root.guard);
   } else if (!end.gated && claims.TryClaim(lock, root, end, 1)) {
-    ahead_.Arm(lock, root.guard);
+    ahead_.Add(lock, root.guard);
     follows_ = timeline.Everything(lock);
   }
 }
 
 void EarlyArming::Run() {
-  Ref<OwnedEvent> done = ahead_.Run({}, follows_);
+  Ref<OwnedEvent> done = ahead_.Run(follows_);
   if (done && !submission_.queue->timeline->InOrder()) submission_.AlsoWaitFor(done);
-  if (aside_.Empty() || !submission_.queue->context) return;
+  if (aside_.guards.empty() || !submission_.queue->context) return;
   side_queue_.handle = Driver().clCreateCommandQueue(submission_.queue->context->Get(), side_queue_.device, 0, nullptr);
   if (!side_queue_.handle) return;
-  done = aside_.Run({}, {});
+  done = aside_.Run({});
   if (done) submission_.AlsoWaitFor(done);
   Driver().clReleaseCommandQueue(side_queue_.Get());
 }

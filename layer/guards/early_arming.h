@@ -14,10 +14,19 @@ class EarlyArming {
   void Run();
 
  private:
+  struct Batch {
+    void Add(Lock& lock, const Ref<Guard>& guard);
+    // Returns the event of the writes, if they are still under way.
+    Ref<OwnedEvent> Run(const Ticket& follows);
+
+    Errand errand;
+    std::vector<Ref<Guard>> guards{};
+  };
+
   Submission& submission_;
   Queue side_queue_;
-  Errand aside_{side_queue_, Errand::Start::kAfterWaitList};
-  Errand ahead_{*submission_.queue, Errand::Start::kAfterEverything};
+  Batch aside_{{side_queue_, Errand::Start::kAfterWaitList}};
+  Batch ahead_{{*submission_.queue, Errand::Start::kAfterEverything}};
   Ticket follows_;
 };
 

@@ -15,6 +15,8 @@ void Claims::End() {
 
 bool Claims::TryClaim(Lock& lock, Memory& root, const Position& position, uint32_t own_calls) {
   Usage& usage = root.usage;
+  // A cancelled command ends without waiting for those before it, so it proves nothing about them.
+  if (root.guard && root.guard->early_arming_under_way && root.context->has_cancelled) return false;
   if (own_calls > 0 && usage.claimed_by == std::this_thread::get_id() &&
       std::count(claimed_.begin(), claimed_.end(), root.Share<Memory>()) > 0)
     return true;

@@ -62,6 +62,7 @@ struct Guard {
   cl_device_id armed_on =
       nullptr;  // A driver may move only the sub-buffer, and leave the bands where they were written.
   bool armed = false;
+  bool early_arming_under_way = false;
   bool needs_repair = false;
   HostReach host_reach = HostReach::kNone;
   bool discard_when_checked = false;

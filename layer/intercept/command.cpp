@@ -78,7 +78,8 @@ void Command::FindPosition(Lock& lock) {
   for (const Ref<Object>& object : call.Objects()) {
     Event* event = As<Event>(object.get());
     if (!event) continue;
-    ++known_events;
+    // What waits for a failed event may fail too, or never start. So it counts as one that clsan knows nothing of.
+    if (!event->cancellable || !queue->context || !queue->context->has_cancelled) ++known_events;
     if (event->ticket.timeline) {
       DependOn(lock, position, event->ticket);
     } else if (!event->known_complete) {
@@ -114,6 +115,7 @@ void Command::TrackEvent(Lock& lock, Ref<OwnedEvent> answers_as) {
   event->created = call.Site();
   event->made_by = call.Name();
   event->ticket = ticket;
+  event->cancellable = position.gated;
   if (queue) event->owner = queue->shared_from_this();
   if (launch) event->kernel = launch->kernel->shared_from_this();
   ledger::Track(lock, event);

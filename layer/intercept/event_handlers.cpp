@@ -2,6 +2,7 @@
 
 #include "guards/schedule.h"
 #include "intercept/command.h"
+#include "objects/readbacks.h"
 #include "objects/stranded.h"
 
 namespace clsan::handlers {
@@ -11,6 +12,13 @@ void MarkEnded(Lock& lock, Event& event) {
   MarkWaited(lock, event.ticket);
   event.known_complete = true;
   if (event.gate) event.gate->opened = true;
+}
+
+void MarkCancelled(Lock& /*lock*/, Event& event) {
+  event.cancellable = true;
+  if (event.context) event.context->has_cancelled = true;
+  // Left closed, though not as a stranded one, until the commands behind it have been waited for.
+  if (const Ref<Gate> gate = std::exchange(event.gate, nullptr)) gate->created = kNoStack;
 }
 
 // Polling counts as waiting.
@@ -48,8 +56,11 @@ cl_int SetUserEventStatus(CLSAN_CALL(clSetUserEventStatus)& call, cl_event handl
   // First, because the commands behind it may end, and their callbacks run, before the driver returns.
   if (Event* event = call.Find<Event>(handle); event && status <= CL_COMPLETE) {
     Lock lock;
+    if (status < CL_COMPLETE && event->IsUserEvent() && !event->known_complete) MarkCancelled(lock, *event);
     if (!event->ticket.timeline) MarkEnded(lock, *event);
   }
+  // PoCL crashes if a cancelled command also waits for one that is still running, as it may for one of clsan's.
+  if (status < CL_COMPLETE) CollectReadbacks(Patience::kLast);
   return call.Forward();
 }
 

@@ -35,7 +35,7 @@ enum class Patience {
   kBrief,
   // Longer, for the same reads. Those still running then let go of their events, which would keep a context alive.
   kSettle,
-  // At exit: for all of them, for as long as they make progress.
+  // At exit, or before commands are cancelled: for all of them, for as long as they make progress.
   kLast,
 };
 

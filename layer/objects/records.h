@@ -39,6 +39,7 @@ struct Context : Object {
   uint64_t allocated_bytes = 0;
   size_t live_pointers = 0;
   uint32_t awaited_destructors = 0;  // Callbacks of memory objects that the program has released.
+  bool has_cancelled = false;        // A user event has been set to an error.
   std::vector<std::weak_ptr<Queue>> queues;
   Quarantine quarantine;
   Ref<ContextGuards> guards;
@@ -194,6 +195,7 @@ struct Event : Object {
   Ticket ticket;   // Empty for an event that belongs to no command.
   Ref<Gate> gate;  // Of such an event, once a command waits for it.
   bool known_complete = false;
+  bool cancellable = false;    // A user event that failed, or a command that was behind any.
   Ref<OwnedEvent> answers_as;  // The kernel's own event, if the program has that of the copy back from a stand-in.
 };
 

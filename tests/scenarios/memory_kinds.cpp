@@ -286,16 +286,5 @@ SCENARIO(OverrunsBehindOneUserEvent)
     .Finds("out-of-bounds-write", "1 byte past")
     .Finds("out-of-bounds-write", "2 bytes past");
 
-void LaunchCancelledByAUserEvent() {
-  App app;
-  Owned gate = app.UserEvent();
-  Owned buffer = app.Buffer(100);
-  Owned cancelled = app.Zero(buffer, 0, 100, {.after = gate});
-  Check(clSetUserEventStatus(gate, CL_OUT_OF_RESOURCES));
-  clWaitForEvents(1, cancelled.Address());
-  clFinish(app.queue);
-}
-SCENARIO(LaunchCancelledByAUserEvent);
-
 }  // namespace
 }  // namespace clsan::test

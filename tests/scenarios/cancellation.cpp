@@ -1,0 +1,56 @@
+// Commands that never run, because a user event is set to an error.
+
+#include "scenarios/harness/app.h"
+
+namespace clsan::test {
+namespace {
+
+// Cancelling races with the writing of the new buffer's bands. Each size is new, so that no pooled buffer fits.
+void CancelLaunches(App& app) {
+  for (size_t round = 0; round < 100; ++round) {
+    Owned queue = app.Queue();
+    Owned gate = app.UserEvent();
+    Owned buffer = app.Buffer(100 + 4096 * round);
+    Owned cancelled = app.Zero(buffer, 0, 100, {.queue = queue, .after = gate});
+    Check(clSetUserEventStatus(gate, CL_OUT_OF_RESOURCES));
+    clWaitForEvents(1, cancelled.Address());
+    clFinish(queue);
+  }
+}
+
+void LaunchCancelledByAUserEvent() {
+  App app;
+  CancelLaunches(app);
+}
+SCENARIO(LaunchCancelledByAUserEvent);
+
+void OverrunAfterCancelledLaunches(bool buggy) {
+  App app;
+  CancelLaunches(app);
+  Owned gate = app.UserEvent();
+  Owned buffer = app.Buffer(50);
+  app.Zero(buffer, 0, buggy ? 53 : 50, {.after = gate});
+  Check(clSetUserEventStatus(gate, CL_COMPLETE));
+  app.Finish();
+}
+SCENARIO(OverrunAfterCancelledLaunches).Finds("out-of-bounds-write", "3 bytes past");
+
+// Drivers refuse such a launch, cancel it, or never start it. So nothing waits for it.
+void LaunchBehindAnEventThatHasFailed() {
+  App app;
+  Owned doomed = app.Queue();
+  Owned gate = app.UserEvent();
+  Owned buffer = app.Buffer(100);
+  Owned kernel = app.Kernel("zero");
+  Check(clSetUserEventStatus(gate, CL_OUT_OF_RESOURCES));
+  App::SetArguments(kernel, buffer, 0);
+  const size_t size = 100;
+  clEnqueueNDRangeKernel(doomed, kernel, 1, nullptr, &size, nullptr, 1, gate.Address(), nullptr);
+  clFlush(doomed);
+  app.Zero(buffer, 0, size);
+  Require(app.Read(buffer, size) == std::vector<unsigned char>(size));
+}
+SCENARIO(LaunchBehindAnEventThatHasFailed);
+
+}  // namespace
+}  // namespace clsan::test
