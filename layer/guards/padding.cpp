@@ -94,9 +94,19 @@ bool AllocateParent(Guard& guard, const void* contents) {
   cl_mem parent = Driver().clCreateBuffer(guard.memory->context->Get(), guard.parent_flags, guard.layout.PaddedSize(),
                                           staged.get(), nullptr);
   if (!parent) return false;
-  guard.parent = std::make_shared<Parent>(parent);
+  const DeviceLimits& limits = guard.memory->context->limits;
+  cl_mem window = nullptr;
+  if (limits.races_on_parents) {
+    const cl_buffer_region all{0, guard.layout.PaddedSize()};
+    window = Driver().clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &all, nullptr);
+    if (!window) {
+      Driver().clReleaseMemObject(parent);
+      return false;
+    }
+  }
+  guard.parent = std::make_shared<Parent>(parent, window);
   // NVIDIA's driver keeps them on the host, and would answer a check from there.
-  guard.armed = contents && guard.memory->context->limits.maps == DeviceLimits::Maps::kInPlace;
+  guard.armed = contents && limits.maps == DeviceLimits::Maps::kInPlace;
   return true;
 }
 
@@ -194,9 +204,9 @@ cl_mem CreateAlias(const Memory& buffer) {
   cl_command_queue queue = devices.empty() ? nullptr : cl.clCreateCommandQueue(context, devices[0], 0, nullptr);
   if (!queue) return nullptr;
   // Only the address is wanted, and waiting could mean waiting for a user event.
-  void* address = cl.clEnqueueMapBuffer(queue, HiddenParent(*buffer.root), CL_FALSE, CL_MAP_READ,
+  void* address = cl.clEnqueueMapBuffer(queue, PaddedTarget(buffer), CL_FALSE, CL_MAP_READ,
                                         OriginInHiddenParent(buffer), buffer.size, 0, nullptr, nullptr, nullptr);
-  if (address) cl.clEnqueueUnmapMemObject(queue, HiddenParent(*buffer.root), address, 0, nullptr, nullptr);
+  if (address) cl.clEnqueueUnmapMemObject(queue, PaddedTarget(buffer), address, 0, nullptr, nullptr);
   cl.clReleaseCommandQueue(queue);
   cl_mem alias = address ? cl.clCreateBuffer(context, (buffer.flags & ~kHostPointerFlags) | CL_MEM_USE_HOST_PTR,
                                              buffer.size, address, nullptr)
@@ -239,6 +249,8 @@ cl_mem CreateSiblingBuffer(const Memory& buffer, cl_mem_flags flags, const cl_bu
 }
 
 cl_mem HiddenParent(const Memory& buffer) { return buffer.guard->parent->Buffer(); }
+
+cl_mem PaddedTarget(const Memory& memory) { return memory.root->guard->parent->Target(); }
 
 size_t OriginInHiddenParent(const Memory& memory) { return memory.root->guard->layout.band + memory.origin; }
 

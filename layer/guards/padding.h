@@ -40,6 +40,9 @@ cl_mem CreateSiblingBuffer(const Memory& buffer, cl_mem_flags flags, const cl_bu
 
 // The object whose destruction stands for the padded buffer's: the parent outlives the buffer's siblings too.
 cl_mem HiddenParent(const Memory& buffer);
+
+// What a command must name to reach the hidden parent's bytes, and where the buffer or sub-buffer begins among them.
+cl_mem PaddedTarget(const Memory& memory);
 size_t OriginInHiddenParent(const Memory& memory);
 
 // The device memory that a live handle of this object pins.

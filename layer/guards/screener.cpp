@@ -78,7 +78,7 @@ cl_int Screener::Enqueue(cl_command_queue queue, std::span<const Item> items, cl
     const auto in_table = [&](Side side) {
       return static_cast<cl_ulong>(layout.Pattern(side).data() - UsualPatterns().data());
     };
-    parents[i] = items[i].parent->Buffer();
+    parents[i] = items[i].parent->Target();
     places[i] = {layout.band, layout.Start(Side::kBack), in_table(Side::kFront), in_table(Side::kBack)};
     suspects[i] = items[i].suspect;
   }

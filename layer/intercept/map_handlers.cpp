@@ -123,7 +123,7 @@ void* Map(CLSAN_CALL(clEnqueueMapBuffer)& call, cl_command_queue queue, cl_mem h
         call.arguments = {queue, handle, blocking, flags, offset, size, list.count, list.events, event, error};
         if (mapping.through_parent) {
           call.arguments = {queue,
-                            guards::HiddenParent(*memory),
+                            guards::PaddedTarget(*memory),
                             blocking,
                             DriverFlags(mapping),
                             guards::OriginInHiddenParent(*memory) + offset - mapping.front.size,
@@ -164,7 +164,7 @@ cl_int Unmap(CLSAN_CALL(clEnqueueUnmapMemObject)& call, cl_command_queue queue, 
   return CloseMap(command, *memory, pointer, [&](const Mapping* mapping, WaitList list, cl_event* event) {
     std::optional<OwnedEvent> written;
     if (mapping && mapping->through_parent) {
-      handle = guards::HiddenParent(*memory);
+      handle = guards::PaddedTarget(*memory);
       pointer = mapping->pointer - mapping->front.size;
     }
     if (mapping && mapping->by_hand && mapping->Writes()) {

@@ -75,7 +75,7 @@ void AvoidSubBuffer(const Memory* memory, cl_mem& handle, size_t& offset) {
   if (!memory || !memory->root->guard || memory->type == ObjectType::kImage ||
       !memory->context->limits.mishandles_sub_buffer_copies)
     return;
-  handle = guards::HiddenParent(*memory->root);
+  handle = guards::PaddedTarget(*memory);
   offset += guards::OriginInHiddenParent(*memory);
 }
 

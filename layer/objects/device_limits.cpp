@@ -37,8 +37,10 @@ DeviceLimits DeviceLimits::Of(const std::vector<cl_device_id>& devices) {
   if (all_cpus && (is_pocl || name.starts_with("Intel"))) limits.maps = Maps::kInPlace;
   if (name.starts_with("NVIDIA")) limits.maps = Maps::kCopies;
   limits.minds_nested_sub_buffers = name.starts_with("NVIDIA");
-  limits.mishandles_sub_buffer_copies =
-      (is_pocl && std::strtol(&version[pocl + 5], nullptr, 10) < 7) || name == "rusticl";
+  const bool is_old_pocl = is_pocl && std::strtol(&version[pocl + 5], nullptr, 10) < 7;
+  limits.mishandles_sub_buffer_copies = is_old_pocl || name == "rusticl";
+  // The way round it overlaps sub-buffers, which is safe only where the driver has no copies of them to reconcile.
+  limits.races_on_parents = is_pocl && !is_old_pocl && all_cpus;
   limits.refuses_images_over_sub_buffers = is_pocl && any_images;
   // The way round that refusal needs the buffer's address.
   limits.can_pad = all_since_1_2 && (!limits.refuses_images_over_sub_buffers || limits.maps == Maps::kInPlace);

@@ -23,6 +23,7 @@ struct DeviceLimits {
   bool minds_nested_sub_buffers = false;
   bool shares_all_memory = false;  // A kernel may be given any host pointer.
   bool mishandles_sub_buffer_copies = false;
+  bool races_on_parents = false;  // A command on a buffer can crash while another thread frees one of its sub-buffers.
   bool refuses_images_over_sub_buffers = false;
 };
 

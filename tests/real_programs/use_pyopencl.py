@@ -36,7 +36,8 @@ def memory(queue, values):
 
 
 def main():
-    queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+    context = pyopencl.create_some_context(interactive=False)  # Intel's runtime needs it held, not just the queue.
+    queue = pyopencl.CommandQueue(context)
     values = pyopencl.array.to_device(queue, numpy.random.default_rng(1).integers(0, 100, 100_003, numpy.int32))
     for result in globals()[sys.argv[1]](queue, values):
         print("digest", hashlib.sha1(result.get().tobytes()).hexdigest())
