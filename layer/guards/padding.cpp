@@ -292,6 +292,10 @@ void HidePadding(const Memory& memory, cl_mem_info name, void* value) {
   }
 }
 
-size_t HiddenBuffers(Lock& /*lock*/, const Context& context) { return context.guards ? context.guards->parents : 0; }
+size_t HiddenBuffers(Lock& /*lock*/, const Context& context) {
+  const size_t parents = context.guards ? context.guards->parents : 0;
+  const size_t windows = context.limits.races_on_parents ? parents : 0;
+  return parents + windows;
+}
 
 }  // namespace clsan::guards

@@ -187,6 +187,7 @@ void CheckNow() {
   }
   for (const auto& [queue, borrow, everything] : queues) Driver().clFlush(queue->Get());
   for (const auto& [queue, borrow, everything] : queues) {
+    queue->AwaitFlushedCommands();
     if (Driver().clFinish(queue->Get()) != CL_SUCCESS) continue;
     Lock lock;
     MarkWaited(lock, everything);

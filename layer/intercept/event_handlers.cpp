@@ -129,6 +129,7 @@ cl_int Finish(CLSAN_CALL(clFinish)& call, cl_command_queue handle) {
     everything = queue->timeline->Everything(lock);
     watch.Watch(lock, call, queue->timeline->ClosedGatesBefore(lock, everything.number));
   }
+  queue->AwaitFlushedCommands();
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS) return error;
   {

@@ -50,6 +50,7 @@ void WaitForUses(const void* pointer) {
     }
   }
   for (const auto& [queue, borrow, use] : busy) {
+    queue->AwaitFlushedCommands();
     Driver().clFinish(queue->Get());
     Lock lock;
     MarkWaited(lock, use);

@@ -13,6 +13,13 @@ std::vector<Ref<Queue>> Context::OwnedQueues() const {
   return owned;
 }
 
+void Queue::AwaitFlushedCommands() const {
+  if (!context || !context->limits.finish_skips_flushed_commands) return;
+  cl_event marker = nullptr;
+  if (Driver().clEnqueueMarkerWithWaitList(Get(), 0, nullptr, &marker) != CL_SUCCESS) return;
+  Driver().clWaitForEvents(1, &OwnedEvent(marker).Get());
+}
+
 void Memory::Bury() {
   if (!more) return;
   More& kept = more.Edit();

@@ -52,6 +52,8 @@ struct Queue : Object {
   Queue() : Object(ObjectType::kQueue) {}
 
   cl_command_queue Get() const { return static_cast<cl_command_queue>(handle); }
+  // Call it before every clFinish, which on some drivers ignores what has been flushed, as clsan does often.
+  void AwaitFlushedCommands() const;
 
   cl_device_id device = nullptr;
   bool on_device = false;

@@ -13,7 +13,8 @@ for _ in range(100):
 
 PYOPENCL = """
 import numpy, pyopencl, pyopencl.array
-queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+context = pyopencl.create_some_context(interactive=False)
+queue = pyopencl.CommandQueue(context)
 values = pyopencl.array.to_device(queue, numpy.ones(100_000, numpy.float32))
 for _ in range(1000):
     pyopencl.array.sum(2 * values + 1).get()

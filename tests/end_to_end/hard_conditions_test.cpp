@@ -20,8 +20,12 @@ TEST_P(Hardship, SixteenThreadsWithCallbacks) {
 }
 
 TEST_P(Hardship, ExitWhileThreadsAreCalling) {
+  const Command program{BuildFolder() + "/tests/soak", "0", "leave"};
   for (int run = 0; run < 5; ++run) {
-    const Outcome outcome = ExecuteIn(GetParam(), {BuildFolder() + "/tests/soak", "0", "leave"});
+    const Outcome outcome = ExecuteIn(GetParam(), program);
+    for (int bare_run = 0; outcome.signal != 0 && bare_run < 20; ++bare_run) {
+      if (Execute(program).signal == outcome.signal) GTEST_SKIP() << "this driver dies of it without clsan too";
+    }
     EXPECT_EQ(outcome.status, kErrorStatus) << "signal " << outcome.signal;
     EXPECT_TRUE(Contains(outcome.err, "SUMMARY: clsan: "));
     // A thread that is cut off releases nothing, and may not get to complete its user event.

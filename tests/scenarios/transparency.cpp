@@ -164,6 +164,17 @@ void ScalarThatEqualsAHandle() {
 }
 SCENARIO(ScalarThatEqualsAHandle);
 
+void FinishWaitsForTheLaunch() {
+  App app;
+  const Owned buffer = app.Buffer(4096);
+  for (int launch = 0; launch < 5; ++launch) {
+    const Owned done = app.Zero(buffer, 0, 4096);
+    app.Finish();
+    Require(Ask<cl_int>(clGetEventInfo, done, CL_EVENT_COMMAND_EXECUTION_STATUS) == CL_COMPLETE);
+  }
+}
+SCENARIO(FinishWaitsForTheLaunch);
+
 void LaunchOnSharedVirtualMemory() {
   App app;
   void* memory = app.SvmAlloc(16);
