@@ -153,8 +153,11 @@ cl_int Command::Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue) {
   if (blocking) checks->LetOthersIn();
 
   cl_event event = nullptr;
-  const bool own_event = checks->HasStandIns() || (!event_out_ && checks->NeedsEvent());
-  cl_int error = enqueue(wait_list, own_event ? &event : event_out_);
+  const bool wait_again = blocking && queue && queue->WaitsSkipFlushedCommands();
+  const bool own_event = checks->HasStandIns() || (!event_out_ && (wait_again || checks->NeedsEvent()));
+  cl_event* const done = own_event ? &event : event_out_;
+  cl_int error = enqueue(wait_list, done);
+  if (error == CL_SUCCESS && wait_again) Driver().clWaitForEvents(1, done);
   const Ref<OwnedEvent> command_done = event ? std::make_shared<OwnedEvent>(event) : nullptr;
   Ref<OwnedEvent> all_done = command_done;
   if (error == CL_SUCCESS) error = checks->CopyBack(all_done);

@@ -39,7 +39,7 @@ DeviceLimits DeviceLimits::Of(const std::vector<cl_device_id>& devices) {
   limits.minds_nested_sub_buffers = name.starts_with("NVIDIA");
   const bool is_old_pocl = is_pocl && std::strtol(&version[pocl + 5], nullptr, 10) < 7;
   limits.mishandles_sub_buffer_copies = is_old_pocl || name == "rusticl";
-  limits.finish_skips_flushed_commands = name == "rusticl";
+  limits.waits_skip_flushed_commands = name == "rusticl";
   // The way round it overlaps sub-buffers, which is safe only where the driver has no copies of them to reconcile.
   limits.races_on_parents = is_pocl && !is_old_pocl && all_cpus;
   limits.refuses_images_over_sub_buffers = is_pocl && any_images;

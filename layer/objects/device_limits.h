@@ -24,7 +24,7 @@ struct DeviceLimits {
   bool shares_all_memory = false;  // A kernel may be given any host pointer.
   bool mishandles_sub_buffer_copies = false;
   bool races_on_parents = false;  // A command on a buffer can crash while another thread frees one of its sub-buffers.
-  bool finish_skips_flushed_commands = false;
+  bool waits_skip_flushed_commands = false;  // clFinish and blocking calls do, but not clWaitForEvents.
   bool refuses_images_over_sub_buffers = false;
 };
 

@@ -14,7 +14,7 @@ std::vector<Ref<Queue>> Context::OwnedQueues() const {
 }
 
 void Queue::AwaitFlushedCommands() const {
-  if (!context || !context->limits.finish_skips_flushed_commands) return;
+  if (!WaitsSkipFlushedCommands() || CallbackScope::Active()) return;
   cl_event marker = nullptr;
   if (Driver().clEnqueueMarkerWithWaitList(Get(), 0, nullptr, &marker) != CL_SUCCESS) return;
   Driver().clWaitForEvents(1, &OwnedEvent(marker).Get());

@@ -52,7 +52,9 @@ struct Queue : Object {
   Queue() : Object(ObjectType::kQueue) {}
 
   cl_command_queue Get() const { return static_cast<cl_command_queue>(handle); }
-  // Call it before every clFinish, which on some drivers ignores what has been flushed, as clsan does often.
+  // A flush of clsan's, from any thread, would make the driver end a wait too early.
+  bool WaitsSkipFlushedCommands() const { return context && context->limits.waits_skip_flushed_commands; }
+  // Makes up for that before a clFinish.
   void AwaitFlushedCommands() const;
 
   cl_device_id device = nullptr;

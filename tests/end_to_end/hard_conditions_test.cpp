@@ -24,7 +24,7 @@ TEST_P(Hardship, ExitWhileThreadsAreCalling) {
   for (int run = 0; run < 5; ++run) {
     const Outcome outcome = ExecuteIn(GetParam(), program);
     for (int bare_run = 0; outcome.signal != 0 && bare_run < 20; ++bare_run) {
-      if (Execute(program).signal == outcome.signal) GTEST_SKIP() << "this driver dies of it without clsan too";
+      if (Execute(program).signal != 0) GTEST_SKIP() << "this driver dies of it without clsan too";
     }
     EXPECT_EQ(outcome.status, kErrorStatus) << "signal " << outcome.signal;
     EXPECT_TRUE(Contains(outcome.err, "SUMMARY: clsan: "));

@@ -1,9 +1,12 @@
 // Correct programs that print what the driver tells them, which must be the same with clsan as without.
 
+#include <atomic>
 #include <cstdint>
 #include <cstdio>
 #include <numeric>
+#include <thread>
 
+#include "clsan/clsan.h"
 #include "scenarios/harness/app.h"
 
 namespace clsan::test {
@@ -174,6 +177,26 @@ void FinishWaitsForTheLaunch() {
   }
 }
 SCENARIO(FinishWaitsForTheLaunch);
+
+// The flushes stand for those that clsan makes on other threads. A bare run has none, and Rusticl could not bear them.
+void BlockingReadsBesideFlushes() {
+  const App app;
+  const Owned source = app.Filled(1, 7);
+  std::atomic<bool> flushing = clsan_is_active();
+  std::thread flusher([&] {
+    while (flushing) Check(clFlush(app.queue));
+  });
+  std::vector<unsigned char> answers(3000);
+  bool all_arrived = true;
+  for (unsigned char& answer : answers) {
+    Check(clEnqueueReadBuffer(app.queue, source, CL_TRUE, 0, 1, &answer, 0, nullptr, nullptr));
+    all_arrived = all_arrived && answer == 7;
+  }
+  flushing = false;
+  flusher.join();
+  Require(all_arrived);
+}
+SCENARIO(BlockingReadsBesideFlushes);
 
 void LaunchOnSharedVirtualMemory() {
   App app;
