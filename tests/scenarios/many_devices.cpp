@@ -68,8 +68,8 @@ void KernelChecksOnASubDevice(bool buggy) {
   const cl_device_partition_property one_unit_each[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
   std::vector<cl_device_id> parts(1024);
   cl_uint count = 0;
-  SkipUnless(clCreateSubDevices(TestDevice(), one_unit_each, parts.size(), parts.data(), &count) == CL_SUCCESS,
-             "sub-devices");
+  SkipUnless(Ask<cl_uint>(clGetDeviceInfo, TestDevice(), CL_DEVICE_PARTITION_MAX_SUB_DEVICES) > 1, "sub-devices");
+  Check(clCreateSubDevices(TestDevice(), one_unit_each, parts.size(), parts.data(), &count));
   {
     App app(parts[0]);
     const Owned out = app.Buffer(8);
