@@ -24,6 +24,8 @@ inline std::vector<std::string> Modes() {
   return modes;
 }
 
+inline bool LoaderHasLayers() { return Modes().back() == "layer"; }
+
 inline Outcome ExecuteIn(const std::string& mode, Command command, const std::string& options = "") {
   Environment environment = {{"CLSAN_OPTIONS", options}};
   if (mode == "launcher") {

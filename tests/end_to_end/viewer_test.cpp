@@ -238,12 +238,14 @@ TEST_F(Report, CMakePackageRunsTestsUnderClsanAndCountsDefects) {
 TEST(Doctor, TriesEachWayOfAttaching) {
   const Outcome outcome = Execute({ClsanPath(), "doctor"});
   EXPECT_EQ(outcome.status, 0);
-  for (const char* text :
-       {"Loader: ", "clsan PROGRAM  works", "LD_PRELOAD     works", "OPENCL_LAYERS  works", "honours layers"})
+  for (const char* text : {"Loader: ", "clsan PROGRAM  works", "LD_PRELOAD     works"})
     EXPECT_TRUE(Contains(outcome.out, text));
+  EXPECT_TRUE(Contains(outcome.out, LoaderHasLayers() ? "OPENCL_LAYERS  works" : "OPENCL_LAYERS  does not work"));
+  EXPECT_TRUE(Contains(outcome.out, LoaderHasLayers() ? "honours layers" : "ignores layers"));
 }
 
 TEST(Doctor, TrialsGetEveryLayerThatTheUserHas) {
+  if (!LoaderHasLayers()) GTEST_SKIP();
   const std::string layers = "/nowhere.so:" + BuildFolder() + "/tests/libvendor_layer.so";
   const Outcome outcome = Execute({ClsanPath(), "doctor"}, {{"OPENCL_LAYERS", layers}, {"LD_DEBUG", "files"}});
   size_t loads = 0;
