@@ -61,7 +61,7 @@ def compare(suite: str, job: Job, options: argparse.Namespace) -> Counter[str]:
     may_differ = not bare.passed
     for finding in report["findings"]:
         headline = f"{finding['kind']}: {finding['message']}"
-        real = explain(name, headline)
+        real = explain(name, headline, bare.passed)
         counts.update(["Real findings"] if real else ["Other findings", "problems"])
         may_differ = may_differ or bool(real and real.needs_the_fault)
         if not real:
