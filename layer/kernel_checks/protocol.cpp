@@ -12,7 +12,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, place, function, expression)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredVariable, place, name, space, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoundedParameter, index, name, is_local)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, questions, source, flags, first_id, sites, variables, kernels,
-                                   gaps, has_state, looks_up)
+                                   gaps, has_state, uses_sub_groups, looks_up)
 
 namespace {
 

@@ -67,7 +67,8 @@ struct Rewritten {
   std::map<std::string, std::vector<BoundedParameter>> kernels{};
   std::set<std::string> gaps{};  // What the checks leave out.
   bool has_state = false;        // Program-scope variables that kernels can change.
-  bool looks_up = false;         // Some pointers are traced by their address.
+  bool uses_sub_groups = false;
+  bool looks_up = false;  // Some pointers are traced by their address.
 };
 
 std::string Encode(const RewriteRequest& request);

@@ -97,6 +97,7 @@ void KernelChecks::ExpectMarkedLines(const std::string& name, const std::string&
 
 TEST_F(KernelChecks, EveryFormOfAccess) { ExpectMarkedLines("accesses.cl", "-cl-std=CL1.2 -DFLT_DIG=3"); }
 TEST_F(KernelChecks, EveryFormOfAccessInVersion3) { ExpectMarkedLines("accesses.cl", "-cl-std=CL3.0"); }
+TEST_F(KernelChecks, BranchesBehindABarrier) { ExpectMarkedLines("barriers.cl", ""); }
 TEST_F(KernelChecks, GenericPointersInVersion2) { ExpectMarkedLines("accesses_generic.cl", "-cl-std=CL2.0"); }
 TEST_F(KernelChecks, GenericPointersInVersion3) { ExpectMarkedLines("accesses_generic.cl", "-cl-std=CL3.0"); }
 

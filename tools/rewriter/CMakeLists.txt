@@ -30,6 +30,7 @@ add_executable(clsan_rewriter
   calls.cpp
   frontend.cpp
   functions.cpp
+  joins.cpp
   main.cpp
   origins.cpp
   place.cpp

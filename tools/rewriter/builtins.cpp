@@ -33,4 +33,11 @@ Builtin Builtin::Named(std::string_view name) {
                                        : Kind::kUnknown};
 }
 
+bool IsCollective(std::string_view name) {
+  return name == "barrier" || name == "wait_group_events" || name.find("work_group_") != std::string_view::npos ||
+         name.starts_with("sub_group_") || name.starts_with("intel_sub_group_");
+}
+
+bool DependsOnSubGroups(std::string_view name) { return name.find("sub_group") != std::string_view::npos; }
+
 }  // namespace clsan::rewriter

@@ -25,4 +25,8 @@ struct Builtin {
   int stride = 1;
 };
 
+// Whether a CPU's driver makes the work-items wait for each other in this built-in function.
+bool IsCollective(std::string_view name);
+bool DependsOnSubGroups(std::string_view name);
+
 }  // namespace clsan::rewriter

@@ -71,7 +71,10 @@ Edit Instrumenter::RewriteBody(const clang::FunctionDecl& function) {
   declarations_.clear();
   local_variables_ = 0;
   for (const clang::ParmVarDecl* parameter : function.parameters()) shadows_[parameter] = RegionParameter(*parameter);
-  const std::string body = Text(*function.getBody());
+  keeps_joins_ = is_cpu_ && survey_.ReachesBarrier(function.getBody());
+  std::vector<Edit> edits;
+  CollectWithJoin(*function.getBody(), edits);
+  const std::string body = source_.Splice(source_.SpanOf(function.getBody()->getSourceRange()), std::move(edits));
   // Some pragmas must come first in their block.
   static const llvm::Regex opening("^[{]([ \n]*#pragma (OPENCL|STDC|clang fp) [^\n]*)*");
   llvm::SmallVector<llvm::StringRef> matches;
@@ -94,6 +97,13 @@ void Instrumenter::Collect(const clang::Stmt* statement, std::vector<Edit>& edit
   if (std::optional<std::string> text = Replacement(*statement))
     return edits.push_back({source_.SpanOf(statement->getSourceRange()), std::move(*text)});
   if (llvm::isa<clang::AsmStmt>(statement)) result_.gaps.insert("inline assembly");
+  if (const auto* choice = dyn_cast<clang::IfStmt>(statement)) {
+    Collect(choice->getCond(), edits);
+    for (const clang::Stmt* branch : {choice->getThen(), choice->getElse()}) {
+      if (branch) CollectWithJoin(*branch, edits);
+    }
+    return;
+  }
   for (const clang::Stmt* child : statement->children()) {
     // These load their operand with no conversion in the tree to show it.
     const auto* operand = llvm::isa<clang::AsTypeExpr, clang::ConvertVectorExpr>(statement)
@@ -137,9 +147,10 @@ std::optional<std::string> Instrumenter::Replacement(const clang::Stmt& statemen
     if (!survey_.IsOwn(*call->getDirectCallee())) return RewriteBuiltinCall(*call);
     return RewriteOwnCall(*call, call->getType()->isPointerType() ? NewRegionVariable() : "");
   }
-  if (const auto* exit = dyn_cast<clang::ReturnStmt>(&statement);
-      exit && exit->getRetValue() && function_->getReturnType()->isPointerType()) {
-    return Cat("return ", Capture(*exit->getRetValue(), "*__clsan_result"));
+  if (const auto* exit = dyn_cast<clang::ReturnStmt>(&statement)) {
+    const clang::QualType result = function_->getReturnType();
+    if ((exit->getRetValue() || result->isVoidType()) && (keeps_joins_ || result->isPointerType()))
+      return RewriteReturn(*exit);
   }
   return std::nullopt;
 }

@@ -17,12 +17,13 @@ namespace clsan::rewriter {
 //
 // An access becomes a statement expression that evaluates each operand once, asks prelude.cl, and skips the access if
 // that says no. Beside each pointer variable and parameter goes its region. The methods are spread over functions.cpp,
-// origins.cpp, accesses.cpp and calls.cpp.
+// origins.cpp, accesses.cpp, calls.cpp and joins.cpp.
 class Instrumenter {
  public:
   // Fills in all of `result` but its source. Its first_id must be set.
-  Instrumenter(const clang::ASTContext& ast, const Survey& survey, const Preprocessed& input, Rewritten& result)
-      : ast_(ast), survey_(survey), input_(input), result_(result), source_(ast) {}
+  Instrumenter(const clang::ASTContext& ast, const Survey& survey, const Preprocessed& input, bool is_cpu,
+               Rewritten& result)
+      : ast_(ast), survey_(survey), input_(input), is_cpu_(is_cpu), result_(result), source_(ast) {}
 
   // Throws Refusal.
   std::string RewriteAll();
@@ -77,6 +78,11 @@ class Instrumenter {
                      int mode);
   static int SpaceCode(clang::QualType pointer_type);
 
+  // Joins behind barriers.
+  // Takes the place of Collect for a branch of an `if`, or for a function's body.
+  void CollectWithJoin(const clang::Stmt& branch, std::vector<Edit>& edits);
+  std::string RewriteReturn(const clang::ReturnStmt& exit);
+
   // Calls.
   std::string RewriteOwnCall(const clang::CallExpr& call, const std::string& result_region);
   std::optional<std::string> RewriteBuiltinCall(const clang::CallExpr& call);
@@ -87,6 +93,7 @@ class Instrumenter {
   const clang::ASTContext& ast_;
   const Survey& survey_;
   const Preprocessed& input_;
+  bool is_cpu_;
   Rewritten& result_;
   SourceText source_;
   uint32_t names_ = 0;
@@ -98,6 +105,7 @@ class Instrumenter {
   std::map<const clang::VarDecl*, std::string> shadows_;
   std::string declarations_;
   uint32_t local_variables_ = 0;
+  bool keeps_joins_ = false;
 };
 
 }  // namespace clsan::rewriter

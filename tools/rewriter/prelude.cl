@@ -1,5 +1,6 @@
 // The checks that a rewritten source calls. It follows logbook_layout.h, and these macros:
 //   __CLSAN_IS_CPU
+//   __CLSAN_USES_SUB_GROUPS
 //   __CLSAN_LOOKS_UP       whether any pointer has to be traced by its address
 //   __CLSAN_KNOWS_GLOBAL   whether the kernel can reach no global memory but that of its arguments
 //   __CLSAN_KNOWS_LOCAL    the same for local memory
@@ -10,7 +11,12 @@
 #define __CLSAN_STATIC
 #endif
 #define __CLSAN_INLINE __CLSAN_STATIC __attribute__((always_inline))
+// Intel's GPU compiler narrows the sub-groups of a kernel that has real calls, even below a size that it demands.
+#if __CLSAN_USES_SUB_GROUPS && !__CLSAN_IS_CPU
+#define __CLSAN_COLD __CLSAN_INLINE
+#else
 #define __CLSAN_COLD __CLSAN_STATIC __attribute__((noinline))
+#endif
 
 // Not a vector: PoCL's compiler crashes on a constant one that holds the address of a local variable.
 typedef struct {

@@ -34,8 +34,8 @@ std::string Prelude(const Survey& survey, const Rewritten& result) {
   // Other units, and kernels that call this one, have memory that it cannot list.
   const bool stands_alone = !survey.is_unit && !survey.calls_kernels;
   return Cat("#define __CLSAN_LOOKS_UP ", result.looks_up, "\n#define __CLSAN_KNOWS_LOCAL ", stands_alone,
-             "\n#define __CLSAN_KNOWS_GLOBAL ", stands_alone && !survey.reaches_other_memory, "\n", kLogbookLayout,
-             kPrelude);
+             "\n#define __CLSAN_USES_SUB_GROUPS ", survey.uses_sub_groups, "\n#define __CLSAN_KNOWS_GLOBAL ",
+             stands_alone && !survey.reaches_other_memory, "\n", kLogbookLayout, kPrelude);
 }
 
 }  // namespace
@@ -48,9 +48,10 @@ Rewritten Rewrite(const RewriteRequest& request, const Preprocessed& input, uint
     // Clang is built without exceptions, so none may pass through it.
     try {
       const Survey survey(ast, request.is_unit);
-      const std::string text = Instrumenter(ast, survey, input, result).RewriteAll();
+      const std::string text = Instrumenter(ast, survey, input, request.is_cpu, result).RewriteAll();
       result.source = Cat("#define __CLSAN_IS_CPU ", request.is_cpu, "\n", Prelude(survey, result), text);
       result.has_state = survey.has_state;
+      result.uses_sub_groups = survey.uses_sub_groups;
     } catch (const Refusal& refusal) {
       result.refusal = refusal.what();
     }

@@ -3,6 +3,7 @@
 #include <clang/AST/Expr.h>
 #include <clang/Basic/SourceManager.h>
 #include <algorithm>
+#include "builtins.h"
 #include "refusal.h"
 #include "support/text.h"
 #include "types.h"
@@ -75,6 +76,19 @@ bool Survey::IsTraceable(const clang::VarDecl& variable) const {
          !llvm::isa_and_nonnull<clang::InitListExpr>(variable.getInit());
 }
 
+bool Survey::ReachesBarrier(const clang::Stmt* statement) const {
+  if (!statement) return false;
+  const auto reaches = [&](const clang::Stmt* child) { return ReachesBarrier(child); };
+  if (std::any_of(statement->child_begin(), statement->child_end(), reaches)) return true;
+  const auto* call = dyn_cast<clang::CallExpr>(statement);
+  const clang::FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
+  if (!callee) return false;
+  if (!IsOwn(*callee)) return IsCollective(callee->getNameAsString());
+  const auto [known, is_new] = reaches_barrier_.try_emplace(callee->getCanonicalDecl(), false);
+  if (is_new) known->second = !callee->hasBody() || ReachesBarrier(callee->getBody());
+  return known->second;
+}
+
 void Survey::Visit(const clang::DeclContext& scope) {
   for (const clang::Decl* declaration : scope.decls()) {
     if (!declaration->getASTContext().getSourceManager().isInMainFile(declaration->getLocation())) continue;
@@ -112,6 +126,7 @@ void Survey::Visit(const clang::Stmt* statement) {
   }
   if (const auto* call = dyn_cast<clang::CallExpr>(statement); call && call->getDirectCallee()) {
     calls_kernels = calls_kernels || IsKernel(*call->getDirectCallee());
+    uses_sub_groups = uses_sub_groups || DependsOnSubGroups(call->getDirectCallee()->getNameAsString());
     if (!IsOwn(*call->getDirectCallee()) && call->getType()->isPointerType()) reaches_other_memory = true;
   }
   const auto* unary = dyn_cast<clang::UnaryOperator>(statement);

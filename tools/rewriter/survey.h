@@ -3,6 +3,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/Decl.h>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Survey {
   bool IsOwn(const clang::FunctionDecl& function) const;
   // Whether it is a pointer that only assignments to its name can change, so that its region can be kept beside it.
   bool IsTraceable(const clang::VarDecl& variable) const;
+  // Whether running it can lead to a barrier, through any number of calls.
+  bool ReachesBarrier(const clang::Stmt* statement) const;
 
   bool is_unit;
   std::vector<const clang::FunctionDecl*> functions;  // Each declaration of the user's own.
@@ -24,6 +27,7 @@ struct Survey {
   std::set<const clang::VarDecl*> escaped;
   bool calls_kernels = false;
   bool has_state = false;
+  bool uses_sub_groups = false;
   bool reaches_other_memory = false;  // A global pointer may come from somewhere other than an argument.
 
  private:
@@ -31,6 +35,7 @@ struct Survey {
   void Visit(const clang::Stmt* statement);
 
   std::set<llvm::StringRef> outer_tags_;
+  mutable std::map<const clang::FunctionDecl*, bool> reaches_barrier_;
 };
 
 inline bool IsKernel(const clang::FunctionDecl& function) {

@@ -1,0 +1,36 @@
+// PoCL copies the code after a barrier once for each branch that leaves the barrier's part of the kernel, and then
+// takes it that all work-items leave by the same one. A check is a branch too, and the optimizer merges its end into
+// the join of the user's `if` or `return`. The kernel then crashes or skips stores. A volatile store keeps the two
+// joins apart.
+
+#include "instrumenter.h"
+#include "support/text.h"
+#include "types.h"
+
+namespace clsan::rewriter {
+
+namespace {
+
+constexpr const char* kJoin = " { volatile int __clsan_join = 0; } ";
+
+}  // namespace
+
+void Instrumenter::CollectWithJoin(const clang::Stmt& branch, std::vector<Edit>& edits) {
+  if (!keeps_joins_ || !survey_.ReachesBarrier(&branch)) return Collect(&branch, edits);
+  if (llvm::isa<clang::Expr>(branch))
+    return edits.push_back({source_.SpanOf(branch.getSourceRange()), Cat("({ ", Text(branch), ";", kJoin, "})")});
+  Collect(&branch, edits);
+  if (llvm::isa<clang::CompoundStmt>(branch)) edits.push_back({source_.SpanOf(branch.getEndLoc()), Cat(kJoin, "}")});
+}
+
+std::string Instrumenter::RewriteReturn(const clang::ReturnStmt& exit) {
+  const clang::Expr* value = exit.getRetValue();
+  const char* join = keeps_joins_ ? kJoin : "";
+  if (function_->getReturnType()->isVoidType())
+    return Cat("do { ", value ? Text(*value) : "", ";", join, "return; } while (0)");
+  const std::string name = NewName();
+  const std::string text = value->getType()->isPointerType() ? Capture(*value, "*__clsan_result") : Text(*value);
+  return Cat("return ({ ", Declare(ast_, value->getType(), name), " = (", text, ");", join, name, "; })");
+}
+
+}  // namespace clsan::rewriter
