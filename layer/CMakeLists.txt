@@ -24,6 +24,9 @@ target_link_libraries(clsan_protocol PUBLIC clsan_report PRIVATE nlohmann_json::
 
 # The ledger and the checks. They build, and are tested, without the interception.
 add_library(clsan_checks STATIC
+  driver/families.cpp
+  driver/probe.cpp
+  driver/profile.cpp
   guards/command_checks.cpp
   guards/early_arming.cpp
   guards/errand.cpp
@@ -57,6 +60,7 @@ add_library(clsan_checks STATIC
   objects/device_limits.cpp
   objects/handle_table.cpp
   objects/kernel_info.cpp
+  objects/kernel_reads.cpp
   objects/leaks.cpp
   objects/ledger.cpp
   objects/misuse.cpp
@@ -73,11 +77,13 @@ add_library(clsan_checks STATIC
   runtime/recording_file.cpp
   runtime/sampling.cpp
   runtime/settings.cpp
+  runtime/standard_error.cpp
   runtime/unchecked.cpp
   stacks/module_map.cpp
   stacks/python_stack.cpp
   stacks/stack_cache.cpp
-  stacks/stacks.cpp)
+  stacks/stacks.cpp
+  support/own_stack.cpp)
 target_include_directories(clsan_checks SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIRS})
 target_link_libraries(clsan_checks PUBLIC clsan_protocol clsan_opencl_headers Threads::Threads)
 
@@ -102,10 +108,12 @@ add_library(clsan_layer SHARED
   intercept/preload_adapter.cpp
   intercept/process.cpp
   intercept/program_handlers.cpp
-  intercept/transfer.cpp)
+  intercept/redirection_adapter.cpp
+  intercept/transfer.cpp
+  intercept/unknown_functions.cpp)
 if(CLSAN_SANITIZE)
-  # A sanitizer's runtime calls dlsym and free before it has started.
-  set_source_files_properties(intercept/heap_adapter.cpp intercept/preload_adapter.cpp
+  # A sanitizer's runtime calls these C functions before it has started.
+  set_source_files_properties(intercept/heap_adapter.cpp intercept/preload_adapter.cpp intercept/redirection_adapter.cpp
     PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
 endif()
 target_link_libraries(clsan_layer PRIVATE clsan_checks clsan_client)

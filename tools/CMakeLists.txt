@@ -32,7 +32,8 @@ add_executable(clsan
   clsan/doctor.cpp
   clsan/launcher.cpp
   clsan/main.cpp
-  clsan/sweep.cpp)
+  clsan/sweep.cpp
+  clsan/transparency.cpp)
 target_link_libraries(clsan PRIVATE clsan_viewer clsan_opencl_headers CLI11::CLI11)
 # The launcher looks for the library in ../lib, in the build tree as in an installed one.
 set_target_properties(clsan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -17,9 +17,9 @@ namespace {
 using namespace std::chrono_literals;
 using Use = Access::Use;
 
-// Of a read-only object, at a kernel's first launch and at most.
+// At a kernel's first launch, whatever the budget: of a read-only object, and of one that needs a stand-in.
 constexpr size_t kFreelyCompared = 1 << 20;
-constexpr size_t kMostCompared = 16 << 20;
+constexpr size_t kFreelyCopied = 64 << 20;
 
 struct Launches {
   bool check_all = CurrentSettings().check == "every-launch";
@@ -38,14 +38,20 @@ uint64_t Shape(const Launch& launch) {
   return hash;
 }
 
+Extent Window(size_t size, uint32_t visit) {
+  const size_t begin = visit % ((size - 1) / kSampleWindow + 1) * kSampleWindow;
+  return {begin, std::min(begin + kSampleWindow, size)};
+}
+
 bool IsReadOnlyArgument(const Access& access) {
-  return access.launch && !access.launch->checks_itself && (access.memory->flags & CL_MEM_READ_ONLY);
+  return access.launch && !access.launch->checks_itself && access.use != Use::kGuessed &&
+         (access.memory->flags & CL_MEM_READ_ONLY);
 }
 
 // The compiler refuses a store through it, short of a cast.
 bool IsConst(const Access& access) {
   const Parameter* parameter = access.Declared();
-  return parameter && parameter->points_to_const;
+  return parameter && (parameter->points_to_const || parameter->is_read_only_object);
 }
 
 }  // namespace
@@ -70,10 +76,19 @@ CommandChecks::Care CommandChecks::CareFor(Lock& lock, const Launch& launch) con
   return state.check_all ? Care::kEverything : first ? Care::kFirstLaunch : Care::kNewShape;
 }
 
-bool CommandChecks::Affords(Lock& lock, size_t bytes, size_t free_bytes) const {
-  if (care_ >= Care::kScreened || (care_ == Care::kFirstLaunch && bytes <= free_bytes)) return true;
+std::optional<uint32_t> CommandChecks::TakeTurn(Lock& lock, Sampled check, Memory& memory, size_t bytes,
+                                                bool free) const {
+  if (care_ == Care::kRoutine && ReadbacksBackedUp()) return std::nullopt;
   const Budget::Duration cost = 3 * InspectionCost({.band = 4096}) + CostOfCopying(bytes);
-  return care_ != Care::kRoutine ? State(lock).new_shapes.Spend(cost) : !ReadbacksBackedUp() && Sample(lock, cost);
+  const bool paid = free || care_ >= Care::kScreened || (care_ != Care::kRoutine && State(lock).new_shapes.Spend(cost));
+  return Sample(lock, check, memory.SamplingTurns(), submission_.call.Site(), paid ? Budget::Duration() : cost);
+}
+
+// The part of a read-only object to compare round this launch. It may be empty.
+Extent CommandChecks::ChooseWindow(Lock& lock, Memory& memory) const {
+  if (care_ == Care::kFirstLaunch) return {0, std::min(memory.size, kFreelyCompared)};
+  const auto visit = TakeTurn(lock, Sampled::kReadOnly, memory, std::min(memory.size, kSampleWindow), /*free=*/false);
+  return visit ? Window(memory.size, *visit) : Extent{};
 }
 
 Errand& CommandChecks::On(std::optional<Errand>& errand) {
@@ -105,6 +120,7 @@ void CommandChecks::Plan(Lock& lock) {
     for (Access& access : submission_.accesses) {
       if (access.use == Use::kFrees || access.use == Use::kDiscards || access.use == Use::kMoves)
         PlanInspectionFirst(lock, access);
+      if (access.MayWrite() || access.use == Use::kMaps) PlanLeavingDevice(lock, access);
     }
     // A launch on another queue, or beside it on this one, would find the memory in use.
     const Queue& queue = *submission_.queue;
@@ -115,14 +131,14 @@ void CommandChecks::Plan(Lock& lock) {
       const bool planned = std::count(armed_here_.begin(), armed_here_.end(), root.guard) > 0;
       if (access.TouchesContents() && root.guard && !root.guard->armed && !planned && NeedsArming(*root.guard) &&
           claims_.TryClaim(lock, root, submission_.position, 1))
-        PlanBands(lock, root.guard, /*inspect=*/false, nullptr);
+        PlanBands(lock, root.guard, /*inspect=*/false);
     }
     return;
   }
   care_ = CareFor(lock, *submission_.launch);
   for (const Access& access : submission_.accesses) {
-    if (access.launch && !access.launch->checks_itself && (access.memory->IsView() || !access.memory->guard) &&
-        CanHaveStandIn(*access.memory))
+    if (access.launch && !access.launch->checks_itself && access.use != Use::kGuessed &&
+        (access.memory->IsView() || !access.memory->guard) && CanHaveStandIn(*access.memory))
       PlanStandIn(lock, access);
   }
   for (Memory* root : submission_.roots) PlanRoot(lock, *root);
@@ -142,19 +158,33 @@ void CommandChecks::PlanEarlyArming(Lock& lock) {
 void CommandChecks::PlanInspectionFirst(Lock& lock, Access& access) {
   const Ref<Guard>& guard = access.memory->root->guard;
   if (!guard) return;
-  const bool in_place = access.memory->context->limits.maps == DeviceLimits::Maps::kInPlace;
-  if (access.use == Use::kMoves && in_place) return;
+  const bool in_place = access.memory->context->profile.maps == Maps::kInPlace;
+  if (access.use == Use::kMoves && (in_place || access.memory->IsPointer())) return;
   if (access.use == Use::kMoves) guard->armed_on = nullptr;
   if (guard->suspects.Empty()) return;
+  if (!TryInspectionFirst(lock, access) && access.use == Use::kDiscards) access.use = Use::kMaps;
+}
+
+// A write on another device may make that device's copy the valid one, whose bands nobody has written.
+void CommandChecks::PlanLeavingDevice(Lock& lock, const Access& access) {
+  const Ref<Guard>& guard = access.memory->root->guard;
+  if (!guard || !guard->armed || !guard->HasCopiesPerDevice() || guard->armed_on == submission_.queue->device) return;
+  guard->armed = false;
+  if (guard->suspects.Empty() || TryInspectionFirst(lock, access)) return;
+  guard->suspects = {};
+  Relist(lock, guard, nullptr);
+  NoteSkip(Skip::kBandsLeftBehind);
+}
+
+bool CommandChecks::TryInspectionFirst(Lock& lock, const Access& access) {
+  Memory& root = *access.memory->root;
   // The map that is on its way does not count against its own claim.
-  uint32_t& maps = access.memory->root->usage.open_maps;
-  const uint32_t own_maps = access.use == Use::kDiscards ? 1 : 0;
-  maps -= own_maps;
-  const bool claimed =
-      !submission_.position.gated && claims_.TryClaim(lock, *access.memory->root, submission_.position, 1);
-  maps += own_maps;
-  if (claimed) On(before_).Inspect(lock, guard);
-  if (!claimed && access.use == Use::kDiscards) access.use = Use::kMaps;
+  const uint32_t own_maps = access.use == Use::kDiscards || access.use == Use::kMaps ? 1 : 0;
+  root.usage.open_maps -= own_maps;
+  const bool claimed = !submission_.position.gated && claims_.TryClaim(lock, root, submission_.position, 1);
+  root.usage.open_maps += own_maps;
+  if (claimed) On(before_).Inspect(lock, root.guard);
+  return claimed;
 }
 
 void CommandChecks::PlanStandIn(Lock& lock, const Access& access) {
@@ -163,19 +193,24 @@ void CommandChecks::PlanStandIn(Lock& lock, const Access& access) {
   // Copying back what the kernel only reads could undo another's write, and not doing so could lose one through a cast.
   const bool matters = !IsConst(access);
   if (!matters && !IsReadOnlyArgument(access)) return;
-  if (!Affords(lock, access.memory->size, matters ? StandIn::kLargest : kFreelyCompared)) {
-    if (matters) NoteSkip(access.memory->size > StandIn::kLargest ? Skip::kStandInImpossible : Skip::kStandInSampled);
+  const size_t size = access.memory->size;
+  const bool free = care_ == Care::kFirstLaunch && size <= (matters ? kFreelyCopied : kFreelyCompared);
+  const std::optional<uint32_t> visit = TakeTurn(lock, Sampled::kStandIn, *access.memory, size, free);
+  if (!visit) {
+    if (matters) skips_.Add(Skip::kStandInSampled);
   } else if (StandIn::IsSafe(lock, submission_, access) &&
              claims_.TryClaim(lock, *access.memory->root, submission_.position, 1)) {
-    stand_ins_.emplace_back(submission_, access.memory->Share<Memory>());
+    StandIn& stand_in = stand_ins_.emplace_back(submission_, access.memory->Share<Memory>());
+    if (IsReadOnlyArgument(access)) stand_in.compared = Window(size, *visit);
+    if (IsReadOnlyArgument(access) && matters && size > kSampleWindow) skips_.Add(Skip::kReadOnlySampled);
   } else if (matters) {
-    NoteSkip(Skip::kStandInImpossible);
+    skips_.Add(Skip::kStandInImpossible);
   }
 }
 
 bool CommandChecks::NeedsArming(const Guard& guard) const {
   const bool elsewhere = guard.armed_on != submission_.queue->device && !guard.memory->IsPointer() &&
-                         guard.memory->context->limits.maps != DeviceLimits::Maps::kInPlace;
+                         guard.memory->context->profile.maps != Maps::kInPlace;
   return !submission_.position.gated && (!guard.armed || guard.needs_repair || elsewhere);
 }
 
@@ -197,7 +232,7 @@ void CommandChecks::PlanRoot(Lock& lock, Memory& root) {
   bool written = false;
   for (const Access& access : submission_.accesses) {
     if (access.memory->root != &root) continue;
-    launched = launched || access.launch;
+    launched = launched || (access.launch && !(root.moves_when_read && access.use == Use::kGuessed));
     written = written || access.MayWrite();
     if (IsReadOnlyArgument(access) && access.memory == &root && root.IsLinear() && !root.more->host_pointer)
       read_only = &access;
@@ -207,18 +242,22 @@ void CommandChecks::PlanRoot(Lock& lock, Memory& root) {
     On(after_);
     return to_screen_.push_back(root.guard);
   }
-  const bool compare = read_only && root.guard && !written && !root.IsFineGrained() && !submission_.position.gated &&
-                       (care_ != Care::kRoutine || !IsConst(*read_only)) &&
-                       Affords(lock, std::min(root.size, care_ == Care::kFirstLaunch ? kFreelyCompared : kMostCompared),
-                               kFreelyCompared);
-  const bool inspect = care_ != Care::kRoutine || compare;
+  const bool comparable = read_only && root.guard && !written && !root.IsFineGrained() && !submission_.position.gated &&
+                          (care_ != Care::kRoutine || !IsConst(*read_only));
+  const Extent window = comparable ? ChooseWindow(lock, root) : Extent{};
+  // Straight behind a launch is the only place for such a check.
+  const bool takes_turn = launched && root.moves_when_read && root.guard && care_ == Care::kRoutine &&
+                          !submission_.position.gated && TakeTurn(lock, Sampled::kSharedUsm, root, 0, /*free=*/false);
+  const bool inspect = care_ != Care::kRoutine || !window.Empty() || takes_turn;
   const bool planned = launched && root.guard && (inspect || NeedsArming(*root.guard)) &&
                        claims_.TryClaim(lock, root, submission_.position, 1);
-  if (planned) PlanBands(lock, root.guard, inspect, compare ? read_only : nullptr);
-  if (read_only && !(planned && compare) && root.guard && !IsConst(*read_only)) NoteSkip(Skip::kReadOnlySampled);
+  if (planned) PlanBands(lock, root.guard, inspect, read_only, window);
+  if (read_only && root.guard && !IsConst(*read_only) && (!planned || window.Size() < root.size))
+    skips_.Add(Skip::kReadOnlySampled);
 }
 
-void CommandChecks::PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect, const Access* read_only) {
+void CommandChecks::PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect, const Access* read_only,
+                              Extent window) {
   // Clears earlier launches first, so that a hit names this one alone.
   if (guard->armed && !guard->suspects.Empty()) On(before_).Inspect(lock, guard);
   if (NeedsArming(*guard)) {
@@ -226,17 +265,14 @@ void CommandChecks::PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect,
     armed_here_.push_back(guard);
   }
   Ref<Contents> contents;
-  if (read_only) {
-    const Memory& memory = *read_only->memory;
-    const size_t size = std::min(memory.size, care_ == Care::kFirstLaunch ? kFreelyCompared : kMostCompared);
-    if (size < memory.size && !IsConst(*read_only)) NoteSkip(Skip::kReadOnlySampled);
+  if (read_only && !window.Empty()) {
     const Launch& launch = *read_only->launch;
     contents.reset(
         new Contents{read_only->memory->Share<Memory>(),
                      {launch.kernel->shared_from_this(), submission_.call.Site(), read_only->argument, launch.range},
-                     guard->layout.band,
-                     std::vector<uint8_t>(size),
-                     std::vector<uint8_t>(size)});
+                     guard->layout.Origin() + window.begin,
+                     std::vector<uint8_t>(window.Size()),
+                     std::vector<uint8_t>(window.Size())});
     On(before_).Capture(lock, guard, contents);
   }
   if (inspect) On(after_).Inspect(lock, guard, std::move(contents));
@@ -247,7 +283,8 @@ void CommandChecks::BeforeEnqueue() {
   if (screener_) screener_->Prepare();
   if (!before_ && stand_ins_.empty()) return;
   for (StandIn& stand_in : stand_ins_) stand_in.Allocate();
-  NoteSkip(Skip::kStandInImpossible, stand_ins_.remove_if([](const StandIn& stand_in) { return !stand_in.Bands(); }));
+  if (stand_ins_.remove_if([](const StandIn& stand_in) { return !stand_in.Bands(); }) > 0)
+    skips_.Add(Skip::kStandInImpossible);
   Ticket follows;
   {
     Lock lock;
@@ -256,7 +293,7 @@ void CommandChecks::BeforeEnqueue() {
       const Access& access = *std::find_if(submission_.accesses.begin(), submission_.accesses.end(),
                                            [&](const Access& one) { return one.memory == stand_in.Original().get(); });
       stand_in.PlanCopyIn(lock, On(before_));
-      PlanBands(lock, stand_in.Bands(), /*inspect=*/true, IsReadOnlyArgument(access) ? &access : nullptr);
+      PlanBands(lock, stand_in.Bands(), /*inspect=*/true, &access, stand_in.compared);
     }
   }
   if (before_) prepared_ = before_->Run(submission_.wait_list, follows);
@@ -272,7 +309,7 @@ cl_int CommandChecks::CopyBack(Ref<OwnedEvent>& done) {
 }
 
 void CommandChecks::Suspect(Lock& lock, const Access& access, const Ref<Guard>& guard) {
-  if (!guard->armed || !submission_.queue) return NoteSkip(Skip::kNotArmed);
+  if (!guard->armed || !submission_.queue) return skips_.Add(Skip::kNotArmed);
   const size_t place = guard->suspects.Add(*access.launch, submission_.call.Site(), access.argument);
   // Once for each launch, though the buffer may be several of its arguments.
   if (std::erase(to_screen_, guard) > 0 && place < guard->suspects.listed.size()) {
@@ -280,8 +317,10 @@ void CommandChecks::Suspect(Lock& lock, const Access& access, const Ref<Guard>& 
   } else if (!after_ || !after_->Screens(*guard)) {
     guard->suspects.all_screened = false;
   }
-  if (guard->last_queue.get() != submission_.queue) guard->last_queue = submission_.queue->Share<Queue>();
-  if (!guard->list) Relist(lock, guard, &guard->Home().dirty);
+  const bool moved = guard->last_queue.get() != submission_.queue;
+  if (moved) guard->last_queue = submission_.queue->Share<Queue>();
+  if (!guard->list || (moved && !guard->discard_when_checked))
+    Relist(lock, guard, &guard->Home().backlogs[submission_.queue->Owned() ? submission_.queue : nullptr].dirty);
 }
 
 void CommandChecks::Accepted(Lock& lock) {
@@ -289,14 +328,17 @@ void CommandChecks::Accepted(Lock& lock) {
     Memory& memory = *access.memory;
     if (access.use == Use::kFrees && memory.guard) Discard(lock, std::exchange(memory.guard, nullptr));
     if (!access.launch) continue;
-    if (!access.launch->checks_itself && !memory.IsLinear() && !(memory.flags & CL_MEM_READ_ONLY))
-      NoteSkip(Skip::kImageArgument);
+    if (!access.launch->checks_itself && !memory.IsLinear() && !(memory.flags & CL_MEM_READ_ONLY) && !IsConst(access))
+      skips_.Add(Skip::kImageArgument);
+    if (access.use == Use::kGuessed && access.argument != kIndirect && !ArgumentsUnseen())
+      skips_.Add(Skip::kUnsureArguments);
     if (!access.on_stand_in && memory.root->guard) Suspect(lock, access, memory.root->guard);
     for (const StandIn& stand_in : stand_ins_) {
       if (stand_in.Original().get() != access.memory) continue;
-      stand_in.InUse() ? Suspect(lock, access, stand_in.Bands()) : NoteSkip(Skip::kStandInImpossible);
+      stand_in.InUse() ? Suspect(lock, access, stand_in.Bands()) : skips_.Add(Skip::kStandInImpossible);
     }
   }
+  skips_.Note();
   const Launch* launch = submission_.launch;
   if (launch && launch->reaches_unlisted_pointers && submission_.queue && submission_.queue->context &&
       submission_.queue->context->guards) {

@@ -3,6 +3,7 @@
 #include <list>
 #include "guards/early_arming.h"
 #include "guards/stand_in.h"
+#include "runtime/unchecked.h"
 
 namespace clsan::guards {
 
@@ -34,12 +35,16 @@ class CommandChecks {
 
   void FollowFences(Lock& lock);
   Care CareFor(Lock& lock, const Launch& launch) const;
-  bool Affords(Lock& lock, size_t bytes, size_t free_bytes) const;
+  std::optional<uint32_t> TakeTurn(Lock& lock, Sampled check, Memory& memory, size_t bytes, bool free) const;
+  Extent ChooseWindow(Lock& lock, Memory& memory) const;
   void PlanEarlyArming(Lock& lock);
   void PlanInspectionFirst(Lock& lock, Access& access);
+  void PlanLeavingDevice(Lock& lock, const Access& access);
+  bool TryInspectionFirst(Lock& lock, const Access& access);
   void PlanStandIn(Lock& lock, const Access& access);
   void PlanRoot(Lock& lock, Memory& root);
-  void PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect, const Access* read_only);
+  void PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect, const Access* read_only = nullptr,
+                 Extent window = {});
   bool CanScreen(Lock& lock, const Guard& guard);
   bool NeedsArming(const Guard& guard) const;
   Errand& On(std::optional<Errand>& errand);
@@ -47,6 +52,7 @@ class CommandChecks {
 
   Submission& submission_;
   Care care_ = Care::kRoutine;
+  SkipSet skips_;
   Claims claims_;
   std::list<StandIn> stand_ins_;  // After the claims, so that the arguments are put back before those end.
   std::unique_ptr<EarlyArming> early_;

@@ -34,7 +34,8 @@ void Errand::Inspect(Lock& /*lock*/, const Ref<Guard>& guard, Ref<Contents> cont
 }
 
 void Errand::Arm(Lock& /*lock*/, const Ref<Guard>& guard) {
-  tasks_.push_back({Task::Kind::kArm, guard, guard->parent});
+  tasks_.push_back(
+      {.kind = Task::Kind::kArm, .guard = guard, .parent = guard->parent, .fetch_first = guard->HasCopiesPerDevice()});
 }
 
 void Errand::Capture(Lock& /*lock*/, const Ref<Guard>& guard, Ref<Contents> contents) {
@@ -68,7 +69,7 @@ bool Errand::Append(Command enqueue) {
 bool Errand::Enqueue(Task& task) {
   cl_command_queue queue = queue_.Get();
   const auto read = [&](size_t offset, std::span<uint8_t> to) {
-    return Append([&](auto... events) { return task.parent->Read(queue, offset, to, events...); });
+    return to.empty() || Append([&](auto... events) { return task.parent->Read(queue, offset, to, events...); });
   };
   switch (task.kind) {
     case Task::Kind::kCopy:
@@ -78,17 +79,19 @@ bool Errand::Enqueue(Task& task) {
     case Task::Kind::kCapture:
       return read(task.contents->offset, task.contents->before);
     case Task::Kind::kArm:
+      // In Rusticl any write makes this device's copy the valid one, without fetching the rest. A read fetches it.
+      if (static uint8_t unused = 0; task.fetch_first && !read(0, {&unused, 1})) return false;
       return std::all_of(std::begin(kSides), std::end(kSides), [&, &layout = task.guard->layout](Side side) {
-        return Append([&](auto... events) {
-          return task.parent->Write(queue, layout.Start(side), layout.Pattern(side), events...);
-        });
+        return layout.Width(side) == 0 || Append([&](auto... events) {
+                 return task.parent->Write(queue, layout.Start(side), layout.Pattern(side), events...);
+               });
       });
     case Task::Kind::kInspect:
       break;
   }
   const Layout& layout = task.guard->layout;
   const std::span<uint8_t> bands = task.bands;
-  return read(layout.Start(Side::kFront), bands.first(layout.band)) &&
+  return read(layout.Start(Side::kFront), bands.first(layout.Origin())) &&
          read(layout.Start(Side::kBack), bands.last(layout.band)) &&
          (!task.contents || read(task.contents->offset, task.contents->after));
 }

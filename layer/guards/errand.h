@@ -60,6 +60,7 @@ class Errand {
     Ref<Parent> parent{};
     Ref<Contents> contents{};
     std::vector<uint8_t> bands{};
+    bool fetch_first = false;
     bool enqueued = false;
     cl_mem from = nullptr;
     cl_mem to = nullptr;

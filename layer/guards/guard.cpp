@@ -28,6 +28,10 @@ size_t Suspects::Add(const Launch& launch, StackId site, uint32_t argument) {
   return listed.size() - 1;
 }
 
+void Guard::NoteNeverInspected() {
+  if (!std::exchange(never_inspected, true)) NoteSkip(Skip::kNeverInspected);
+}
+
 void Relist(Lock& /*lock*/, const Ref<Guard>& guard, GuardList* list) {
   if (guard->list && list) {
     list->splice(list->end(), *guard->list, guard->place);
@@ -41,9 +45,9 @@ void Relist(Lock& /*lock*/, const Ref<Guard>& guard, GuardList* list) {
 
 void Discard(Lock& lock, const Ref<Guard>& guard) {
   if (!guard->parent) return;
-  if (!guard->suspects.Empty()) NoteSkip(Skip::kNeverInspected);
+  if (!guard->suspects.Empty()) guard->NoteNeverInspected();
   Relist(lock, guard, nullptr);
-  guard->Home().band_bytes -= 2 * guard->layout.band;
+  guard->Home().band_bytes -= guard->layout.BandBytes();
   if (!guard->memory->IsPointer()) --guard->Home().parents;
   guard->memory->usage.fence.reset();
 

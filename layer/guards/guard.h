@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <list>
+#include <map>
 #include <optional>
 
 #include "guards/parent.h"
@@ -66,6 +67,7 @@ struct Guard {
   bool needs_repair = false;
   HostReach host_reach = HostReach::kNone;
   bool discard_when_checked = false;
+  bool never_inspected = false;
   uint32_t inspections_under_way = 0;
   uint32_t unfenced_commands = 0;  // That ran beside a check, by the program's own design.
   uint32_t arming = 0;             // How often the bands have been written.
@@ -76,15 +78,26 @@ struct Guard {
   std::unique_ptr<KnownDamage> known_damage;
 
   ContextGuards& Home() const { return *memory->context->guards; }
+  bool HasCopiesPerDevice() const {
+    return memory->context->limits.devices > 1 && memory->context->profile.maps != Maps::kInPlace &&
+           !memory->IsPointer();
+  }
+  void NoteNeverInspected();
+};
+
+// The guards that one queue launched on last, and that wait for a check. Oldest first.
+struct Backlog {
+  GuardList dirty;
+  Budget::Turn turn;
 };
 
 class Screener;
 
 struct ContextGuards {
   Ref<Screener> screener;
-  Suspects roaming;  // Launches that may have reached any SVM or USM.
-  GuardList dirty;
-  GuardList overdue;  // Dirty, and holding memory that should be given back.
+  Suspects roaming;                          // Launches that may have reached any SVM or USM.
+  std::map<const Queue*, Backlog> backlogs;  // Under null, those of queues that have been released.
+  GuardList overdue;                         // Dirty, and holding memory that should be given back.
   std::deque<Ref<Guard>> pool;
   uint64_t pool_bytes = 0;
   uint64_t band_bytes = 0;

@@ -28,6 +28,10 @@ struct AwaitedInspection : Readback {
     }
   }
 
+  void Abandon(Lock& /*lock*/) override {
+    if (!inspection.suspects.Empty()) inspection.guard->NoteNeverInspected();
+  }
+
   Inspection inspection;
 };
 
@@ -54,7 +58,7 @@ std::vector<uint8_t> RoomForBands(const Layout& layout) {
     Spare(lock).pop_back();
   }
   room.clear();
-  room.reserve(2 * layout.band);
+  room.reserve(layout.BandBytes());
   for (const Side side : kSides) room.insert(room.end(), layout.Pattern(side).begin(), layout.Pattern(side).end());
   return room;
 }

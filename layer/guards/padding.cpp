@@ -6,6 +6,7 @@
 #include "guards/guard.h"
 
 #include <sys/mman.h>
+#include "objects/ledger.h"
 #include "runtime/settings.h"
 #include "runtime/unchecked.h"
 
@@ -29,6 +30,19 @@ size_t BandFor(const Memory& memory, const ContextGuards& guards) {
   return std::bit_ceil(std::max({grown, size_t{CurrentSettings().band_size}, memory.context->limits.alignment}));
 }
 
+Layout NewLayout(const Memory& memory, ContextGuards& guards, size_t alignment) {
+  return {memory.size, std::max(BandFor(memory, guards), std::bit_ceil(alignment)), guards.parents_made++,
+          memory.context->profile.front_bands};
+}
+
+std::optional<Skip> DriverObstacle(const Context& context, bool is_pointer) {
+  const DriverProfile& profile = context.profile;
+  if (!profile.padding || context.limits.alignment > kWidestBand) return Skip::kPaddingRefused;
+  if (context.limits.devices > 1 && !profile.padding_across_devices) return Skip::kSeveralDevices;
+  if (profile.images_over_sub_buffers == Images::kFail && !is_pointer) return Skip::kImagesNeedPlainBuffers;
+  return std::nullopt;
+}
+
 std::optional<Skip> Obstacle(const Memory& memory) {
   if (CurrentSettings().check == "off") return Skip::kGuardsOff;
 
@@ -38,13 +52,28 @@ std::optional<Skip> Obstacle(const Memory& memory) {
     return Skip::kForeignMemory;
   }
   const DeviceLimits& limits = memory.context->limits;
-  if (!limits.can_pad || limits.alignment > kWidestBand) return Skip::kPaddingRefused;
+  if (const std::optional<Skip> obstacle = DriverObstacle(*memory.context, memory.IsPointer())) return obstacle;
   const uint64_t most_padding = 2 * std::max<uint64_t>(kUsualBand, std::bit_ceil(CurrentSettings().band_size));
   if (memory.size > limits.largest_allocation || limits.largest_allocation - memory.size < most_padding ||
       memory.context->MemoryIsShort(memory.size)) {
     return Skip::kMemoryShort;
   }
   return std::nullopt;
+}
+
+// Nothing if an overrun of it would reach a band of its own.
+std::optional<Skip> WhyUnguarded(const Memory& memory) {
+  if (!memory.guard && !CanHaveStandIn(memory)) return Obstacle(memory).value_or(Skip::kPaddingRefused);
+  // The driver takes the band of SVM or USM for a part of the allocation.
+  const Overruns overruns = memory.IsPointer() ? Overruns::kLand : memory.context->profile.overruns;
+  if (overruns != Overruns::kLand)
+    return overruns == Overruns::kDropped ? Skip::kOverrunsDropped : Skip::kOverrunsUnproven;
+  return memory.guard ? std::nullopt : std::optional(Skip::kHostPointer);
+}
+
+void WriteBands(const Layout& layout, uint8_t* padded) {
+  for (const Side side : kSides)
+    std::copy_n(layout.Pattern(side).begin(), layout.Width(side), padded + layout.Start(side));
 }
 
 // A failing call of ours would reach the program's error callback as well as its own.
@@ -83,8 +112,8 @@ std::unique_ptr<uint8_t[]> Stage(const Layout& layout, const void* contents) {
   const uintptr_t to_boundary = -reinterpret_cast<uintptr_t>(staged.get()) % kHugePage;
   if (layout.size > 2 * kHugePage)
     madvise(&staged[to_boundary], (layout.size - to_boundary) / kHugePage * kHugePage, MADV_HUGEPAGE);
-  for (const Side side : kSides) std::memcpy(&staged[layout.Start(side)], layout.Pattern(side).data(), layout.band);
-  std::memcpy(&staged[layout.band], contents, layout.size);
+  WriteBands(layout, staged.get());
+  std::memcpy(&staged[layout.Origin()], contents, layout.size);
   return staged;
 }
 
@@ -94,9 +123,9 @@ bool AllocateParent(Guard& guard, const void* contents) {
   cl_mem parent = Driver().clCreateBuffer(guard.memory->context->Get(), guard.parent_flags, guard.layout.PaddedSize(),
                                           staged.get(), nullptr);
   if (!parent) return false;
-  const DeviceLimits& limits = guard.memory->context->limits;
+  const DriverProfile& profile = guard.memory->context->profile;
   cl_mem window = nullptr;
-  if (limits.races_on_parents) {
+  if (profile.parent_window) {
     const cl_buffer_region all{0, guard.layout.PaddedSize()};
     window = Driver().clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &all, nullptr);
     if (!window) {
@@ -106,7 +135,7 @@ bool AllocateParent(Guard& guard, const void* contents) {
   }
   guard.parent = std::make_shared<Parent>(parent, window);
   // NVIDIA's driver keeps them on the host, and would answer a check from there.
-  guard.armed = contents && limits.maps == DeviceLimits::Maps::kInPlace;
+  guard.armed = contents && profile.maps == Maps::kInPlace;
   return true;
 }
 
@@ -130,7 +159,7 @@ cl_mem CreatePaddedBuffer(const Ref<Memory>& memory, const void* host_pointer) {
       memory->usage.fence = std::move(guard->memory->usage.fence);
     } else {
       guard = std::make_shared<Guard>();
-      guard->layout = {memory->size, BandFor(*memory, *guards), guards->parents_made++};
+      guard->layout = NewLayout(*memory, *guards, 1);
       guard->parent_flags = parent_flags;
     }
     guard->memory = memory;
@@ -138,13 +167,13 @@ cl_mem CreatePaddedBuffer(const Ref<Memory>& memory, const void* host_pointer) {
   }
   const bool reused = guard->parent != nullptr;
   if (!reused && !AllocateParent(*guard, host_pointer)) return nullptr;
-  const cl_buffer_region region{guard->layout.band, memory->size};
+  const cl_buffer_region region{guard->layout.Origin(), memory->size};
   cl_mem handle = Driver().clCreateSubBuffer(guard->parent->Buffer(), memory->flags & ~kHostPointerFlags,
                                              CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
 
   Lock lock;
   if (!reused) {
-    guard->Home().band_bytes += 2 * guard->layout.band;
+    guard->Home().band_bytes += guard->layout.BandBytes();
     ++guard->Home().parents;
   }
   if (!handle) {
@@ -166,35 +195,44 @@ void* AllocatePadded(const Ref<Memory>& memory, size_t alignment, const char* co
   {
     Lock lock;
     if (!copy || Obstacle(*memory) || memory->size == 0 || alignment > kWidestBand) return nullptr;
-    ContextGuards& guards = GuardsOf(lock, *memory->context);
-    guard->layout = {memory->size, std::max(BandFor(*memory, guards), std::bit_ceil(alignment)), guards.parents_made++};
+    guard->layout = NewLayout(*memory, GuardsOf(lock, *memory->context), alignment);
   }
   const Layout& layout = guard->layout;
   char* base = static_cast<char*>(allocate(layout.PaddedSize()));
   if (!base) return nullptr;
   if (memory->IsFineGrained()) {
-    for (const Side side : kSides) std::memcpy(base + layout.Start(side), layout.Pattern(side).data(), layout.band);
+    WriteBands(layout, reinterpret_cast<uint8_t*>(base));
     guard->armed = true;
   }
   Lock lock;
-  memory->handle = base + layout.band;
-  memory->more.Edit().allocation = std::make_shared<Allocation>(lock, memory, base);
+  memory->handle = base + layout.Origin();
+  memory->more.Edit().allocation = std::make_shared<Allocation>(lock, memory, base, /*padded=*/true);
   memory->guard = guard;
   guard->memory = memory;
   guard->parent = std::make_shared<Parent>(memory->more->allocation, copy);
-  guard->Home().band_bytes += 2 * layout.band;
+  guard->Home().band_bytes += layout.BandBytes();
   return memory->handle;
 }
 
 bool CanHaveStandIn(const Memory& memory) {
   const bool lacks_own_bands = memory.type == ObjectType::kSubBuffer ||
                                (memory.type == ObjectType::kBuffer && (memory.flags & CL_MEM_USE_HOST_PTR));
-  return lacks_own_bands && memory.context && memory.context->limits.can_pad && !memory.root->foreign &&
-         CurrentSettings().check != "off";
+  return lacks_own_bands && memory.context && !DriverObstacle(*memory.context, /*is_pointer=*/false) &&
+         !memory.root->foreign && CurrentSettings().check != "off";
 }
 
-void NoteUnguarded(const Memory& memory) {
-  if (!CanHaveStandIn(memory)) NoteSkip(Obstacle(memory).value_or(Skip::kPaddingRefused));
+void CountBuffer(Lock& lock, const Memory& memory) {
+  ++ledger::RunTotals(lock).buffers;
+  if (const std::optional<Skip> reason = WhyUnguarded(memory)) return NoteSkip(*reason);
+  ++ledger::RunTotals(lock).guarded_buffers;
+  if (!memory.guard->layout.has_front) NoteSkip(Skip::kNoFrontBand);
+}
+
+void CountAsUnderBuffer(Lock& lock, const Memory& svm) {
+  if (!svm.guard || ledger::Inherited(lock, svm)) return;
+  --ledger::RunTotals(lock).guarded_buffers;
+  if (!svm.guard->layout.has_front) RetractSkip(Skip::kNoFrontBand);
+  NoteSkip(Skip::kBufferOverSvm);
 }
 
 cl_mem CreateAlias(const Memory& buffer) {
@@ -243,7 +281,7 @@ cl_mem CreateSiblingBuffer(const Memory& buffer, cl_mem_flags flags, const cl_bu
     if (error) *error = CL_INVALID_VALUE;
     return nullptr;
   }
-  const cl_buffer_region shifted{region.origin + buffer.guard->layout.band, region.size};
+  const cl_buffer_region shifted{region.origin + buffer.guard->layout.Origin(), region.size};
   return Driver().clCreateSubBuffer(HiddenParent(buffer), asked ? flags : flags | inherited,
                                     CL_BUFFER_CREATE_TYPE_REGION, &shifted, error);
 }
@@ -252,7 +290,7 @@ cl_mem HiddenParent(const Memory& buffer) { return buffer.guard->parent->Buffer(
 
 cl_mem PaddedTarget(const Memory& memory) { return memory.root->guard->parent->Target(); }
 
-size_t OriginInHiddenParent(const Memory& memory) { return memory.root->guard->layout.band + memory.origin; }
+size_t OriginInHiddenParent(const Memory& memory) { return memory.root->guard->layout.Origin() + memory.origin; }
 
 uint64_t PinnedBytes(const Memory& memory) {
   if (memory.IsView()) return 0;
@@ -282,19 +320,20 @@ void HidePadding(const Memory& memory, cl_mem_info name, void* value) {
   const auto ask_parent = [&]<class T>(T) { return Query<T>(Driver().clGetMemObjectInfo, HiddenParent(memory), name); };
   // The parent was made with the program's flags, so the driver has filled in the defaults as it would have.
   if (name == CL_MEM_FLAGS) Answer(value, (ask_parent(cl_mem_flags{}) & ~gained) | (memory.flags & kHostAccessFlags));
-  if (name == CL_MEM_MAP_COUNT)
-    Answer(value, cl_uint{memory.more->map_count});  // The driver may count it on the parent.
-  if (name == CL_MEM_REFERENCE_COUNT) Answer(value, *static_cast<cl_uint*>(value) + memory.more->aliased_images);
+  if (name != CL_MEM_MAP_COUNT && name != CL_MEM_REFERENCE_COUNT) return;
+  const auto [maps, images, sub_buffers] = [&] {
+    const Lock lock;
+    return std::array{memory.more->map_count, memory.more->aliased_images, memory.more->sub_buffers};
+  }();
+  if (name == CL_MEM_MAP_COUNT) return Answer(value, cl_uint{maps});  // The driver may count it on the parent.
   // Some drivers count a reference for each sub-buffer, and have put those of the siblings on the parent.
-  if (name == CL_MEM_REFERENCE_COUNT && memory.more->sub_buffers > 0 &&
-      ask_parent(cl_uint{}) > 1 + memory.more->sub_buffers) {
-    Answer(value, *static_cast<cl_uint*>(value) + memory.more->sub_buffers);
-  }
+  const bool counts_siblings = sub_buffers > 0 && ask_parent(cl_uint{}) > 1 + sub_buffers;
+  Answer(value, *static_cast<cl_uint*>(value) + images + (counts_siblings ? sub_buffers : 0));
 }
 
 size_t HiddenBuffers(Lock& /*lock*/, const Context& context) {
   const size_t parents = context.guards ? context.guards->parents : 0;
-  const size_t windows = context.limits.races_on_parents ? parents : 0;
+  const size_t windows = context.profile.parent_window ? parents : 0;
   return parents + windows;
 }
 

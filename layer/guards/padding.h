@@ -32,8 +32,11 @@ bool IsArmed(Lock& lock, const Memory& root);
 void SuspectHost(Lock& lock, const Memory& root, bool unwatched);
 void Disarm(Lock& lock, const Memory& root);
 
-// Lists a buffer that was made without bands, with the reason.
-void NoteUnguarded(const Memory& memory);
+// Counts a new buffer, SVM or USM as guarded, or else lists it with the reason.
+void CountBuffer(Lock& lock, const Memory& memory);
+
+// Moves SVM that is about to lose its bands from the one to the other.
+void CountAsUnderBuffer(Lock& lock, const Memory& svm);
 
 // Sub-buffers cannot nest, so that of a padded buffer is cut from the hidden parent.
 cl_mem CreateSiblingBuffer(const Memory& buffer, cl_mem_flags flags, const cl_buffer_region& region, cl_int* error);

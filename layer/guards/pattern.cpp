@@ -1,7 +1,7 @@
 #include "guards/pattern.h"
 
 #include <algorithm>
-#include <array>
+#include <vector>
 #include "objects/damage.h"
 
 namespace clsan {
@@ -13,29 +13,31 @@ constexpr size_t kShifts = 1024;
 //  - no byte is 0, 0xFF or ASCII;
 //  - read as a float, double or half it is small and negative, so sums, products, abs and max all change it;
 //  - each byte of a word has its own prime period, so a copy from a nearby word or another buffer's band differs.
+std::span<const uint8_t> NewTable(size_t band) {
+  auto& bytes = *new std::vector<uint8_t>(band + 4 * kShifts + 4);
+  for (size_t word = 0; word < bytes.size() / 4; ++word) {
+    bytes[4 * word] = static_cast<uint8_t>(0x81 + word * 17 % 61);
+    bytes[4 * word + 1] = static_cast<uint8_t>(0x81 + word * 23 % 59);
+    bytes[4 * word + 2] = static_cast<uint8_t>(0x81 + word * 11 % 53);
+    bytes[4 * word + 3] = static_cast<uint8_t>(0xB1 + word * 5 % 13);
+  }
+  return bytes;
+}
+
 template <size_t Band>
-const uint8_t* Table() {
-  static const auto* const table = [] {
-    auto* bytes = new std::array<uint8_t, Band + 4 * kShifts + 4>;
-    for (size_t word = 0; word < bytes->size() / 4; ++word) {
-      (*bytes)[4 * word] = static_cast<uint8_t>(0x81 + word * 17 % 61);
-      (*bytes)[4 * word + 1] = static_cast<uint8_t>(0x81 + word * 23 % 59);
-      (*bytes)[4 * word + 2] = static_cast<uint8_t>(0x81 + word * 11 % 53);
-      (*bytes)[4 * word + 3] = static_cast<uint8_t>(0xB1 + word * 5 % 13);
-    }
-    return bytes;
-  }();
-  return table->data();
+std::span<const uint8_t> Table() {
+  static const std::span<const uint8_t> table = NewTable(Band);
+  return table;
 }
 
 }  // namespace
 
-std::span<const uint8_t> UsualPatterns() { return {Table<kUsualBand>(), kUsualBand + 4 * kShifts + 4}; }
+std::span<const uint8_t> UsualPatterns() { return Table<kUsualBand>(); }
 
 std::span<const uint8_t> Layout::Pattern(Side side) const {
   const size_t shift = (2 * size_t{seed} + static_cast<size_t>(side)) % kShifts;
-  const uint8_t* table = band <= kUsualBand ? Table<kUsualBand>() : Table<kWidestBand>();
-  return {table + 4 * shift + Start(side) % 4, band};
+  const std::span<const uint8_t> table = band <= kUsualBand ? Table<kUsualBand>() : Table<kWidestBand>();
+  return table.subspan(4 * shift + Start(side) % 4, Width(side));
 }
 
 std::optional<Damage> Layout::FindDamage(Side side, std::span<const uint8_t> seen,

@@ -23,9 +23,13 @@ struct Layout {
   size_t size = 0;
   size_t band = 0;
   uint32_t seed = 0;
+  bool has_front = true;
 
-  size_t PaddedSize() const { return size + 2 * band; }
-  size_t Start(Side side) const { return side == Side::kFront ? 0 : band + size; }
+  size_t Width(Side side) const { return side == Side::kBack || has_front ? band : 0; }
+  size_t Origin() const { return Width(Side::kFront); }
+  size_t BandBytes() const { return Origin() + band; }
+  size_t PaddedSize() const { return size + BandBytes(); }
+  size_t Start(Side side) const { return side == Side::kFront ? 0 : Origin() + size; }
 
   // The memory lives for ever, so a non-blocking write can take it as its source.
   std::span<const uint8_t> Pattern(Side side) const;

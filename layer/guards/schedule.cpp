@@ -42,6 +42,7 @@ class Sweep {
   // Only on the queue that launched on it last, where there still is one: that device has the data, and work on other
   // queues is not held up.
   bool Suits(const Guard& guard) const {
+    if (guard.memory->moves_when_read && !guard.memory->Dead()) return false;
     return !position_.gated && (guard.last_queue == queue_ || !guard.last_queue->Owned());
   }
 
@@ -70,7 +71,15 @@ void SweepAll(Lock& lock, Queue& queue) {
   if (!queue.context || !queue.context->guards || queue.on_device || ledger::Inherited(lock, *queue.context)) return;
   auto sweep = std::make_shared<Sweep>(lock, queue);
   sweep->AddAll(lock, queue.context->guards->overdue);
-  sweep->AddAll(lock, queue.context->guards->dirty);
+  std::map<const Queue*, Backlog>& backlogs = queue.context->guards->backlogs;
+  if (auto own = backlogs.find(&queue); own != backlogs.end() && !queue.Owned()) {
+    while (!own->second.dirty.empty()) Relist(lock, Ref<Guard>(own->second.dirty.front()), &backlogs[nullptr].dirty);
+    State().batches.Cancel(own->second.turn);
+    backlogs.erase(own);
+  }
+  for (const auto& [owner, backlog] : backlogs) {
+    if (!owner || owner == &queue) sweep->AddAll(lock, backlog.dirty);
+  }
   Sweep::RunAfterUnlock(std::move(sweep));
 }
 
@@ -86,9 +95,25 @@ void Evict(Lock& lock, const Ref<Guard>& guard) {
 
 // The host can overrun fine-grained memory that no kernel has had.
 void JudgeIfIdle(Lock& lock, const Ref<Guard>& guard) {
-  if (guard->suspects.Empty() && guard->inspections_under_way == 0 && guard->memory->usage.pending.Idle(lock) &&
-      !ledger::Inherited(lock, *guard->memory))
+  if ((guard->suspects.Empty() || guard->memory->moves_when_read) && guard->inspections_under_way == 0 &&
+      guard->memory->usage.pending.Idle(lock) && !ledger::Inherited(lock, *guard->memory))
     JudgeInPlace(lock, guard);
+}
+
+bool BatchIsDue(Backlog& backlog) {
+  return !backlog.dirty.empty() && !ReadbacksBackedUp() &&
+         State().batches.SpendOrBook(InspectionCost(backlog.dirty.front()->layout), {&backlog.turn});
+}
+
+// The first check has been paid for.
+void AddBatch(Lock& lock, GuardList& dirty, Sweep& sweep) {
+  for (size_t left = std::min(dirty.size(), kMostScannedPerWait); left > 0; --left) {
+    const Ref<Guard> guard = dirty.front();
+    Relist(lock, guard, &dirty);
+    if (!sweep.Suits(*guard)) continue;
+    sweep.TryAdd(lock, guard);
+    if (left > 1 && !State().batches.Spend(InspectionCost(guard->layout))) break;
+  }
 }
 
 void TrimPool(Lock& lock, ContextGuards& guards, size_t most) {
@@ -110,20 +135,15 @@ void BeforeWait(Queue& queue) {
   Lock lock;
   ContextGuards* guards = queue.context ? queue.context->guards.get() : nullptr;
   if (!guards || !queue.Owned() || ledger::Inherited(lock, *queue.context)) return;
-  Budget& budget = State().batches;
-  const bool batch_due =
-      !guards->dirty.empty() && !ReadbacksBackedUp() && budget.Spend(InspectionCost(guards->dirty.front()->layout));
-  if (!batch_due && guards->overdue.empty()) return;
-  auto sweep = std::make_shared<Sweep>(lock, queue);
-  sweep->AddAll(lock, guards->overdue);
-  for (size_t left = batch_due ? std::min(guards->dirty.size(), kMostScannedPerWait) : 0; left > 0; --left) {
-    const Ref<Guard> guard = guards->dirty.front();
-    Relist(lock, guard, &guards->dirty);
-    if (!sweep->Suits(*guard)) continue;
-    sweep->TryAdd(lock, guard);
-    if (left > 1 && !budget.Spend(InspectionCost(guard->layout))) break;
+  Ref<Sweep> sweep;
+  const auto started = [&]() -> Sweep& { return *(sweep ? sweep : sweep = std::make_shared<Sweep>(lock, queue)); };
+  if (!guards->overdue.empty()) started().AddAll(lock, guards->overdue);
+  for (const Queue* owner : {&queue, static_cast<Queue*>(nullptr)}) {
+    const auto backlog = guards->backlogs.find(owner);
+    if (backlog != guards->backlogs.end() && BatchIsDue(backlog->second))
+      AddBatch(lock, backlog->second.dirty, started());
   }
-  Sweep::RunAfterUnlock(std::move(sweep));
+  if (sweep) Sweep::RunAfterUnlock(std::move(sweep));
 }
 
 void AfterWait() { CollectReadbacks(Patience::kBrief); }
@@ -213,9 +233,13 @@ void NoteUnfinished(Lock& lock) {
   for (const Ref<Object>& object : ledger::OwnedObjects(lock)) {
     if (object->context && object->context->guards) contexts.insert(object->context->guards.get());
   }
-  size_t unfinished = CountReadbacks(lock);
-  for (const ContextGuards* guards : contexts) unfinished += guards->dirty.size() + guards->overdue.size();
-  NoteSkip(Skip::kNeverInspected, unfinished);
+  AbandonReadbacks(lock);
+  for (const ContextGuards* guards : contexts) {
+    for (const Ref<Guard>& guard : guards->overdue) guard->NoteNeverInspected();
+    for (const auto& [queue, backlog] : guards->backlogs) {
+      for (const Ref<Guard>& guard : backlog.dirty) guard->NoteNeverInspected();
+    }
+  }
 }
 
 }  // namespace clsan::guards

@@ -1,6 +1,7 @@
 #include "guards/screener.h"
 
 #include <cstring>
+#include "support/own_stack.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -44,11 +45,12 @@ Screener::~Screener() {
 }
 
 bool Screener::Suits(const Guard& guard) {
-  return !guard.memory->IsPointer() && !(guard.parent_flags & CL_MEM_READ_ONLY) && guard.layout.band <= kUsualBand;
+  return !guard.memory->IsPointer() && guard.layout.has_front && !(guard.parent_flags & CL_MEM_READ_ONLY) &&
+         guard.layout.band <= kUsualBand;
 }
 
 std::optional<uint32_t> Screener::TakeStamp(const Layout& layout, std::span<uint8_t> front_band) {
-  if (std::memcmp(front_band.data(), &kStampMark, sizeof kStampMark) != 0) return std::nullopt;
+  if (!layout.has_front || std::memcmp(front_band.data(), &kStampMark, sizeof kStampMark) != 0) return std::nullopt;
   const uint32_t suspect = front_band[sizeof kStampMark];
   std::copy_n(layout.Pattern(Side::kFront).begin(), kStampBytes, front_band.begin());
   return suspect;
@@ -56,6 +58,10 @@ std::optional<uint32_t> Screener::TakeStamp(const Layout& layout, std::span<uint
 
 void Screener::Prepare() {
   if (CallbackScope::Active() || tried_.exchange(true)) return;
+  OnOwnStack([&] { Build(); });
+}
+
+void Screener::Build() {
   const cl_icd_dispatch& cl = Driver();
   const std::span<const uint8_t> table = UsualPatterns();
   table_ = cl.clCreateBuffer(context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, table.size(),

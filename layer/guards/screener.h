@@ -38,6 +38,8 @@ class Screener {
                  cl_event* done);
 
  private:
+  void Build();
+
   cl_context context_;
   std::atomic<bool> tried_ = false;
   std::atomic<cl_kernel> kernel_ = nullptr;

@@ -30,7 +30,7 @@ bool IsWritable(uintptr_t address) {
 bool StandIn::IsSafe(Lock& lock, const Submission& submission, const Access& access) {
   const Memory& memory = *access.memory;
   const Extent host = InHost(memory);
-  if (!access.launch->handle || submission.position.gated || memory.size > kLargest || Blind()) return false;
+  if (!access.launch->handle || submission.position.gated || Blind()) return false;
   // The kernel may be waiting for someone else to write it.
   if (access.Declared() && access.Declared()->points_to_volatile) return false;
   // SVM may hold pointers into itself.

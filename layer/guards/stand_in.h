@@ -8,8 +8,6 @@ namespace clsan::guards {
 // before the copy is made until it has been copied back.
 class StandIn {
  public:
-  static constexpr size_t kLargest = 64 << 20;
-
   // Whether the launch would do the same on a copy of this argument.
   static bool IsSafe(Lock& lock, const Submission& submission, const Access& access);
 
@@ -29,6 +27,8 @@ class StandIn {
   void Substitute();
   // Replaces `done` with the event of the copy, if there is anything to copy.
   cl_int CopyBack(Ref<OwnedEvent>& done);
+
+  Extent compared;  // Of a read-only object, before and after the launch.
 
  private:
   void SetArguments(cl_mem handle);

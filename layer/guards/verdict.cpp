@@ -30,6 +30,12 @@ std::string DescribeRange(const Suspect& suspect, uint64_t size) {
   return text;
 }
 
+// Memory that has no bands of its own was checked on a stand-in, whose stray bytes are not copied back.
+void NoteDroppedStores(Finding& finding, const Memory& memory) {
+  if (memory.IsView() || memory.more->host_pointer)
+    finding.details.push_back(Cat("the launch ran on a padded copy, so clsan dropped these stores", kMayDiffer));
+}
+
 Finding DescribeDamage(const Memory& memory, const std::vector<Damage>& damage, const Suspects& suspects,
                        HostReach host = HostReach::kNone) {
   Finding finding = FindingAbout(Kind::kOutOfBoundsWrite, memory);
@@ -55,8 +61,9 @@ Finding DescribeDamage(const Memory& memory, const std::vector<Damage>& damage, 
   finding.message = Cat(who, " wrote ", AddDamage(finding, damage, memory.size), " of ", Mention(memory));
   if (memory.type == ObjectType::kSubBuffer)
     finding.details.push_back(Cat("it starts at byte ", memory.origin, " of ", Mention(*memory.root)));
-  if (host == HostReach::kOldMap && memory.context->limits.maps == DeviceLimits::Maps::kInPlace)
+  if (host == HostReach::kOldMap && memory.context->profile.maps == Maps::kInPlace)
     finding.details.emplace_back("or the host did, if it kept a mapped pointer after the unmap");
+  NoteDroppedStores(finding, memory);
   uint64_t launches = suspects.unlisted_launches;
   for (const Suspect& suspect : suspects.listed) launches += suspect.launches;
   if (launches > 1) {
@@ -71,7 +78,9 @@ Finding DescribeDamage(const Memory& memory, const std::vector<Damage>& damage, 
 
 void JudgeContents(const Inspection& inspection) {
   const Contents& contents = *inspection.contents;
-  const std::optional<Damage> change = contents.whole ? CompareBand(contents.after, contents.before, 0) : std::nullopt;
+  const auto start = static_cast<int64_t>(contents.offset - inspection.guard->layout.Origin());
+  const std::optional<Damage> change =
+      contents.whole ? CompareBand(contents.after, contents.before, start) : std::nullopt;
   Lock lock;
   if (!change || inspection.unfenced_commands != inspection.guard->unfenced_commands) return;
   const Suspect& suspect = contents.suspect;
@@ -81,6 +90,7 @@ void JudgeContents(const Inspection& inspection) {
   finding.kernels = {suspect.kernel->name};
   finding.details = {Cat(suspect.kernel->MentionArgument(suspect.argument), "; ", suspect.range.Describe()),
                      DescribeChange(*change)};
+  NoteDroppedStores(finding, *contents.memory);
   finding.sites = {{"launched", suspect.site}, {kCreated, contents.memory->created}};
   journal::Raise(std::move(finding));
 }
@@ -96,7 +106,7 @@ void Judge(Inspection& inspection) {
   std::vector<Damage> damage;
   for (const Side side : kSides) {
     const auto band = [&](std::span<const uint8_t> both) {
-      return both.subspan(side == Side::kFront ? 0 : layout.band, layout.band);
+      return both.subspan(side == Side::kFront ? 0 : layout.Origin(), layout.Width(side));
     };
     const std::span<const uint8_t> earlier =
         damaged_before ? band(guard.known_damage->bands) : std::span<const uint8_t>();
@@ -138,16 +148,18 @@ void Judge(Inspection& inspection) {
   journal::Raise(std::move(finding));
 }
 
-void JudgeInPlace(Lock& /*lock*/, const Ref<Guard>& guard) {
+void JudgeInPlace(Lock& lock, const Ref<Guard>& guard) {
   const Layout& layout = guard->layout;
   std::vector<Damage> damage;
   for (const Side side : kSides) {
     const std::span seen(reinterpret_cast<const uint8_t*>(guard->parent->Block()->Base()) + layout.Start(side),
-                         layout.band);
+                         layout.Width(side));
     if (const auto found = layout.FindDamage(side, seen, {})) damage.push_back(*found);
   }
+  const Suspects suspects = std::exchange(guard->suspects, {});
+  Relist(lock, guard, nullptr);
   if (!damage.empty() && !std::exchange(guard->needs_repair, true))
-    journal::Raise(DescribeDamage(*guard->memory, damage, guard->Home().roaming));
+    journal::Raise(DescribeDamage(*guard->memory, damage, suspects.Empty() ? guard->Home().roaming : suspects));
 }
 
 bool IsWatched(Lock& lock, const KernelInfo& kernel) {

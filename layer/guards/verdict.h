@@ -8,7 +8,7 @@ namespace clsan {
 // written again, and has every suspect watched.
 void Judge(Inspection& inspection);
 
-// For memory that the host can read and that no check is waiting for: looks at its bands where they are.
+// For memory that the host can read and that no command is using: looks at its bands where they are.
 void JudgeInPlace(Lock& lock, const Ref<Guard>& guard);
 
 // Whether the kernel has been a suspect, and so is checked at every launch.

@@ -1,9 +1,11 @@
 #include "host/lent_ranges.h"
 
-#include <atomic>
+#include <array>
 #include <map>
 #include <mutex>
+
 #include "support/immortal.h"
+#include "support/mutexes.h"
 
 namespace clsan::host {
 namespace {
@@ -11,9 +13,16 @@ namespace {
 constexpr size_t kPage = 4096;
 constexpr size_t kMostPagesTested = 64;
 
+struct Lent {
+  uintptr_t end;
+  Ref<Loan> loan;
+};
+
+using ByStart = std::multimap<uintptr_t, Lent>;
+
 struct Ranges {
-  std::mutex mutex;
-  std::multimap<uintptr_t, Ref<Loan>> by_start;
+  ByStart by_start;
+  size_t longest = 0;
 };
 
 constinit std::array<std::atomic<uint32_t>, 1 << 14> starts_by_page{};
@@ -29,40 +38,54 @@ bool MayHoldAStart(Extent block) {
   return false;
 }
 
+std::vector<Ref<Loan>> FindLoans(Extent block, bool may_start_before) {
+  Ranges& ranges = Immortal<Ranges>();
+  std::vector<Ref<Loan>> loans;
+  for (size_t needed = 0;; loans.reserve(needed)) {
+    const std::lock_guard lock(Mutex(MutexRank::kLentRanges));
+    const auto first =
+        ranges.by_start.lower_bound(block.begin - std::min(block.begin, may_start_before ? ranges.longest : 0));
+    const auto last = ranges.by_start.lower_bound(block.end);
+    const auto reaches = [&](const ByStart::value_type& entry) { return entry.second.end > block.begin; };
+    needed = static_cast<size_t>(std::count_if(first, last, reaches));
+    if (needed > loans.capacity()) continue;
+    for (auto entry = first; entry != last; ++entry) {
+      if (reaches(*entry)) loans.push_back(entry->second.loan);
+    }
+    return loans;
+  }
+}
+
 }  // namespace
 
-void EnterRange(uintptr_t start, const Ref<Loan>& loan) {
+void EnterRange(Extent range, const Ref<Loan>& loan) {
   Ranges& ranges = Immortal<Ranges>();
-  const std::lock_guard lock(ranges.mutex);
-  ranges.by_start.emplace(start, loan);
-  ++StartsOn(start / kPage);
+  ByStart allocated_first{{range.begin, {range.end, loan}}};
+  const std::lock_guard lock(Mutex(MutexRank::kLentRanges));
+  ranges.by_start.merge(allocated_first);
+  ranges.longest = std::max(ranges.longest, range.Size());
+  ++StartsOn(range.begin / kPage);
   ++lent_ranges;
 }
 
 void RemoveRange(uintptr_t start, const Loan* loan) {
   Ranges& ranges = Immortal<Ranges>();
-  decltype(ranges.by_start)::node_type freed_last;
-  const std::lock_guard lock(ranges.mutex);
+  ByStart::node_type freed_last;
+  const std::lock_guard lock(Mutex(MutexRank::kLentRanges));
   for (auto [entry, end] = ranges.by_start.equal_range(start); entry != end; ++entry) {
-    if (entry->second.get() != loan) continue;
+    if (entry->second.loan.get() != loan) continue;
     freed_last = ranges.by_start.extract(entry);
     --StartsOn(start / kPage);
-    --lent_ranges;
+    if (--lent_ranges == 0) ranges.longest = 0;
     return;
   }
 }
 
 std::vector<Ref<Loan>> LoansStartingIn(Extent block) {
-  std::vector<Ref<Loan>> loans;
-  if (!MayHoldAStart(block)) return loans;
-  Ranges& ranges = Immortal<Ranges>();
-  const std::lock_guard lock(ranges.mutex);
-  const auto first = ranges.by_start.lower_bound(block.begin);
-  const auto last = ranges.by_start.lower_bound(block.end);
-  loans.reserve(static_cast<size_t>(std::distance(first, last)));  // Growing would free.
-  for (auto entry = first; entry != last; ++entry) loans.push_back(entry->second);
-  return loans;
+  return MayHoldAStart(block) ? FindLoans(block, /*may_start_before=*/false) : std::vector<Ref<Loan>>();
 }
+
+std::vector<Ref<Loan>> LoansOverlapping(Extent pages) { return FindLoans(pages, /*may_start_before=*/true); }
 
 void ForgetRanges() {
   lent_ranges = 0;

@@ -1,5 +1,7 @@
 #include "host/loans.h"
 
+#include <sys/mman.h>
+
 #include <atomic>
 #include <list>
 #include <unordered_set>
@@ -29,7 +31,8 @@ struct Loan {
 
   host::Snapshot source{};
   StackId freed = kNoStack;
-  Ref<void> kept{};  // The memory, once the program has freed it.
+  Extent unmapped{};  // Pages that have gone back to the system.
+  Ref<void> kept{};   // The memory, once the program has freed it.
 };
 
 }  // namespace clsan
@@ -86,8 +89,12 @@ void NoteUser(Loan& loan, Submission& submission, const Launch* launch) {
     loan.kernel = launch ? launch->kernel->shared_from_this() : nullptr;
 }
 
-// An unmap or a migration that is left pending does no harm on any driver, and most programs leave one.
-bool NeedsMemory(const Access& access) { return access.TouchesContents() || access.use == Access::Use::kMaps; }
+// The driver keeps a buffer for a pending unmap or migration, and most programs leave one. Nothing keeps SVM or USM.
+bool NeedsMemory(const Access& access) {
+  using Use = Access::Use;
+  return access.TouchesContents() || access.use == Use::kMaps || access.use == Use::kDiscards ||
+         (access.memory->IsPointer() && (access.use == Use::kUnmaps || access.use == Use::kMoves));
+}
 
 void DropSnapshot(Lock& lock, Loan& loan) {
   if (!loan.source.Empty()) --State(lock).snapshots;
@@ -112,7 +119,7 @@ bool OpenClMayWrite(Lock& lock, Extent range) {
 
 void WatchSource(Lock& lock, const Submission& submission, const HostRegion& region, Loan& loan) {
   if (submission.position.gated || !State(lock).watches_uploads || Blind()) return NoteSkip(Skip::kUploadNotWatched);
-  Snapshot source = Snapshot::Take(lock, region, loan.site);
+  Snapshot source = Snapshot::Take(lock, region, loan.site, loan.memory.get());
   if (!source.Empty() &&
       (OpenClMayWrite(lock, loan.range) || FindAllocation(lock, reinterpret_cast<void*>(region.start))))
     return NoteSkip(Skip::kUploadNotWatched);
@@ -143,7 +150,7 @@ void Open(Lock& lock, const Ref<Loan>& loan) {
 void Lend(const Ref<Loan>& loan) {
   if (frees_seen == FreesSeen::kNone) return NoteSkip(Skip::kFreeNotSeen);
   if (frees_seen == FreesSeen::kNotDelete) NoteSkip(Skip::kDeleteNotSeen);
-  EnterRange(loan->range.begin, loan);
+  EnterRange(loan->range, loan);
 }
 
 }  // namespace
@@ -175,6 +182,10 @@ std::vector<Ref<Loan>> PrepareLoans(Lock& lock, Submission& submission) {
     journal::Raise(FindingFor(Kind::kFreedWhileInUse, *storage,
                               Cat(Subject(*storage), " was freed, and then used by ", User(*storage)),
                               {"freed", storage->freed}));
+    // So that the program lives to see the rest of the report.
+    if (const Extent pages = std::exchange(storage->unmapped, {}); !pages.Empty())
+      std::ignore = mmap(reinterpret_cast<void*>(pages.begin), pages.Size(), PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
   }
 
   std::vector<Ref<Loan>> loans;
@@ -268,6 +279,31 @@ bool PutOffFree(Call& call, void* block, const std::vector<Ref<Loan>>& loans, vo
     loan->kept = kept;
   }
   return kept != nullptr;
+}
+
+bool PutOffUnmap(Call& call, Extent pages, const std::vector<Ref<Loan>>& loans, int (*release)(void*, size_t)) {
+  const StackId site = call.Site();
+  Lock lock;
+  Ref<void> kept;
+  for (const Ref<Loan>& loan : loans) {
+    if (loan->ended) continue;
+    DropSnapshot(lock, *loan);
+    loan->freed = site;
+    // The pages of an idle loan go at once: a correct program may map something else there.
+    if (loan->uses.Idle(lock) || Blind()) {
+      loan->unmapped = pages;
+      continue;
+    }
+    ReportFreedEarly(*loan, site);
+    if (!kept) kept.reset(reinterpret_cast<void*>(pages.begin), [=](void* start) { release(start, pages.Size()); });
+    loan->kept = std::make_shared<std::pair<Ref<void>, Ref<void>>>(loan->kept, kept);
+  }
+  return kept != nullptr;
+}
+
+void IgnoreFreesIn(Extent mapped) {
+  if (lent_ranges == 0 || mapped.Empty()) return;
+  for (const Ref<Loan>& loan : LoansStartingIn(mapped)) RemoveRange(loan->range.begin, loan.get());
 }
 
 void SetFreesSeen(FreesSeen seen) { frees_seen = seen; }

@@ -35,6 +35,12 @@ void FreeAllocation(Lock& lock, Call& call, Memory& memory, bool call_waits);
 // when the last of them ends.
 bool PutOffFree(Call& call, void* block, const std::vector<Ref<Loan>>& loans, void (*release)(void*));
 
+// The same for pages that the program unmaps, in which these loans lie.
+bool PutOffUnmap(Call& call, Extent pages, const std::vector<Ref<Loan>>& loans, int (*release)(void*, size_t));
+
+// The program gives mapped memory back to the driver, which knows when it may free that.
+void IgnoreFreesIn(Extent mapped);
+
 enum class FreesSeen { kNone, kNotDelete, kAll };
 void SetFreesSeen(FreesSeen seen);
 

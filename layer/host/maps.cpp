@@ -20,8 +20,6 @@ Mapping::Mapping(Memory& memory, cl_map_flags flags) : Object(ObjectType::kMappi
 namespace host {
 namespace {
 
-using Maps = DeviceLimits::Maps;
-
 constexpr size_t kInnerMargin = 1024;
 
 struct Unready : std::vector<Ref<Mapping>> {};
@@ -51,8 +49,9 @@ void StartWatching(Lock& lock, Mapping& mapping) {
   }
   if (mapping.Writes() || mapping.size == 0) return;
   if (!mapping.disturbed)
-    mapping.contents = Snapshot::Take(lock, {mapping.HostRange().begin, mapping.size}, mapping.created);
-  if (!mapping.contents.IsWhole()) NoteSkip(Skip::kReadMapSampled);
+    mapping.contents =
+        Snapshot::Take(lock, {mapping.HostRange().begin, mapping.size}, mapping.created, &mapping.Target());
+  if (!mapping.contents.IsWhole()) mapping.skips.Add(Skip::kReadMapSampled);
 }
 
 void Report(Kind kind, const Mapping& mapping, Call& call, FunctionRef<std::string(Finding&)> deed) {
@@ -68,7 +67,7 @@ void Report(Kind kind, const Mapping& mapping, Call& call, FunctionRef<std::stri
 
 void JudgeMap(Lock& lock, Call& call, Mapping& mapping) {
   if (!mapping.watching && mapping.fills_bands) guards::Disarm(lock, *mapping.Target().root);
-  if (!mapping.watching || mapping.disturbed) NoteSkip(Skip::kMapEdges);
+  if (!mapping.watching || mapping.disturbed) mapping.skips.Add(Skip::kMapEdges);
   if (mapping.front.is_band || mapping.back.is_band)
     guards::SuspectHost(lock, *mapping.Target().root, /*unwatched=*/!mapping.watching || mapping.bands_disturbed);
   if (!mapping.watching) return;
@@ -132,10 +131,10 @@ Finding DescribeConflict(Submission& submission, const Access& access, const Map
 }  // namespace
 
 void PlanMargins(Lock& lock, Mapping& mapping) {
-  const Memory& memory = mapping.Target();
+  Memory& memory = mapping.Target();
   const Memory& root = *memory.root;
   const std::optional<Layout> layout = guards::LayoutOf(root);
-  const Maps maps = memory.context ? memory.context->limits.maps : Maps::kUnknown;
+  const Maps maps = memory.context ? memory.context->profile.maps : Maps::kUnknown;
   // The parent has no host-access flags, so the driver would not refuse such a map of it.
   const bool may_be_refused =
       (memory.flags & CL_MEM_HOST_NO_ACCESS) || mapping.size == 0 ||
@@ -143,18 +142,20 @@ void PlanMargins(Lock& lock, Mapping& mapping) {
       ((memory.flags & CL_MEM_HOST_WRITE_ONLY) && (mapping.flags & CL_MAP_READ)) ||
       ((mapping.flags & CL_MAP_WRITE_INVALIDATE_REGION) && mapping.flags != CL_MAP_WRITE_INVALIDATE_REGION) ||
       mapping.flags == 0 || mapping.flags > CL_MAP_WRITE_INVALIDATE_REGION;
-  if (!layout || may_be_refused || (maps != Maps::kInPlace && memory.IsView())) return NoteSkip(Skip::kMapEdges);
+  if (!layout || may_be_refused || (maps != Maps::kInPlace && memory.IsView()))
+    return mapping.skips.Add(Skip::kMapEdges);
 
   const size_t before = memory.origin + mapping.offset;
   const size_t after = root.size - before - mapping.size;
   mapping.through_parent = maps != Maps::kInPlace;
   // An unmap would write stale inner margins over the work of others.
-  mapping.by_hand =
-      maps == Maps::kCopies && before + after > 0 && !memory.IsPointer() && !(memory.flags & CL_MEM_ALLOC_HOST_PTR) &&
-      root.usage.open_maps == 1 &&
-      (FirstTime(lock, ~uint64_t{mapping.created}) || Sample(lock, CostOfCopying(mapping.size) + Budget::Duration(20)));
+  mapping.by_hand = maps == Maps::kCopies && before + after > 0 && !memory.IsPointer() &&
+                    !(memory.flags & CL_MEM_ALLOC_HOST_PTR) && root.usage.open_maps == 1 &&
+                    (FirstTime(lock, ~uint64_t{mapping.created}) ||
+                     Sample(lock, Sampled::kMapEdges, memory.SamplingTurns(), mapping.created,
+                            CostOfCopying(mapping.size) + Budget::Duration(20)));
   const auto margin = [&](Side side, size_t room) -> Mapping::Margin {
-    if (room == 0) return {layout->band, true, layout->Pattern(side)};
+    if (room == 0) return {layout->Width(side), layout->Width(side) != 0, layout->Pattern(side)};
     // A multiple of the alignment, so that the program's pointer keeps its own.
     return {maps == Maps::kInPlace || mapping.by_hand
                 ? std::min(room, std::max(kInnerMargin, memory.context->limits.alignment))
@@ -163,8 +164,8 @@ void PlanMargins(Lock& lock, Mapping& mapping) {
   mapping.front = margin(Side::kFront, before);
   mapping.back = margin(Side::kBack, after);
   mapping.fills_bands = mapping.through_parent && !mapping.by_hand && mapping.flags == CL_MAP_WRITE_INVALIDATE_REGION &&
-                        (before == 0 || after == 0);
-  if (mapping.front.size == 0 || mapping.back.size == 0) NoteSkip(Skip::kMapEdges);
+                        (mapping.front.is_band || mapping.back.is_band);
+  if (mapping.front.size == 0 || mapping.back.size == 0) mapping.skips.Add(Skip::kMapEdges);
 }
 
 void OpenMap(Lock& lock, const Ref<Mapping>& mapping) {
@@ -206,7 +207,7 @@ Ref<Mapping> CloseMap(Lock& lock, Call& call, Memory& memory, const void* pointe
   // The others may share its memory, and its pointer.
   const bool shares_pointer =
       std::any_of(open.begin(), open.end(), [&](const Ref<Mapping>& other) { return other->pointer == pointer; });
-  if (!shares_pointer) JudgeMap(lock, call, *mapping);
+  shares_pointer ? mapping->skips.Add(Skip::kMapEdges) : JudgeMap(lock, call, *mapping);
   mapping->contents = {};
   mapping->watching = false;
   return mapping;

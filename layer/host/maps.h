@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/snapshot.h"
+#include "runtime/unchecked.h"
 
 namespace clsan {
 
@@ -24,6 +25,8 @@ struct Mapping : Object {
     finding.names.emplace_back(Writes() ? "for writing" : "for reading");
   }
 
+  void Bury() override { skips.Note(); }
+
   cl_map_flags flags;
   size_t offset = 0;
   uint8_t* pointer = nullptr;  // The program's.
@@ -38,6 +41,7 @@ struct Mapping : Object {
   bool disturbed = false;        // Something else may have written the inner margins or the contents,
   bool bands_disturbed = false;  // or the bands too.
   host::Snapshot contents;
+  SkipSet skips;  // Noted when it ends.
 };
 
 namespace host {

@@ -8,7 +8,6 @@ namespace clsan::host {
 namespace {
 
 constexpr size_t kMostPieces = 256;
-constexpr size_t kMostBytes = 16 << 20;
 constexpr size_t kFreeBytes = 1 << 20;
 constexpr size_t kSamplePieces = 32;
 constexpr size_t kSampleBytes = 128;
@@ -24,19 +23,36 @@ std::vector<iovec> SamplePieces(const HostRegion& region) {
   return pieces;
 }
 
+// Some whole rows, or a part of one.
+std::vector<iovec> WindowPieces(const HostRegion& region, size_t rows, uint32_t visit) {
+  const size_t parts = (region.row_bytes - 1) / kSampleWindow + 1;
+  const size_t window = visit % (((region.AllRows() - 1) / rows + 1) * parts);
+  const size_t first_row = window / parts * rows;
+  const size_t offset = window % parts * kSampleWindow;
+  std::vector<iovec> pieces;
+  for (size_t row = first_row; row < std::min(first_row + rows, region.AllRows()); ++row)
+    pieces.push_back(
+        {reinterpret_cast<void*>(region.Row(row) + offset), std::min(region.row_bytes - offset, kSampleWindow)});
+  return pieces;
+}
+
 }  // namespace
 
-Snapshot Snapshot::Take(Lock& lock, const HostRegion& region, StackId site) {
+Snapshot Snapshot::Take(Lock& lock, const HostRegion& region, StackId site, Memory* object) {
   Snapshot snapshot;
   snapshot.start_ = region.start;
-  const size_t bytes = region.row_bytes * region.AllRows();
+  const size_t rows = std::clamp<size_t>(kSampleWindow / region.row_bytes, 1, std::min(region.AllRows(), kMostPieces));
+  const size_t bytes = std::min(rows * region.row_bytes, kSampleWindow);
+  const bool fits = bytes == region.row_bytes * region.AllRows();
   const bool first = FirstTime(lock, site);
-  snapshot.whole_ = region.AllRows() <= kMostPieces && bytes <= kMostBytes &&
-                    ((first && bytes <= kFreeBytes) || Sample(lock, CostOfCopying(bytes)));
-  if (snapshot.whole_) {
-    for (size_t row = 0; row < region.AllRows(); ++row)
-      snapshot.pieces_.push_back({reinterpret_cast<void*>(region.Row(row)), region.row_bytes});
-  } else if (first || Sample(lock, kSamplePieces * CostOfCopying(0) / 4)) {
+  const Budget::Duration cost = first && fits && bytes <= kFreeBytes ? Budget::Duration() : CostOfCopying(bytes);
+  const std::optional<uint32_t> visit =
+      first && !fits ? std::nullopt
+                     : Sample(lock, Sampled::kHostMemory, object ? object->SamplingTurns() : nullptr, site, cost);
+  if (visit) {
+    snapshot.whole_ = fits;
+    snapshot.pieces_ = WindowPieces(region, rows, *visit);
+  } else if (first || HasTimeFor(lock, kSamplePieces * CostOfCopying(0) / 4)) {
     snapshot.pieces_ = SamplePieces(region);
   }
   if (!snapshot.Read(snapshot.bytes_)) return {};

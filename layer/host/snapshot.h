@@ -8,8 +8,9 @@ namespace clsan::host {
 // A copy of the program's memory, or of a sample of it, to compare with later.
 class Snapshot {
  public:
-  // All of it if `site` is new or there is time; else a few pieces, if there is time for those.
-  static Snapshot Take(Lock& lock, const HostRegion& region, StackId site);
+  // All of it, or its next window, if `site` is new or there is time; else a few pieces, if there is time for those.
+  // `object` is what it is uploaded to or mapped from, or null.
+  static Snapshot Take(Lock& lock, const HostRegion& region, StackId site, Memory* object);
 
   bool Empty() const { return bytes_.empty(); }
   bool IsWhole() const { return whole_; }

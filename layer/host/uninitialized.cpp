@@ -16,9 +16,9 @@ bool IsRead(const Submission& submission, const Access& access) {
   const Parameter* parameter = access.Declared();
   // The flag alone proves nothing: programs pass read-only buffers that the kernel ignores, or writes all the same.
   const bool is_input =
-      parameter && parameter->may_be_read &&
+      parameter && access.use != Access::Use::kGuessed &&
       (parameter->points_to_const || ((access.memory->flags & CL_MEM_READ_ONLY) && !parameter->is_assigned_through));
-  if (!is_input || access.memory->size <= kLargestDummy) return false;
+  if (!is_input || access.memory->size <= kLargestDummy || !access.launch->kernel->Reads(access.argument)) return false;
   return std::none_of(submission.accesses.begin(), submission.accesses.end(), [&](const Access& other) {
     return &other != &access && other.memory->root == access.memory->root && other.MayWrite();
   });

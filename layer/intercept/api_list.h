@@ -142,7 +142,7 @@
   X(clGetKernelSubGroupInfoKHR, 8, Forward)                          \
   X(clCloneKernel, 2, CloneKernel)                                   \
   X(clCreateProgramWithIL, 4, CreateProgram)                         \
-  X(clEnqueueSVMMigrateMem, 8, Enqueue)                              \
+  X(clEnqueueSVMMigrateMem, 8, MigratePointers)                      \
   X(clGetDeviceAndHostTimer, 3, Forward)                             \
   X(clGetHostTimer, 2, Forward)                                      \
   X(clGetKernelSubGroupInfo, 8, Forward)                             \

@@ -13,6 +13,8 @@
 namespace clsan {
 namespace {
 
+constexpr cl_kernel_exec_info kSvmIndirectAccessKhr = 0x11BB;
+
 bool CanBeArgument(const Object& object) {
   const HandleType type = HandleTypeOf(object.type);
   return type == HandleType::kMemory || type == HandleType::kSampler || type == HandleType::kQueue;
@@ -22,12 +24,73 @@ bool IsBuffer(const Object& object) {
   return object.type == ObjectType::kBuffer || object.type == ObjectType::kSubBuffer;
 }
 
+using Takes = Argument::Takes;
+
+Takes AskArgumentInfo(const Kernel& kernel, cl_uint index) {
+  if (!kernel.context || !kernel.context->limits.has_argument_info) return Takes::kUnsure;
+  const auto info = [&](cl_kernel handle, auto... rest) { return Driver().clGetKernelArgInfo(handle, index, rest...); };
+  const auto space = Query<cl_uint>(info, kernel.Get(), CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+  if (space == 0) return Takes::kUnsure;
+  if (space != CL_KERNEL_ARG_ADDRESS_GLOBAL && space != CL_KERNEL_ARG_ADDRESS_CONSTANT) return Takes::kOther;
+  // Images and pipes have an access qualifier.
+  const bool plain = Query<cl_uint>(info, kernel.Get(), CL_KERNEL_ARG_ACCESS_QUALIFIER) == CL_KERNEL_ARG_ACCESS_NONE;
+  return plain ? Takes::kBuffer : Takes::kOther;
+}
+
+// A scalar can equal a buffer's handle. The source tells them apart; or else that only a buffer may be set to null; or
+// else the argument info, which is seldom there.
+Takes FindWhatItTakes(const Kernel& kernel, cl_uint index, FunctionRef<cl_int()> set_to_null) {
+  if (const Parameter* parameter = kernel.info->FindParameter(index)) {
+    if (parameter->is_pointer) return Takes::kBuffer;
+    if (parameter->takes_object || parameter->is_number) return Takes::kOther;
+  }
+  if (Context* context = kernel.context; context && context->profile.null_probe) {
+    if (set_to_null() == CL_SUCCESS) {
+      context->takes_null_buffers = true;
+      return Takes::kBuffer;
+    }
+    if (context->takes_null_buffers) return Takes::kOther;
+  }
+  return AskArgumentInfo(kernel, index);
+}
+
 // Nothing harmless tells an image or a sampler from a scalar that equals its handle, so the source is asked.
 bool IsReallyDeadArgument(const Kernel& kernel, uint32_t index, const Object& object) {
-  if (!object.Dead() || object.may_linger || GaveUp()) return false;
-  if (IsBuffer(object) || !CanBeArgument(object)) return true;
+  if (!object.Dead() || GaveUp()) return false;
   const Parameter* parameter = kernel.info->FindParameter(index);
+  const Lock lock;
+  if (object.may_linger) return false;
+  if (IsBuffer(object)) return kernel.arguments[index].takes == Takes::kBuffer;
+  if (!CanBeArgument(object)) return true;
   return parameter ? parameter->takes_object : object.address_reserved;
+}
+
+// What a pointer-sized value stands for, or null.
+Ref<Object> FindArgumentObject(Kernel& kernel, cl_uint index, const void* value, FunctionRef<cl_int()> set_to_null) {
+  Argument& argument = kernel.arguments[index];
+  void* candidate = nullptr;
+  std::memcpy(&candidate, value, sizeof candidate);
+  Ref<Object> object = ledger::FindRecent(candidate);
+  if (!object) {
+    Lock lock;
+    object = ledger::Find(lock, candidate);
+  }
+  if (!object || !CanBeArgument(*object)) return nullptr;
+  if (IsBuffer(*object) && argument.takes == Takes::kNotAsked)
+    argument.takes = FindWhatItTakes(kernel, index, set_to_null);
+  if (IsBuffer(*object) && argument.takes == Takes::kOther) return nullptr;
+  return object->Dead() && !IsReallyDeadArgument(kernel, index, *object) ? nullptr : object;
+}
+
+// `memory` is null for an address in memory that clsan does not know.
+void RecordAddress(Kernel& kernel, cl_uint index, Memory* memory, const void* address, auto replay) {
+  if (kernel.twins) kernel.twins->settings.arguments[index] = {std::move(replay), 0, address, address == nullptr};
+  if (address && !memory) {
+    Lock lock;
+    host::StopWatchingUploads(lock);
+  }
+  kernel.arguments[index].object = memory ? memory->shared_from_this() : nullptr;
+  kernel.arguments[index].digest = memory ? Mix(memory->size, OffsetIn(*memory, address)) : 0;
 }
 
 // For a call that ends with a size and a value.
@@ -68,13 +131,15 @@ bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, std::pmr::v
     const Argument& argument = kernel.arguments[index];
     launch.arguments_digest = Mix(launch.arguments_digest, argument.digest);
     if (!argument.object) continue;
-    if (IsReallyDeadArgument(kernel, index, *argument.object)) {
+    const bool guessed = ArgumentsUnseen() || (argument.takes == Takes::kUnsure && IsBuffer(*argument.object));
+    if (!guessed && IsReallyDeadArgument(kernel, index, *argument.object)) {
       Lock lock;
       ReportDeadArgument(lock, *argument.object, *kernel.info, index, call.Site());
       return false;
     }
     Memory* memory = As<Memory>(argument.object.get());
-    if (memory && !memory->Dead()) AddAccess(*memory, launch, index, Access::Use::kUnknown, accesses);
+    if (memory && !memory->Dead())
+      AddAccess(*memory, launch, index, guessed ? Access::Use::kGuessed : Access::Use::kUnknown, accesses);
   }
   if (kernel.indirect_access || !kernel.indirect.empty()) AddIndirect(call, kernel, launch, accesses);
   return true;
@@ -87,33 +152,14 @@ cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint 
   if (!kernel || index >= kernel->arguments.size()) return call.Forward();
   // A kernel's arguments are set by one thread at a time, and not while it is being launched.
   Argument& argument = kernel->arguments[index];
-  Object* object = nullptr;
-  if (value && size == sizeof(void*) && argument.takes != Argument::Takes::kOther) {
-    void* candidate = nullptr;
-    std::memcpy(&candidate, value, size);
-    object = ledger::FindRecent(candidate);
-    if (!object) {
-      Lock lock;
-      object = ledger::Find(lock, candidate).get();
-    }
-    if (object && (!CanBeArgument(*object) || (object->Dead() && !IsReallyDeadArgument(*kernel, index, *object))))
-      object = nullptr;
-  }
-
-  // A scalar can equal a handle, and argument info is seldom there to ask. But only a buffer may be set to null.
-  if (object && IsBuffer(*object)) {
-    if (argument.takes == Argument::Takes::kUnknown) {
-      const bool takes_null = call.Next()(handle, index, size, nullptr) == CL_SUCCESS;
-      argument.takes = takes_null ? Argument::Takes::kBuffer : Argument::Takes::kOther;
-    }
-    if (argument.takes != Argument::Takes::kBuffer) object = nullptr;
-  }
+  Ref<Object> object;
+  if (value && size == sizeof(void*) && argument.takes != Takes::kOther)
+    object = FindArgumentObject(*kernel, index, value, [&] { return call.Next()(handle, index, size, nullptr); });
   if (object && object->Dead()) {
     Lock lock;
     call.Resolve(lock, object->handle, HandleTypeOf(object->type), Call::Role::kUsed);
     if (call.Refusal() != CL_SUCCESS) {
-      argument.object =
-          object->shared_from_this();  // The probe may have left null there, so a launch must be refused too.
+      argument.object = object;  // A launch must not go ahead with what was there before.
       return call.Refusal();
     }
     object = nullptr;
@@ -127,9 +173,9 @@ cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint 
                                                          static_cast<const char*>(value) + size, std::logical_not()));
     kernel->twins->settings.arguments[index] = {Replayed(call.Next(), index, size, value), size, nullptr, is_null};
   }
-  const Memory* memory = As<Memory>(object);
+  const Memory* memory = As<Memory>(object.get());
   argument.digest = memory ? Mix(memory->size, memory->flags) : value ? HashBytes(value, size) : size;
-  if (argument.object.get() != object) argument.object = object ? object->shared_from_this() : nullptr;
+  argument.object = std::move(object);
   return error;
 }
 
@@ -141,17 +187,18 @@ cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel
   if (call.Refusal() != CL_SUCCESS) return CL_INVALID_ARG_VALUE;
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS || !kernel || index >= kernel->arguments.size()) return error;
-  Argument& argument = kernel->arguments[index];
-  if (kernel->twins) {
-    kernel->twins->settings.arguments[index] = {
-        [=, next = call.Next()](cl_kernel twin) { return next(twin, index, pointer); }, 0, pointer, pointer == nullptr};
-  }
-  if (pointer && !memory) {
-    Lock lock;
-    host::StopWatchingUploads(lock);
-  }
-  argument.object = memory ? memory->shared_from_this() : nullptr;
-  argument.digest = memory ? Mix(memory->size, OffsetIn(*memory, pointer)) : 0;
+  RecordAddress(*kernel, index, memory, pointer,
+                [=, next = call.Next()](cl_kernel twin) { return next(twin, index, pointer); });
+  return error;
+}
+
+cl_int SetKernelArgAddress(Invocation<cl_int(cl_kernel, cl_uint, cl_ulong)>& call, cl_kernel handle, cl_uint index,
+                           cl_ulong address) {
+  Kernel* kernel = call.Find<Kernel>(handle);
+  const cl_int error = call.Forward();
+  if (error != CL_SUCCESS || !kernel || index >= kernel->arguments.size()) return error;
+  RecordAddress(*kernel, index, nullptr, reinterpret_cast<const void*>(address),
+                [=, next = call.Next()](cl_kernel twin) { return next(twin, index, address); });
   return error;
 }
 
@@ -171,9 +218,10 @@ cl_int SetKernelExecInfo(CLSAN_CALL(clSetKernelExecInfo)& call, cl_kernel handle
   if (kernel->twins) kernel->twins->settings.exec_info[name] = Replayed(call.Next(), name, size, value);
   if (lists_pointers) kernel->indirect = std::move(listed);
 
-  constexpr cl_kernel_exec_info kOpenings[] = {
-      CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL,
-      CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL};
+  constexpr cl_kernel_exec_info kOpenings[] = {CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM,
+                                               CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL,
+                                               CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
+                                               CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, kSvmIndirectAccessKhr};
   for (uint32_t bit = 0; bit < std::size(kOpenings); ++bit) {
     if (name != kOpenings[bit] || !value || size < sizeof(cl_bool)) continue;
     kernel->indirect_access &= ~(1U << bit);

@@ -16,6 +16,8 @@ namespace handlers {
 cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint index, size_t size, const void* value);
 cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel handle, cl_uint index,
                            const void* pointer);
+cl_int SetKernelArgAddress(Invocation<cl_int(cl_kernel, cl_uint, cl_ulong)>& call, cl_kernel handle, cl_uint index,
+                           cl_ulong address);
 cl_int SetKernelExecInfo(CLSAN_CALL(clSetKernelExecInfo)& call, cl_kernel handle, cl_kernel_exec_info name, size_t size,
                          const void* value);
 

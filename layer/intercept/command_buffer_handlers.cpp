@@ -74,7 +74,7 @@ cl_int Replay(ReplayCall& call, cl_uint count, cl_command_queue* queues, cl_comm
     for (const Access& access : commands->accesses) {
       if (!access.memory->Dead()) {
         command.accesses.push_back(access);
-      } else if (access.argument != kIndirect && !GaveUp()) {
+      } else if (access.argument != kIndirect && access.use != Access::Use::kGuessed && !GaveUp()) {
         access.launch ? ReportDeadArgument(lock, *access.memory, *access.launch->kernel, access.argument, call.Site())
                       : ReportUseAfterRelease(lock, *access.memory, call.Name(), call.Site());
         return CL_INVALID_OPERATION;

@@ -4,10 +4,14 @@
 
 #include <list>
 #include "guards/padding.h"
+#include "host/bounds.h"
 #include "host/loans.h"
 #include "intercept/argument_handlers.h"
+#include "intercept/pointer_handlers.h"
 #include "intercept/process.h"
+#include "intercept/transfer.h"
 #include "kernel_checks/twin_kernel.h"
+#include "objects/allocations.h"
 #include "objects/ledger.h"
 
 namespace clsan {
@@ -17,7 +21,14 @@ template <class Typed>
 cl_int LaunchKernel(Typed& call, cl_kernel handle, const Range& range) {
   Command command(call);
   const Kernel* kernel = call.template Find<Kernel>(handle);
-  if (!kernel) return command.Submit(call);
+  if (!kernel) {
+    const cl_int error = command.Submit(call);
+    if (error != CL_SUCCESS) return error;
+    NoteSkip(Skip::kUnknownKernel);
+    Lock lock;
+    ++ledger::RunTotals(lock).launches;
+    return error;
+  }
   ScheduleLastCheck();
   Launch launch{.kernel = kernel->info.get(), .range = range, .handle = handle};
   command.launch = &launch;
@@ -33,6 +44,14 @@ cl_int LaunchKernel(Typed& call, cl_kernel handle, const Range& range) {
   });
   if (error == CL_SUCCESS) twin.Accepted(command.ticket);
   return error;
+}
+
+// A driver may discard the whole padded allocation, bands and all. Contents that are kept are a fine kind of undefined.
+void KeepContents(const Call& call, cl_mem_migration_flags& flags) {
+  for (const Ref<Object>& object : call.Objects()) {
+    const Memory* memory = As<Memory>(object.get());
+    if (memory && memory->root->guard) flags &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
+  }
 }
 
 // Put in front of a native kernel's arguments. Native kernels are specified only for whole buffers, so clsan passes the
@@ -77,15 +96,33 @@ namespace handlers {
 
 cl_int Migrate(CLSAN_CALL(clEnqueueMigrateMemObjects)& call, cl_command_queue, cl_uint, const cl_mem*,
                cl_mem_migration_flags, cl_uint, const cl_event*, cl_event*) {
-  // A driver may discard the whole parent, bands and all. Contents that are kept are a fine kind of undefined.
-  for (const Ref<Object>& object : call.Objects()) {
-    const Memory* memory = As<Memory>(object.get());
-    if (memory && memory->root->guard)
-      std::get<3>(call.arguments) &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
-  }
+  KeepContents(call, std::get<3>(call.arguments));
   Command command(call);
   command.UseNamedMemory(Access::Use::kMoves);
   return command.Submit(call);
+}
+
+cl_int MigratePointers(CLSAN_CALL(clEnqueueSVMMigrateMem)& call, cl_command_queue, cl_uint count, const void** pointers,
+                       const size_t* sizes, cl_mem_migration_flags, cl_uint, const cl_event*, cl_event*) {
+  Command command(call);
+  for (cl_uint i = 0; pointers && i < count; ++i) {
+    Memory* memory = ResolvePointer(call, pointers[i]);
+    const size_t size = sizes ? sizes[i] : 0;
+    if (call.Refusal() != CL_SUCCESS || (memory && !host::Fits(call, memory, OffsetIn(*memory, pointers[i]), size)))
+      return CL_INVALID_VALUE;
+    if (memory) command.accesses.push_back(Access::Of(*memory, Access::Use::kMoves));
+  }
+  KeepContents(call, std::get<4>(call.arguments));
+  return command.Submit(call);
+}
+
+cl_int MigratePointer(
+    Invocation<cl_int(cl_command_queue, const void*, size_t, cl_bitfield, cl_uint, const cl_event*, cl_event*)>& call,
+    cl_command_queue, const void* pointer, size_t size, cl_bitfield, cl_uint, const cl_event*, cl_event*) {
+  Transfer transfer(call);
+  transfer.Pointer(Access::Use::kMoves, pointer, size);
+  KeepContents(call, std::get<3>(call.arguments));
+  return transfer.Submit(call);
 }
 
 cl_int LaunchRange(CLSAN_CALL(clEnqueueNDRangeKernel)& call, cl_command_queue, cl_kernel kernel, cl_uint dimensions,
@@ -124,7 +161,8 @@ cl_int LaunchNative(CLSAN_CALL(clEnqueueNativeKernel)& call, cl_command_queue, N
     if (size < sizeof(void*) || shift.place > size - sizeof(void*)) return Enqueue(call);
     if (const Memory* memory = call.Find<Memory>(buffers[i]);
         memory && memory->root->guard && memory->type != ObjectType::kImage) {
-      cl_mem alias = memory->context->limits.refuses_images_over_sub_buffers ? guards::CreateAlias(*memory) : nullptr;
+      cl_mem alias =
+          memory->context->profile.images_over_sub_buffers == Images::kAlias ? guards::CreateAlias(*memory) : nullptr;
       parents[i] = alias ? aliases.emplace_back(alias).Get() : guards::HiddenParent(*memory->root);
       shift.bytes = alias ? 0 : guards::OriginInHiddenParent(*memory);
       std::memcpy(arguments + shift.place, &parents[i], sizeof(void*));

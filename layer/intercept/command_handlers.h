@@ -58,6 +58,11 @@ cl_int Barrier(auto& call, auto... /*arguments*/) {
 cl_int Migrate(CLSAN_CALL(clEnqueueMigrateMemObjects)& call, cl_command_queue, cl_uint, const cl_mem*,
                cl_mem_migration_flags, cl_uint, const cl_event*, cl_event*);
 
+cl_int MigratePointers(CLSAN_CALL(clEnqueueSVMMigrateMem)& call, cl_command_queue, cl_uint count, const void** pointers,
+                       const size_t* sizes, cl_mem_migration_flags, cl_uint, const cl_event*, cl_event*);
+cl_int MigratePointer(
+    Invocation<cl_int(cl_command_queue, const void*, size_t, cl_bitfield, cl_uint, const cl_event*, cl_event*)>& call,
+    cl_command_queue, const void* pointer, size_t size, cl_bitfield, cl_uint, const cl_event*, cl_event*);
 cl_int LaunchRange(CLSAN_CALL(clEnqueueNDRangeKernel)& call, cl_command_queue, cl_kernel kernel, cl_uint dimensions,
                    const size_t* offset, const size_t* global, const size_t* local, cl_uint, const cl_event*,
                    cl_event*);

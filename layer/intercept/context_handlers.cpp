@@ -25,8 +25,13 @@ Ref<Context> DescribeContext(cl_context handle) {
   auto context = std::make_shared<Context>();
   const auto devices = QueryList<cl_device_id>(Driver().clGetContextInfo, handle, CL_CONTEXT_DEVICES);
   context->limits = DeviceLimits::Of(devices);
-  for (cl_device_id device : devices)
-    journal::Note(DeviceRecord{QueryText(Driver().clGetDeviceInfo, device, CL_DEVICE_NAME)});
+  for (cl_device_id device : devices) {
+    const DriverProfile profile = ProfileOf(device);
+    if (device == devices.front()) context->profile = profile;
+    context->profile.Merge(profile);
+    journal::Note(
+        DeviceRecord{QueryText(Driver().clGetDeviceInfo, device, CL_DEVICE_NAME), profile.family, profile.Describe()});
+  }
   return context;
 }
 
@@ -47,8 +52,10 @@ void TrackQueue(Call& call, cl_command_queue handle, cl_device_id device) {
   TrackCreated(call, queue, handle);
   if (!queue->context) return;
   const Lock lock;
-  std::erase_if(queue->context->queues,
-                [](const std::weak_ptr<Queue>& known) { return known.expired() || known.lock()->Dead(); });
+  std::erase_if(queue->context->queues, [](const std::weak_ptr<Queue>& known) {
+    const Ref<Queue> one = known.lock();
+    return !one || one->Dead();
+  });
   queue->context->queues.push_back(queue);
 }
 

@@ -64,7 +64,11 @@
   X(clEnqueueMemFillINTEL, FillPointer, decltype(::clEnqueueSVMMemFill)) \
   X(clEnqueueMemsetINTEL, SetPointer, cl_int(cl_command_queue, void*, cl_int, size_t, CLSAN_EVENTS)) \
   X(clEnqueueMemAdviseINTEL, Advise, cl_int(cl_command_queue, const void*, size_t, cl_uint, CLSAN_EVENTS)) \
-  X(clEnqueueMigrateMemINTEL, Advise, cl_int(cl_command_queue, const void*, size_t, cl_bitfield, CLSAN_EVENTS)) \
+  X(clEnqueueMigrateMemINTEL, MigratePointer, cl_int(cl_command_queue, const void*, size_t, cl_bitfield, CLSAN_EVENTS)) \
+  X(clSVMAllocWithPropertiesKHR, AllocateSvmOfType, void*(cl_context, const cl_ulong*, cl_uint, size_t, cl_int*)) \
+  X(clSVMFreeWithPropertiesKHR, FreeSvmWithProperties, cl_int(cl_context, const cl_ulong*, cl_bitfield, void*)) \
+  X(clGetSVMPointerInfoKHR, GetAllocationInfo, cl_int(cl_context, cl_device_id, const void*, cl_uint, CLSAN_ANSWER)) \
+  X(clSetKernelArgDevicePointerEXT, SetKernelArgAddress, cl_int(cl_kernel, cl_uint, cl_ulong)) \
   X(clCreateCommandBufferKHR, CreateCommandBuffer, \
     cl_command_buffer_khr(cl_uint, const cl_command_queue*, const cl_ulong*, cl_int*)) \
   X(clRemapCommandBufferKHR, RemapCommandBuffer, \

@@ -4,7 +4,7 @@
 #include "intercept/entries.h"
 #include "intercept/extension_list.h"
 #include "intercept/intercept.h"
-#include "runtime/journal.h"
+#include "intercept/unknown_functions.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -120,10 +120,7 @@ void* WrapExtension(cl_platform_id platform, const char* name, void* address) {
       function.starts_with("clGetICD"))
     return address;
   if (void* wrapper = FindWrapper(platform, function, address)) return wrapper;
-  journal::Note(
-      Unchecked{Cat("calls to ", function), "clsan does not know this extension function, and passes it through", 1});
-  if (!function.starts_with("clGet")) GoBlind();
-  return address;
+  return WatchUnknownFunction(function, address);
 }
 
 }  // namespace clsan

@@ -1,15 +1,20 @@
-// The free that a preloaded libclsan.so puts in front of the allocator's. It is on the path of every free in the
-// process.
+// The free, realloc and munmap that a preloaded libclsan.so puts in front of the real ones. They are on the path of
+// every such call in the process.
 
 #include "intercept/heap_adapter.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cerrno>
+#include <cstring>
 
 #include "host/lent_ranges.h"
 #include "host/loans.h"
 #include "intercept/loader.h"
 #include "runtime/unchecked.h"
+#include "support/mutexes.h"
+#include "support/next_function.h"
 
 namespace clsan {
 namespace {
@@ -28,21 +33,65 @@ void RealFree(void* block) {
   if (next) next(block);
 }
 
-[[gnu::noinline]] bool PutOff(void* block) {
-  const auto start = reinterpret_cast<uintptr_t>(block);
+constinit NextFunction<void*(void*, size_t)> next_realloc("realloc");
+constinit NextFunction<int(void*, size_t)> next_munmap("munmap");
+
+[[gnu::always_inline]] inline bool AnyLoans() { return host::lent_ranges.load(std::memory_order_relaxed) != 0; }
+
+// Runs a check that returns whether it has dealt with the call.
+bool DealsWith(auto check) {
+  if (HoldsAnyMutex()) return false;
   const int error = errno;
   try {
-    const std::vector<Ref<Loan>> loans =
-        host::LoansStartingIn({start, start + std::max<size_t>(usable_size ? usable_size(block) : 0, 1)});
-    if (loans.empty() || Lock::HeldByThisThread()) return false;
-    Call call("free");
-    const bool put_off = host::PutOffFree(call, block, loans, RealFree);
+    const bool dealt_with = check();
     errno = error;
-    return put_off;
+    return dealt_with;
   } catch (const std::exception&) {
     GiveUp();
     return true;  // It may have been freed already.
   }
+}
+
+std::vector<Ref<Loan>> LoansIn(void* block) {
+  const auto start = reinterpret_cast<uintptr_t>(block);
+  return host::LoansStartingIn({start, start + std::max<size_t>(usable_size ? usable_size(block) : 0, 1)});
+}
+
+bool PutOff(const char* function, void* block, const std::vector<Ref<Loan>>& loans) {
+  if (loans.empty()) return false;
+  Call call(function);
+  return host::PutOffFree(call, block, loans, RealFree);
+}
+
+[[gnu::noinline]] bool PutOffFree(void* block) {
+  return DealsWith([&] { return PutOff("free", block, LoansIn(block)); });
+}
+
+// A block on loan stays as it is if it has the room. Else it is copied, and the old one freed as free would.
+[[gnu::noinline]] bool Reallocate(void* block, size_t size, void*& result) {
+  return usable_size && DealsWith([&] {
+           const std::vector<Ref<Loan>> loans = LoansIn(block);
+           if (loans.empty()) return false;
+           const size_t room = usable_size(block);
+           result = size == 0 ? nullptr : size <= room ? block : next_realloc.Get()(nullptr, size);
+           if (result == block) return true;
+           if (!result && size != 0) return false;
+           if (result) std::memcpy(result, block, room);
+           if (!PutOff("realloc", block, loans)) RealFree(block);
+           return true;
+         });
+}
+
+[[gnu::noinline]] bool PutOffUnmap(void* address, size_t size) {
+  const auto start = reinterpret_cast<uintptr_t>(address);
+  const auto page = static_cast<size_t>(getpagesize());
+  const Extent pages{start, start + (size + page - 1) / page * page};
+  return start % page == 0 && !pages.Empty() && DealsWith([&] {
+           const std::vector<Ref<Loan>> loans = host::LoansOverlapping(pages);
+           if (loans.empty()) return false;
+           Call call("munmap");
+           return host::PutOffUnmap(call, pages, loans, next_munmap.Get());
+         });
 }
 
 }  // namespace
@@ -60,8 +109,24 @@ host::FreesSeen FindFreesSeen() {
 
 }  // namespace clsan
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] void free(void* block) noexcept {
-  if (block && clsan::host::lent_ranges.load(std::memory_order_relaxed) != 0 && clsan::PutOff(block)) return;
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(readability-identifier-naming): the C library names these
+extern "C" {
+
+void free(void* block) noexcept {
+  if (block && clsan::AnyLoans() && clsan::PutOffFree(block)) return;
   clsan::RealFree(block);
 }
+
+void* realloc(void* block, size_t size) noexcept {
+  if (void* result = nullptr; block && clsan::AnyLoans() && clsan::Reallocate(block, size, result)) return result;
+  return clsan::next_realloc.Get()(block, size);
+}
+
+int munmap(void* address, size_t size) noexcept {
+  if (clsan::AnyLoans() && clsan::PutOffUnmap(address, size)) return 0;
+  return clsan::next_munmap.Get()(address, size);
+}
+}
+// NOLINTEND(readability-identifier-naming)
+#pragma GCC visibility pop

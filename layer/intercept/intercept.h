@@ -15,7 +15,6 @@ struct Traits {
   consteval explicit Traits(const char* function) : name(function) {
     const std::string_view text = function;
     if (text.starts_with("clRelease")) role = Call::Role::kReleased;
-    if (text.starts_with("clSetKernelArg")) role = Call::Role::kGlancedAt;
     creates = text.starts_with("clCreate") || text.starts_with("clClone") || text.starts_with("clLink") ||
               text.starts_with("clImport") ||
               (text.find("Alloc") != std::string_view::npos && !text.starts_with("clGet"));

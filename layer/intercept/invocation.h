@@ -95,7 +95,7 @@ class Invocation<R(Args...)> : public Call {
   template <size_t I>
   void ResolveAt(std::optional<Lock>& lock, Role role) {
     [[maybe_unused]] const auto resolve = [&](const void* handle, HandleType type, Role as) {
-      if (!ResolveRecent(handle, type, as)) Resolve(lock ? *lock : lock.emplace(), handle, type, as);
+      if (!ResolveRecent(handle, type)) Resolve(lock ? *lock : lock.emplace(), handle, type, as);
     };
     const Arg<I> value = std::get<I>(arguments);
     if constexpr (Handle<Arg<I>>) {

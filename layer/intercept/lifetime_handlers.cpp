@@ -43,10 +43,7 @@ void TrackCreated(Call& call, const Ref<Object>& object, void* handle) {
   Memory* memory = As<Memory>(object.get());
   if (!memory) return;
   if (memory->type == ObjectType::kSubBuffer) ++memory->root->more.Edit().sub_buffers;
-  if (memory->type == ObjectType::kBuffer || memory->IsPointer()) {
-    ++ledger::RunTotals(lock).buffers;
-    memory->guard ? void(++ledger::RunTotals(lock).guarded_buffers) : guards::NoteUnguarded(*memory);
-  }
+  if (memory->type == ObjectType::kBuffer || memory->IsPointer()) guards::CountBuffer(lock, *memory);
   if (memory->over_alias) ++memory->root->more.Edit().aliased_images;
   if (memory->IsView()) return;
   // The host can write SVM and USM unseen.

@@ -77,6 +77,7 @@ cl_int CloseMap(Command& command, Memory& memory, void* pointer,
     bool refused = false;
     mapping = host::CloseMap(lock, command.call, memory, pointer, refused);
     if (refused) return CL_INVALID_VALUE;
+    if (mapping && !memory.root->more->host_pointer && !memory.IsPointer()) host::IgnoreFreesIn(mapping->HostRange());
   }
   command.accesses.push_back(Access::Of(memory, Use::kUnmaps));
   const cl_int error =
@@ -90,7 +91,7 @@ cl_int CloseMap(Command& command, Memory& memory, void* pointer,
   // How much an image's map covers is not known.
   host::ExpectWrites(lock, mapping->size != 0 ? mapping->HostRange() : Extent{0, SIZE_MAX}, {});
   if (command.position.gated) {  // The host may go on writing until it opens the gate.
-    NoteSkip(Skip::kMapEdges);
+    mapping->skips.Add(Skip::kMapEdges);
     guards::SuspectHost(lock, *memory.root, /*unwatched=*/true);
   }
   --memory.root->usage.open_maps;
@@ -187,6 +188,7 @@ cl_int MapPointer(CLSAN_CALL(clEnqueueSVMMap)& call, cl_command_queue queue, cl_
   if (call.Refusal() != CL_SUCCESS || !host::Fits(call, memory, offset, size)) return CL_INVALID_VALUE;
   Command command(call);
   command.blocking = blocking;
+  if (memory && memory->IsFineGrained()) command.accesses.push_back(Access::Of(*memory, Use::kMaps));
   if (!memory || memory->IsFineGrained()) return command.Submit(call);
   cl_int error = CL_SUCCESS;
   OpenMap(command, *memory, flags, {offset, offset + size},
@@ -212,6 +214,7 @@ cl_int UnmapPointer(CLSAN_CALL(clEnqueueSVMUnmap)& call, cl_command_queue queue,
   Memory* memory = ResolvePointer(call, pointer);
   if (call.Refusal() != CL_SUCCESS) return CL_INVALID_VALUE;
   Command command(call);
+  if (memory && memory->IsFineGrained()) command.accesses.push_back(Access::Of(*memory, Use::kUnmaps));
   if (!memory || memory->IsFineGrained()) return command.Submit(call);
   return CloseMap(command, *memory, pointer, [&](const Mapping* mapping, WaitList list, cl_event* event) {
     call.arguments = {queue, mapping && mapping->through_parent ? mapping->pointer - mapping->front.size : pointer,

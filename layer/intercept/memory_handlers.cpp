@@ -11,6 +11,8 @@
 namespace clsan {
 namespace {
 
+constexpr cl_mem_info kAllocationHandleIntel = 0x10050;
+
 Ref<Memory> NewMemory(ObjectType type, cl_mem_flags flags, size_t size, bool foreign) {
   auto memory = std::make_shared<Memory>(type);
   memory->flags = flags;
@@ -61,7 +63,7 @@ cl_int PlaceOverSvm(Memory& buffer) {
   buffer.over_svm = svm->type == ObjectType::kSvm && svm->context == buffer.context &&
                     reinterpret_cast<uintptr_t>(svm->handle) == buffer.more->host_pointer;
   if (buffer.over_svm && buffer.size > svm->size) return CL_INVALID_BUFFER_SIZE;
-  if (svm->guard) NoteSkip(Skip::kBufferOverSvm);
+  guards::CountAsUnderBuffer(lock, *svm);
   if (svm->more->allocation)
     buffer.more.Edit().svm_band =
         static_cast<uint32_t>(static_cast<char*>(svm->handle) - svm->more->allocation->Base());
@@ -130,8 +132,10 @@ Ref<Memory> DescribeMemory(cl_mem handle, ObjectType type, bool foreign, const R
 
 Ref<Memory> FindBacking(Call& call, const cl_image_desc* description) {
   // Programs leave the field unset for the types that cannot have one.
+  const Context* context = call.Objects().empty() ? nullptr : As<Context>(call.Objects().front().get());
   if (!description ||
-      (description->image_type != CL_MEM_OBJECT_IMAGE1D_BUFFER && description->image_type != CL_MEM_OBJECT_IMAGE2D))
+      (description->image_type != CL_MEM_OBJECT_IMAGE1D_BUFFER && description->image_type != CL_MEM_OBJECT_IMAGE2D &&
+       !(context && context->limits.any_image_over_buffer)))
     return nullptr;
   Lock lock;
   call.Resolve(lock, description->buffer, HandleType::kMemory, Call::Role::kUsed);
@@ -189,10 +193,10 @@ cl_mem CreateSubBuffer(CLSAN_CALL(clCreateSubBuffer)& call, cl_mem buffer, cl_me
   const auto* region = type == CL_BUFFER_CREATE_TYPE_REGION ? static_cast<const cl_buffer_region*>(info) : nullptr;
   const bool padded = parent && parent->guard;
   if (padded) std::get<0>(call.arguments) = guards::HiddenParent(*parent);
-  if (padded && parent->context->limits.minds_nested_sub_buffers) {
+  if (padded && parent->context->profile.ordered_release) {
     Lock lock;
     if (!parent->more->siblings) {
-      parent->more.Edit().siblings = std::make_shared<Siblings>();
+      parent->more.Edit().siblings = std::make_shared<Siblings>(parent->context->Get());
       parent->context->quarantine.Drain(lock);  // An earlier user of the same padding may linger there.
     }
   }
@@ -218,7 +222,7 @@ cl_mem CreateSubBuffer(CLSAN_CALL(clCreateSubBuffer)& call, cl_mem buffer, cl_me
 
 cl_int GetMemoryInfo(CLSAN_CALL(clGetMemObjectInfo)& call, cl_mem handle, cl_mem_info name, size_t room, void* value,
                      size_t* size) {
-  const Memory* memory = call.Find<Memory>(handle);
+  Memory* memory = call.Find<Memory>(handle);
   if (!memory) return call.Forward();
   if (name == CL_MEM_REFERENCE_COUNT && memory->context) {
     Lock lock;
@@ -227,6 +231,12 @@ cl_int GetMemoryInfo(CLSAN_CALL(clGetMemObjectInfo)& call, cl_mem handle, cl_mem
   cl_int error = call.Forward();
   if (error != CL_SUCCESS) return error;
   if (value) guards::HidePadding(*memory, name, value);
+  // Another API may write it from now on, and keep it past its release.
+  if (name == kAllocationHandleIntel && value) {
+    const Lock lock;
+    memory->root->usage.written = memory->root->InRoot();
+    memory->root->end_is_observable = true;
+  }
   if (name == CL_MEM_REFERENCE_COUNT && value) {
     const Lock lock;
     if (const Ref<Borrow> borrow = memory->rare->borrow.lock())

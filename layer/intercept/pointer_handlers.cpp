@@ -90,6 +90,10 @@ void* AllocatePointer(Call& call, cl_context context, ObjectType type, cl_mem_fl
   memory->context = call.Find<Context>(context);
   MakeRoom(memory->context, size);
   const std::string_view function = call.Name();
+  memory->moves_when_read =
+      function.starts_with("clShared") && memory->context && memory->context->profile.reads_move_shared_usm;
+  // Which of the device's types of SVM it is, and so how its bands could be reached, is not known.
+  memory->foreign = function.ends_with("WithPropertiesKHR");
   const char* copy = type == ObjectType::kUsm    ? "clEnqueueMemcpyINTEL"
                      : function.ends_with("ARM") ? "clEnqueueSVMMemcpyARM"
                                                  : nullptr;
@@ -98,7 +102,8 @@ void* AllocatePointer(Call& call, cl_context context, ObjectType type, cl_mem_fl
   if (!pointer) return nullptr;
   TrackCreated(call, memory, pointer);
   Lock lock;
-  if (!memory->more->allocation) memory->more.Edit().allocation = std::make_shared<Allocation>(lock, memory, pointer);
+  if (!memory->more->allocation)
+    memory->more.Edit().allocation = std::make_shared<Allocation>(lock, memory, pointer, /*padded=*/false);
   return pointer;
 }
 
@@ -133,10 +138,7 @@ Memory* ResolvePointer(Call& call, const void* pointer, bool may_be_host) {
   return memory && !memory->may_linger && !GaveUp() && call.Use(lock, memory) ? memory.get() : nullptr;
 }
 
-namespace handlers {
-
-cl_int GetAllocationInfo(Invocation<cl_int(cl_context, const void*, cl_uint, size_t, void*, size_t*)>& call, cl_context,
-                         const void* pointer, cl_uint name, size_t, void* value, size_t*) {
+cl_int QueryAllocation(const void*& pointer, cl_uint name, void* value, FunctionRef<cl_int()> forward) {
   Ref<Memory> memory;
   {
     Lock lock;
@@ -145,15 +147,18 @@ cl_int GetAllocationInfo(Invocation<cl_int(cl_context, const void*, cl_uint, siz
   // Programs ask in order to learn whether a pointer is USM at all, so one that is freed or past the end is no fault.
   static constexpr char kNotUsm = 0;
   if (memory && (memory->Dead() || OffsetIn(*memory, pointer) == memory->size)) {
-    std::get<1>(call.arguments) = &kNotUsm;
+    pointer = &kNotUsm;
     memory.reset();
   }
-  const cl_int error = call.Forward();
-  if (error != CL_SUCCESS || !value || !memory || memory->type != ObjectType::kUsm) return error;
-  if (name == CL_MEM_ALLOC_BASE_PTR_INTEL) *static_cast<void**>(value) = memory->handle;
-  if (name == CL_MEM_ALLOC_SIZE_INTEL) *static_cast<size_t*>(value) = memory->size;
+  const cl_int error = forward();
+  if (error != CL_SUCCESS || !value || !memory) return error;
+  // A driver may describe the other family's memory too, or answer with zeros. Both families use these two names.
+  if (name == CL_MEM_ALLOC_BASE_PTR_INTEL && *static_cast<void**>(value)) *static_cast<void**>(value) = memory->handle;
+  if (name == CL_MEM_ALLOC_SIZE_INTEL && *static_cast<size_t*>(value) != 0) *static_cast<size_t*>(value) = memory->size;
   return error;
 }
+
+namespace handlers {
 
 void* AllocateSvm(CLSAN_CALL(clSVMAlloc)& call, cl_context context, cl_svm_mem_flags flags, size_t size,
                   cl_uint alignment) {

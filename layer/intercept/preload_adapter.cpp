@@ -7,6 +7,7 @@
 #include "intercept/invocation.h"
 #include "intercept/loader.h"
 #include "runtime/settings.h"
+#include "runtime/standard_error.h"
 #include "runtime/unchecked.h"
 #include "support/text.h"
 

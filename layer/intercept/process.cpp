@@ -11,6 +11,8 @@
 #include "guards/schedule.h"
 #include "host/loans.h"
 #include "intercept/heap_adapter.h"
+#include "intercept/redirection_adapter.h"
+#include "intercept/unknown_functions.h"
 #include "kernel_checks/logbook.h"
 #include "kernel_checks/rewriter_process.h"
 #include "objects/census.h"
@@ -21,10 +23,12 @@
 #include "report/symbolizer.h"
 #include "runtime/journal.h"
 #include "runtime/settings.h"
+#include "runtime/standard_error.h"
 #include "runtime/unchecked.h"
 #include "stacks/python_stack.h"
 #include "stacks/stacks.h"
 #include "support/mutexes.h"
+#include "support/own_stack.h"
 #include "support/real_dlsym.h"
 
 namespace clsan {
@@ -33,15 +37,22 @@ namespace {
 constinit std::atomic<pid_t> checked_process = 0;
 constinit std::atomic<bool> reported = false;
 
+// A signal handler that has interrupted clsan may fork. The child is then left unchecked.
+constinit thread_local bool locked_for_fork = false;
+
 void LockAll() {
+  locked_for_fork = !HoldsAnyMutex();
+  if (!locked_for_fork) return;
   for (SpinMutex& mutex : all_mutexes) mutex.lock();
 }
 
 void UnlockAll() {
+  if (!locked_for_fork) return;
   for (SpinMutex& mutex : all_mutexes) mutex.unlock();
 }
 
 void StartInChild() {
+  if (!locked_for_fork) return;
   host::ForgetLoans();
   UnlockAll();
   checked_process = getpid();
@@ -51,8 +62,8 @@ void StartInChild() {
   ledger::DisownAll(lock);
 }
 
-// The thread holds the Lock if it calls exit from a signal handler that interrupted clsan.
-bool CanFinish() { return checked_process == getpid() && !Lock::HeldByThisThread() && !reported; }
+// The thread holds a mutex if it calls exit from a signal handler that interrupted clsan.
+bool CanFinish() { return checked_process == getpid() && !HoldsAnyMutex() && !reported; }
 
 bool OwnsAnything() {
   Lock lock;
@@ -64,7 +75,7 @@ void EndAtOnce();
 
 void PrepareForReport() {
   // Opened after the libraries' destructors have run, libdw would have its dependencies started a second time.
-  if (CanFinish() && OwnsAnything()) Symbolizer::Available();
+  if (CanFinish() && OwnsAnything()) OnOwnStack([] { Symbolizer::Available(); });
   // LeakSanitizer ends the process before our turn would come. Set this late, the callback displaces the program's own
   // for that ending alone.
   using SetCallback = void (*)(void (*)());
@@ -73,6 +84,7 @@ void PrepareForReport() {
 }
 
 bool Start() {
+  SetRedirectionsSeen(SeesRedirections());
   if (CurrentSettings().kernel_checks) kernel_checks::FindRewriter();
   if (!CanUnwind()) NoteSkip(Skip::kNoUnwinder);
   if (PythonIsUnknown()) NoteSkip(Skip::kUnknownPython);
@@ -113,6 +125,7 @@ int Report(int status) {
           findings.push_back(std::move(*stranded));
       }
       census::SampleNow(lock);
+      NoteUnknownFunctions();
       totals = ledger::RunTotals(lock);
     }
     const bool failed = journal::Close(std::move(findings), totals);

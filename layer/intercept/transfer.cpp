@@ -73,7 +73,7 @@ Transfer& Transfer::HostImage(Use use, const void* pointer, cl_mem image, const 
 
 void AvoidSubBuffer(const Memory* memory, cl_mem& handle, size_t& offset) {
   if (!memory || !memory->root->guard || memory->type == ObjectType::kImage ||
-      !memory->context->limits.mishandles_sub_buffer_copies)
+      !memory->context->profile.copies_via_parent)
     return;
   handle = guards::PaddedTarget(*memory);
   offset += guards::OriginInHiddenParent(*memory);

@@ -20,11 +20,11 @@ struct Coverage {
   std::map<std::string, Group> by_reason;
 };
 
-void Note(const KernelInfo& kernel, const char* what, const std::string& reason) {
+void Note(const KernelInfo& kernel, const char* what, const std::string& reason, const char* remedy) {
   Group& group = Immortal<Coverage>().by_reason[reason];
   if (group.first.empty()) group.first = kernel.name;
   if (group.kernels.insert(kernel.identity).second)
-    journal::Note(Unchecked{Cat(what, ", such as ", Quoted(group.first)), reason, group.kernels.size()});
+    journal::Note(Unchecked{Cat(what, ", such as ", Quoted(group.first)), reason, group.kernels.size(), remedy});
 }
 
 }  // namespace
@@ -34,12 +34,12 @@ void NoteCheckedLaunch(Lock& lock, const KernelInfo& kernel, std::span<const Ref
   if (!Immortal<Coverage>().checked.insert(kernel.identity).second) return;
   ++ledger::RunTotals(lock).checked_kernels;
   for (const Ref<const Rewritten>& unit : units) {
-    for (const std::string& gap : unit->gaps) Note(kernel, "parts of kernels", Cat("their program has ", gap));
+    for (const std::string& gap : unit->gaps) Note(kernel, "parts of kernels", Cat("their program has ", gap), "");
   }
 }
 
-void NoteUncheckedLaunch(Lock& /*lock*/, const KernelInfo& kernel, const std::string& reason) {
-  Note(kernel, "kernels without kernel checks", reason);
+void NoteUncheckedLaunch(Lock& /*lock*/, const KernelInfo& kernel, const std::string& reason, const char* remedy) {
+  Note(kernel, "kernels without kernel checks", reason, remedy);
 }
 
 }  // namespace clsan::kernel_checks

@@ -25,13 +25,22 @@ namespace {
 constexpr size_t kOpenBeforeReading = 32;
 constexpr size_t kMostSpare = 1024;
 
+// Checks whose results nobody sees are none.
+void NoteUnread(Lock& lock, const Logbook& logbook) {
+  if (ledger::Inherited(lock, *logbook.queue->context)) return;
+  NoteSkip(Skip::kLogbookUnread, logbook.launches);
+  ledger::RunTotals(lock).checked_launches -= logbook.launches;
+}
+
 struct LogbookReading : Readback {
+  void Abandon(Lock& lock) override { NoteUnread(lock, *logbook); }
+
   void Conclude(bool succeeded) override {
-    if (!succeeded) return;
+    Lock lock;
+    if (!succeeded) return Abandon(lock);
     if (words[__clsan_log_untraced] != 0) NoteSkip(Skip::kUntracedPointers, logbook->launches);
     if (words[__clsan_log_overflowed] != 0) NoteSkip(Skip::kLogbookFull);
     const bool has_faults = words[__clsan_log_slots + __clsan_slot_key] != 0;
-    Lock lock;
     if (has_faults) return ReportFaults(lock, logbook->facts, words);
     const Context& context = *logbook->queue->context;
     if (!context.Owned() || words[__clsan_log_untraced] != 0) return;
@@ -144,8 +153,7 @@ void ReadLogbooks(Queue& queue) {
   }
   cl.clFlush(queue.Get());
   Lock lock;
-  for (auto& reading : readings)
-    reading->done ? AwaitReadback(lock, std::move(reading)) : NoteSkip(Skip::kInspectionFailed);
+  for (auto& reading : readings) reading->done ? AwaitReadback(lock, std::move(reading)) : reading->Abandon(lock);
 }
 
 void ReadAllLogbooks() {
@@ -161,12 +169,12 @@ void ReadAllLogbooks() {
 }
 
 void DropSpareLogbooks(Context& context) {
-  const Lock lock;
+  Lock lock;
   if (!context.logbooks) return;
   context.logbooks->spare.clear();
   if (context.Owned() || !context.OwnedQueues().empty()) return;
-  context.logbooks->open.remove_if([](const Ref<Logbook>& logbook) {
-    if (!logbook->in_hand) NoteSkip(Skip::kLogbookUnread, logbook->launches);
+  context.logbooks->open.remove_if([&](const Ref<Logbook>& logbook) {
+    if (!logbook->in_hand) NoteUnread(lock, *logbook);
     return !logbook->in_hand;
   });
 }
@@ -182,7 +190,7 @@ void NoteUnreadLogbooks(Lock& lock) {
     if (object->context && object->context->logbooks) contexts.insert(object->context->logbooks.get());
   }
   for (const ContextLogbooks* logbooks : contexts) {
-    for (const Ref<Logbook>& logbook : logbooks->open) NoteSkip(Skip::kLogbookUnread, logbook->launches);
+    for (const Ref<Logbook>& logbook : logbooks->open) NoteUnread(lock, *logbook);
   }
 }
 

@@ -13,6 +13,7 @@
 #include <optional>
 #include <utility>
 #include "runtime/settings.h"
+#include "runtime/standard_error.h"
 #include "support/clock.h"
 #include "support/files.h"
 #include "support/immortal.h"

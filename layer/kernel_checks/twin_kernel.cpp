@@ -43,7 +43,7 @@ Region RegionOf(const Memory& memory, cl_ulong start, cl_ulong id) {
 }
 
 Region RegionOfArgument(const Kernel& kernel, const KernelSettings::Argument& argument,
-                        const BoundedParameter& parameter, LaunchFacts& facts) {
+                        const BoundedParameter& parameter, LaunchFacts& facts, SkipSet& skips) {
   const uint32_t id = __clsan_first_argument + parameter.index;
   if (parameter.is_local) {
     facts.targets.push_back({id, parameter.name, nullptr, argument.size});
@@ -54,8 +54,18 @@ Region RegionOfArgument(const Kernel& kernel, const KernelSettings::Argument& ar
     return RegionOf(*memory, memory->IsPointer() ? OffsetIn(*memory, argument.pointer) : 0, id | kIsDistance);
   }
   if (argument.is_null) return {0, 0, 0, __clsan_null_region | kIsDistance};
-  NoteSkip(Skip::kUntracedPointers);
+  skips.Add(Skip::kUnknownPointerArgument);
   return kUnlimited;
+}
+
+// Intel's GPU compiler picks it for each kernel, and the program may have sized its data by the original's.
+size_t SubGroupSize(cl_kernel kernel, const Queue& queue, const Range& range) {
+  size_t size = 0;
+  if (queue.context->limits.has_sub_group_info)
+    Driver().clGetKernelSubGroupInfo(
+        kernel, queue.device, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, range.dimensions * sizeof(size_t),
+        (range.local[0] != 0 ? range.local : range.global).data(), sizeof size, &size, nullptr);
+  return size;
 }
 
 void ListAllocations(const Kernel& kernel, LaunchFacts& facts) {
@@ -78,10 +88,20 @@ TwinLaunch::TwinLaunch(Submission& submission, const Kernel& kernel, Launch& lau
     refusal_ = "clsan did not see the program built for this device";
   } else if (!twin_->refusal.empty()) {
     refusal_ = twin_->refusal;
+    remedy_ = twin_->remedy;
+  } else if (ArgumentsUnseen()) {
+    refusal_ = "a function that clsan does not know may have set its arguments";
+  } else if (twin_->HasState() && twin_->UsesSubGroups() && !kernel.context->limits.all_cpus) {
+    // It could not go back to the original if a later kernel's sizes differed.
+    refusal_ = "its program has both sub-groups and variables of its own";
   } else if (twin_->choice == Twin::Choice::kOriginal) {
     refusal_ = "its program has variables of its own, and one of its launches could not be checked";
   } else if (!Prepare(launch)) {
     refusal_ = "the driver refused the checked copy or its extra arguments";
+  } else if (!twin_->HasState() && twin_->UsesSubGroups() &&
+             SubGroupSize(handle_->Get(), *queue, launch.range) != SubGroupSize(kernel.Get(), *queue, launch.range)) {
+    refusal_ = "the driver gave the checked copy another sub-group size, which could change its results";
+    remedy_ = "check it on a CPU driver";
   }
   launch.checks_itself = refusal_.empty();
 }
@@ -106,7 +126,8 @@ bool TwinLaunch::Prepare(const Launch& launch) {
   size_t next = logbook_index + 2;
   for (const BoundedParameter& parameter : *parameters) {
     if (parameter.index >= logbook_index ||
-        !SetArgument(handle, next++, RegionOfArgument(kernel_, settings.arguments[parameter.index], parameter, facts)))
+        !SetArgument(handle, next++,
+                     RegionOfArgument(kernel_, settings.arguments[parameter.index], parameter, facts, skips_)))
       return false;
   }
   if (AnyAllocations() &&
@@ -137,7 +158,8 @@ cl_int TwinLaunch::Enqueue(FunctionRef<cl_int(cl_kernel)> enqueue) {
 
 void TwinLaunch::Accepted(const Ticket& ticket) {
   Lock lock;
-  if (!refusal_.empty()) return NoteUncheckedLaunch(lock, *kernel_.info, refusal_);
+  if (!refusal_.empty()) return NoteUncheckedLaunch(lock, *kernel_.info, refusal_, remedy_);
+  skips_.Note();
   ticket_ = ticket;
   NoteCheckedLaunch(lock, *kernel_.info, twin_->units);
 }
@@ -151,7 +173,7 @@ TwinLaunch::~TwinLaunch() {
 cl_int RecordUnchecked(const Kernel& kernel, FunctionRef<cl_int(cl_kernel)> record) {
   {
     Lock lock;
-    NoteUncheckedLaunch(lock, *kernel.info, "it was recorded in a command buffer");
+    NoteUncheckedLaunch(lock, *kernel.info, "it was recorded in a command buffer", "enqueue it directly");
   }
   const KernelTwins& twins = *kernel.twins;
   Twin* in_use = nullptr;

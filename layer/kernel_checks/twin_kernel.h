@@ -6,6 +6,7 @@
 #include <vector>
 #include "kernel_checks/logbook.h"
 #include "kernel_checks/twin_program.h"
+#include "runtime/unchecked.h"
 #include "support/function_ref.h"
 
 namespace clsan {
@@ -56,6 +57,8 @@ class TwinLaunch {
   Ref<KernelTwins> twins_;
   Ref<Twin> twin_;
   std::string refusal_;
+  const char* remedy_ = "";
+  SkipSet skips_;
   Ref<OwnedKernel> handle_;
   Ref<Logbook> logbook_;
   Ticket ticket_;

@@ -35,6 +35,10 @@ bool Twin::HasState() const {
   return std::any_of(units.begin(), units.end(), [](const auto& unit) { return unit->has_state; });
 }
 
+bool Twin::UsesSubGroups() const {
+  return std::any_of(units.begin(), units.end(), [](const auto& unit) { return unit->uses_sub_groups; });
+}
+
 bool Twin::Choose(Choice wanted) {
   Choice made = Choice::kOpen;
   return !HasState() || choice.compare_exchange_strong(made, wanted) || made == wanted;
@@ -47,6 +51,8 @@ namespace {
 constexpr int kMostRounds = 16;
 constexpr size_t kLargestRemembered = 256 << 20;
 constexpr const char* kNoSource = "the program has no source: it was made from a binary, SPIR-V or built-in kernels";
+constexpr const char* kRebuildFromSource =
+    "if it keeps a cache of compiled kernels, delete that, so that it builds them from source under clsan";
 
 std::string BinaryKey(const unsigned char* binary, size_t size) {
   return Cat(kCachePrefix, "binary-", CLSAN_VERSION, "-", size, "-", Hex(HashBytes(binary, size)));
@@ -138,7 +144,8 @@ Ref<const ProgramTwins> BuildTwins(const Program& program, const Build& build) {
   return ForEachDevice(*program.context, program.twins, build, [&](Twin& twin, cl_device_id device) {
     Rewritten rewritten = program.source ? RewriteSource(program, device, build) : RecallSource(twin.binary_key);
     twin.refusal = rewritten.refusal;
-    if (rewritten.has_state && Blind()) twin.refusal = "a vendor's function may reach the program-scope variables";
+    if (twin.refusal == kNoSource && !twin.binary_key.empty()) twin.remedy = kRebuildFromSource;
+    if (rewritten.has_state && MayGoBlind()) twin.refusal = "a vendor's function may reach the program-scope variables";
     if (!twin.refusal.empty()) return;
     twin.units = {std::make_shared<const Rewritten>(std::move(rewritten))};
     Compile(twin, *program.context, device, build.is_unit);
@@ -152,6 +159,7 @@ Ref<const ProgramTwins> LinkTwins(Context& context, const Build& build, std::spa
       const Twin* part =
           input && input->twins && input->twins->contains(device) ? input->twins->at(device).get() : nullptr;
       twin.refusal = part && !part->refusal.empty() ? part->refusal : !part || !part->program ? kNoSource : "";
+      if (part) twin.remedy = part->remedy;
       if (!twin.refusal.empty()) return;
       handles.push_back(part->program->Get());
       twin.units.insert(twin.units.end(), part->units.begin(), part->units.end());
@@ -182,6 +190,7 @@ Ref<const ProgramTwins> NoteBinaries(std::span<const cl_device_id> devices, cons
   for (size_t i = 0; i < devices.size(); ++i) {
     const Ref<Twin>& twin = (*twins)[devices[i]] = std::make_shared<Twin>();
     twin->refusal = kNoSource;
+    twin->remedy = kRebuildFromSource;
     if (binaries[i]) twin->binary_key = BinaryKey(binaries[i], sizes[i]);
   }
   return twins;

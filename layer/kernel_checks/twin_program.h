@@ -22,10 +22,12 @@ struct Twin {
   ~Twin();
 
   bool HasState() const;
+  bool UsesSubGroups() const;
   // Returns false if it has state, and the other has been chosen.
   bool Choose(Choice wanted);
 
   std::string refusal;  // Why there is no program.
+  const char* remedy = "";
   std::vector<Ref<const Rewritten>> units;
   std::optional<OwnedProgram> program;
   Ref<Context> context;

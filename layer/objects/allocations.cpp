@@ -14,8 +14,8 @@ Allocations& State(Lock& /*lock*/) { return Immortal<Allocations>(); }
 
 }  // namespace
 
-Allocation::Allocation(Lock& lock, const Ref<Memory>& memory, void* base)
-    : key_(reinterpret_cast<uintptr_t>(memory->handle)), base_(static_cast<char*>(base)) {
+Allocation::Allocation(Lock& lock, const Ref<Memory>& memory, void* base, bool padded)
+    : key_(reinterpret_cast<uintptr_t>(memory->handle)), base_(static_cast<char*>(base)), padded_(padded) {
   State(lock)[key_] = memory;
   any = true;
 }
@@ -43,7 +43,7 @@ Ref<Memory> FindAllocation(Lock& lock, const void* pointer) {
   if (entry == State(lock).begin()) return nullptr;
   const Ref<Memory>& memory = (--entry)->second;
   // Past the end of an allocation with no band there may be ordinary host memory.
-  const bool padded = memory->more->allocation && memory->more->allocation->Base() != memory->handle;
+  const bool padded = memory->more->allocation && memory->more->allocation->Padded();
   return OffsetIn(*memory, pointer) < memory->size + (padded ? 1 : 0) ? memory : nullptr;
 }
 

@@ -10,12 +10,13 @@ namespace clsan {
 class Allocation {
  public:
   // Enters `memory`, whose handle and size are set, for FindAllocation.
-  Allocation(Lock& lock, const Ref<Memory>& memory, void* base);
+  Allocation(Lock& lock, const Ref<Memory>& memory, void* base, bool padded);
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
   ~Allocation();
 
   char* Base() const { return base_; }
+  bool Padded() const { return padded_; }
 
   // The driver will free it in its own time, after which the address may be anything.
   void LeaveToDriver(Lock& lock, const Memory& memory);
@@ -26,6 +27,7 @@ class Allocation {
  private:
   uintptr_t key_;
   char* base_;
+  bool padded_;
 };
 
 // False in a program that has never had one. Takes no lock.

@@ -13,14 +13,11 @@ StackId Call::Site() {
   return site_;
 }
 
-bool Call::ResolveRecent(const void* handle, HandleType type, Role role) {
-  Object* object = ledger::FindRecent(handle);
-  if (!object || HandleTypeOf(object->type) != type) return handle == nullptr;
-  if (role == Role::kGlancedAt) {
-    objects_.emplace_back(Ref<Object>(), object);
-  } else {
-    objects_.push_back(object->shared_from_this());
-  }
+bool Call::ResolveRecent(const void* handle, HandleType type) {
+  if (!handle) return true;
+  Ref<Object> object = ledger::FindRecent(handle);
+  if (!object || HandleTypeOf(object->type) != type) return false;
+  objects_.push_back(std::move(object));
   return true;
 }
 

@@ -25,11 +25,10 @@ class Call {
     kUsed,
     kListed,
     kReleased,
-    kGlancedAt,  // By a call that starts nothing which could release it, and that keeps no reference from Objects().
   };
 
   // The usual case of Resolve, which needs no Lock. Returns false if it must be tried after all.
-  bool ResolveRecent(const void* handle, HandleType type, Role role);
+  bool ResolveRecent(const void* handle, HandleType type);
 
   // Looks a handle up. One that is dead or of another type is reported, and the call is refused.
   void Resolve(Lock& lock, const void* handle, HandleType type, Role role);

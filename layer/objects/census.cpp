@@ -10,9 +10,6 @@
 namespace clsan::census {
 namespace {
 
-constexpr uint64_t kShortestIntervalMs = 50;
-constexpr uint64_t kLongestIntervalMs = 5000;
-
 struct SiteCounts {
   uint64_t count = 0;
   uint64_t bytes = 0;
@@ -82,9 +79,7 @@ void SampleNow(Lock& lock) {
     sample.sites.push_back({stack, site.count, site.bytes, std::exchange(site.floor, site.count)});
     site.changed = false;
   }
-  // More seldom in a long run, and with many busy sites, so that the recording stays small.
-  census.next_sample_ms = now + std::clamp(std::max<uint64_t>(sample.ms / 100, sample.sites.size() / 4),
-                                           kShortestIntervalMs, kLongestIntervalMs);
+  census.next_sample_ms = now + sample.IntervalMs();
   census.live_at_sample = census.live;
   journal::Note(std::move(sample));
 }

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include <utility>
+#include "objects/kernel_reads.h"
+#include "objects/source_tokens.h"
 #include "support/hash.h"
 #include "support/text.h"
 
@@ -13,21 +15,6 @@ namespace clsan {
 namespace {
 
 using Tokens = std::vector<std::string_view>;
-
-bool IsWordCharacter(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; }
-
-// Words and single punctuation marks, without comments. Empty at the end.
-std::string_view NextToken(std::string_view& text) {
-  for (text = Trim(text); text.starts_with("//") || text.starts_with("/*"); text = Trim(text)) {
-    const std::string_view end = text[1] == '/' ? "\n" : "*/";
-    const size_t at = text.find(end, 2);
-    text.remove_prefix(at == std::string_view::npos ? text.size() : at + end.size());
-  }
-  const auto word = static_cast<size_t>(std::find_if_not(text.begin(), text.end(), IsWordCharacter) - text.begin());
-  const std::string_view token = text.substr(0, std::max<size_t>(word, 1));
-  text.remove_prefix(token.size());
-  return token;
-}
 
 // Reads up to the closing parenthesis. Empty if the list is not plain.
 std::vector<Tokens> ReadParameters(std::string_view& text) {
@@ -51,7 +38,14 @@ std::optional<Parameter> Interpret(const Tokens& tokens) {
     return (word.starts_with("image") && word.ends_with("_t")) || word == "sampler_t" || word == "pipe" ||
            word == "queue_t";
   });
-  if (star == tokens.end()) return parameter;
+  parameter.is_read_only_object =
+      parameter.takes_object && std::none_of(tokens.begin(), tokens.end() - 1, [](std::string_view word) {
+        return word.ends_with("write_only") || word.ends_with("read_write") ||
+               std::isupper(static_cast<unsigned char>(word[0]));
+      });
+  parameter.is_pointer = star != tokens.end();
+  parameter.is_number = !parameter.is_pointer && SizeOfType(tokens[tokens.size() - 2]) != 0;
+  if (!parameter.is_pointer) return parameter;
   const std::set<std::string_view> other_qualifiers = {"global", "local"};
   std::vector<std::string> type;
   for (auto token = tokens.begin(); token != star; ++token) {
@@ -82,41 +76,23 @@ bool AssignsToElement(std::string_view text) {
   return text.starts_with('=') && !text.starts_with("==");
 }
 
-// Whether a name between these tokens can lead to a load, and is not only measured, compared or taken as a number.
-bool MayBeRead(std::string_view before_previous, std::string_view previous, std::string_view text) {
-  const std::string_view next = NextToken(text);
-  const std::string_view function = previous == "(" ? before_previous : "";
-  if (function.starts_with("get_") || function == "sizeof" || function == "vec_step" || function == "prefetch")
-    return false;
-  if (previous == "&") return before_previous != ")" && before_previous != "=";
-  if (next == "[" || next == "-" || previous == "*") return true;
-  const bool is_cast_to_number = previous == ")" && before_previous != "*";
-  return !is_cast_to_number && previous != "!" && next != "=" && next != "!" && next != "?" && next != "&" &&
-         !(function == "if" && next == ")");
-}
-
 // `text` follows the parameter list. Says nothing of a body that the preprocessor could change.
 void ReadBody(std::string_view text, std::vector<std::optional<Parameter>>& parameters) {
   if (NextToken(text) != "{") return;
-  std::set<std::string_view> named;
   std::set<std::string_view> assigned;
-  std::string_view before_previous;
   std::string_view previous;
   for (int depth = 1; depth > 0;) {
     const std::string_view token = NextToken(text);
     if (token.empty() || token == "#") return;
     depth += token == "{" ? 1 : token == "}" ? -1 : 0;
-    if (MayBeRead(before_previous, previous, text)) named.insert(token);
     // Not a member, nor a local array that hides the parameter.
     const bool stands_alone = previous.empty() || previous == "else" ||
                               (previous != "." && previous != ">" && previous != "*" && !IsWordCharacter(previous[0]));
     if (stands_alone && IsWordCharacter(token[0]) && AssignsToElement(text)) assigned.insert(token);
-    before_previous = std::exchange(previous, token);
+    previous = token;
   }
   for (std::optional<Parameter>& parameter : parameters) {
-    if (!parameter) continue;
-    parameter->may_be_read = named.contains(parameter->name);
-    parameter->is_assigned_through = assigned.contains(parameter->name);
+    if (parameter) parameter->is_assigned_through = assigned.contains(parameter->name);
   }
 }
 
@@ -131,7 +107,8 @@ std::vector<std::optional<Parameter>> ReadSignature(std::string_view text, const
     for (size_t i = 0; i < found.size(); ++i) {
       // Variants under #if disagree.
       const auto declaration = [](const Parameter& p) {
-        return std::tie(p.name, p.element_type, p.points_to_const, p.takes_object);
+        return std::tie(p.name, p.element_type, p.points_to_const, p.takes_object, p.is_pointer, p.is_number,
+                        p.is_read_only_object);
       };
       if (!found[i] || !parameters[i] || declaration(*found[i]) != declaration(*parameters[i])) parameters[i].reset();
       if (parameters[i]) parameters[i]->is_assigned_through &= found[i]->is_assigned_through;
@@ -153,6 +130,13 @@ const Parameter* KernelInfo::FindParameter(uint32_t index) const {
   if (!source || index >= argument_count) return nullptr;
   std::call_once(parameters_read, [&] { parameters = ReadSignature(*source, name, argument_count); });
   return index < parameters.size() && parameters[index] ? &*parameters[index] : nullptr;
+}
+
+bool KernelInfo::Reads(uint32_t index) const {
+  const Parameter* parameter = FindParameter(index);
+  if (!parameter) return false;
+  std::call_once(body_read, [&] { read_parameters = FindReadParameters(*source, name); });
+  return read_parameters.contains(parameter->name);
 }
 
 std::string KernelInfo::MentionArgument(uint32_t index) const {

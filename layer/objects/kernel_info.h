@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,9 @@ struct Parameter {
   bool points_to_volatile = false;
   bool takes_object = false;  // An image, sampler, pipe or queue.
 
-  bool may_be_read = true;
+  bool is_read_only_object = false;
+  bool is_pointer = false;
+  bool is_number = false;            // Behind a typedef or a macro, it is none of these three.
   bool is_assigned_through = false;  // The body has `name[...] =`, or the like.
 
   bool operator==(const Parameter&) const = default;
@@ -38,12 +41,17 @@ struct KernelInfo : std::enable_shared_from_this<KernelInfo> {
   // So this reads the signature in the source, and says nothing where the preprocessor could change it.
   const Parameter* FindParameter(uint32_t index) const;
 
+  // Whether the kernel reads through the parameter, whatever its other arguments are.
+  bool Reads(uint32_t index) const;
+
   // `argument 1 "out"`.
   std::string MentionArgument(uint32_t index) const;
 
   // Read on first use.
   mutable std::once_flag parameters_read{};
   mutable std::vector<std::optional<Parameter>> parameters{};
+  mutable std::once_flag body_read{};
+  mutable std::set<std::string_view> read_parameters{};
 };
 
 // The size of one of OpenCL C's scalar and vector types, or 0.

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include <atomic>
+#include <thread>
 #include "objects/census.h"
 #include "objects/handle_table.h"
 #include "support/hash.h"
@@ -24,13 +25,31 @@ struct Ledger {
 
 Ledger& State(Lock& /*lock*/) { return Immortal<Ledger>(); }
 
-constinit std::array<std::atomic<Object*>, 2048> recent{};
+// An object leaves its slot before it can be freed. A reader marks the slot while it takes its reference, and a writer
+// waits for that mark to go.
+constexpr uintptr_t kBeingRead = 1;
+constinit std::array<std::atomic<uintptr_t>, 2048> recent{};
 
-std::atomic<Object*>& RecentSlot(const void* handle) {
+std::atomic<uintptr_t>& RecentSlot(const void* handle) {
   return recent[Mix(0, reinterpret_cast<uintptr_t>(handle)) % recent.size()];
 }
 
+void SetRecent(const void* handle, Object* object) {
+  std::atomic<uintptr_t>& slot = RecentSlot(handle);
+  const auto wanted = reinterpret_cast<uintptr_t>(object);
+  for (uintptr_t seen = slot.load(std::memory_order_acquire); (seen & ~kBeingRead) != wanted;
+       seen = slot.load(std::memory_order_acquire)) {
+    if (!(seen & kBeingRead) && slot.compare_exchange_strong(seen, wanted)) return;
+    std::this_thread::yield();
+  }
+}
+
+void UpdateDead(Object& object) {
+  object.dead.store(object.references == 0 && object.holders == 0, std::memory_order_release);
+}
+
 void BuryIfDead(Lock& lock, Object& object, DeathHandler on_death) {
+  UpdateDead(object);
   if (!object.Dead()) return;
   Ledger& state = State(lock);
   state.tombstones.push_back(object.shared_from_this());
@@ -61,29 +80,35 @@ void Track(Lock& lock, const Ref<Object>& object) {
     if (!object->context) object->context = object->owner->context;
   }
   for (const Ref<Object>& kept : object->rare->also_keeps) Hold(lock, *kept);
+  SetRecent(object->handle, object.get());  // First, since the one that it displaces may be freed.
   state.by_handle.Put(object);
-  RecentSlot(object->handle).store(object.get(), std::memory_order_release);
   census::Enter(lock, *object);
 }
 
 const Ref<Object>& Find(Lock& lock, const void* handle) {
   const Ref<Object>& object = State(lock).by_handle.Find(handle);
-  if (object && object->Owned()) RecentSlot(handle).store(object.get(), std::memory_order_release);
+  if (object && object->Owned()) SetRecent(handle, object.get());
   return object;
 }
 
-Object* FindRecent(const void* handle) {
-  Object* object = RecentSlot(handle).load(std::memory_order_acquire);
-  return object && object->handle == handle ? object : nullptr;
+Ref<Object> FindRecent(const void* handle) {
+  std::atomic<uintptr_t>& slot = RecentSlot(handle);
+  uintptr_t seen = slot.load(std::memory_order_relaxed) & ~kBeingRead;
+  if (seen == 0 || !slot.compare_exchange_strong(seen, seen | kBeingRead, std::memory_order_acquire)) return nullptr;
+  auto* const object = reinterpret_cast<Object*>(seen);
+  Ref<Object> found = object->handle == handle ? object->shared_from_this() : nullptr;
+  slot.store(seen, std::memory_order_release);
+  return found;
 }
 
 void Forget(Lock& lock, const void* handle) {
-  RecentSlot(handle) = nullptr;
+  SetRecent(handle, nullptr);
   State(lock).by_handle.Erase(handle);
 }
 
 void Retain(Lock& lock, Object& object, StackId site) {
   if (object.references++ == 0) {
+    UpdateDead(object);
     object.rare.Edit().history.Add(object.last_released, /*retain=*/false);
     if (!Inherited(lock, object)) census::Enter(lock, object);
   }
@@ -93,7 +118,7 @@ void Retain(Lock& lock, Object& object, StackId site) {
 void Release(Lock& lock, Object& object, StackId site, DeathHandler on_death) {
   if (--object.references > 0) return object.rare.Edit().history.Add(site, /*retain=*/false);
   object.last_released = site;
-  RecentSlot(object.handle).store(nullptr, std::memory_order_relaxed);
+  SetRecent(object.handle, nullptr);
   if (!Inherited(lock, object)) census::Leave(lock, object);
   BuryIfDead(lock, object, on_death);
 }
@@ -101,6 +126,7 @@ void Release(Lock& lock, Object& object, StackId site, DeathHandler on_death) {
 void Hold(Lock& /*lock*/, Object& object) {
   // Another thread can release it between a call's validation and its end. It must not then die a second time.
   object.holders += object.Dead() ? 2 : 1;
+  UpdateDead(object);
 }
 
 void Unhold(Lock& lock, Object& object, DeathHandler on_death) {
@@ -127,6 +153,7 @@ uint64_t LastSerial(Lock& lock) { return State(lock).last_serial; }
 Totals& RunTotals(Lock& lock) { return State(lock).totals; }
 
 void DisownAll(Lock& lock) {
+  for (std::atomic<uintptr_t>& slot : recent) slot = 0;  // A thread that is gone may have marked it.
   State(lock).last_inherited = State(lock).last_serial;
   State(lock).totals = {};
   census::Reset(lock);

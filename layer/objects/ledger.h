@@ -17,9 +17,8 @@ void Track(Lock& lock, const Ref<Object>& object);
 // The object with that handle, or the latest one if it died recently. Null for a handle that clsan has not seen.
 const Ref<Object>& Find(Lock& lock, const void* handle);
 
-// Without the Lock: the same for an owned object that has been used lately, or else null. Should another thread release
-// it meanwhile, it stays in memory as a tombstone for thousands of further releases.
-Object* FindRecent(const void* handle);
+// Without the Lock: the same for an owned object that has been used lately, or else null.
+Ref<Object> FindRecent(const void* handle);
 
 // The driver has used this address for something that the ledger does not track.
 void Forget(Lock& lock, const void* handle);

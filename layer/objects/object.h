@@ -2,6 +2,7 @@
 
 #include <CL/cl_ext.h>
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -120,7 +121,8 @@ struct Object : std::enable_shared_from_this<Object> {
   virtual ~Object() = default;
 
   bool Owned() const { return references > 0; }
-  bool Dead() const { return references == 0 && holders == 0; }
+  // The one question that needs no Lock.
+  bool Dead() const { return dead.load(std::memory_order_acquire); }
 
   template <class T>
   Ref<T> Share() {
@@ -139,6 +141,7 @@ struct Object : std::enable_shared_from_this<Object> {
   // Whether the program could tell if the object lingered after its last release.
   bool end_is_observable = false;
   bool ignored = false;
+  std::atomic<bool> dead = false;
   bool may_linger = false;        // A command frees it, behind a user event.
   bool address_reserved = false;  // Dead, but in quarantine: nothing else can have its address.
   uint32_t references = 1;

@@ -138,7 +138,9 @@ void CollectReadbacks(Patience patience) {
   state.collecting = false;
 }
 
-size_t CountReadbacks(Lock& /*lock*/) { return State().readbacks.size(); }
+void AbandonReadbacks(Lock& lock) {
+  for (const auto& readback : State().readbacks) readback->Abandon(lock);
+}
 
 void ForgetReadbacks() { new (&State()) Outstanding(); }
 

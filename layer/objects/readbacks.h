@@ -15,6 +15,9 @@ struct Readback {
   // Not under the Lock. Those with one `subject` are concluded in order.
   virtual void Conclude(bool succeeded) = 0;
 
+  // The report cannot wait for it. Lists what that leaves unchecked.
+  virtual void Abandon(Lock& /*lock*/) {}
+
   const void* subject = nullptr;
   Ref<OwnedEvent> done;
   Ticket follows;
@@ -24,7 +27,7 @@ struct Readback {
 };
 
 void AwaitReadback(Lock& lock, std::unique_ptr<Readback> readback);
-size_t CountReadbacks(Lock& lock);
+void AbandonReadbacks(Lock& lock);
 
 // Whether so many results are outstanding that optional checks should stop.
 bool ReadbacksBackedUp();

@@ -27,6 +27,12 @@ void Memory::Bury() {
   kept.allocation.reset();
   kept.loan.reset();
   kept.last_unmapped.reset();
+  kept.turns.reset();
+}
+
+Turns* Memory::SamplingTurns() {
+  if (!more->turns && !Dead()) more.Edit().turns = std::make_unique<Turns>();
+  return more->turns.get();
 }
 
 void Memory::Describe(Finding& finding) const {

@@ -3,12 +3,14 @@
 #include <map>
 #include <thread>
 
+#include "driver/profile.h"
 #include "objects/device_limits.h"
 #include "objects/kernel_info.h"
 #include "objects/object.h"
 #include "objects/quarantine.h"
 #include "ordering/timeline.h"
 #include "runtime/driver.h"
+#include "runtime/sampling.h"
 
 // What the ledger keeps for each type of object. The checks hang their own state here, as types that only they define.
 namespace clsan {
@@ -36,6 +38,8 @@ struct Context : Object {
   std::vector<Ref<Queue>> OwnedQueues() const;
 
   DeviceLimits limits;
+  DriverProfile profile;
+  std::atomic<bool> takes_null_buffers = false;  // The driver has been seen to.
   uint64_t allocated_bytes = 0;
   size_t live_pointers = 0;
   uint32_t awaited_destructors = 0;  // Callbacks of memory objects that the program has released.
@@ -53,7 +57,7 @@ struct Queue : Object {
 
   cl_command_queue Get() const { return static_cast<cl_command_queue>(handle); }
   // A flush of clsan's, from any thread, would make the driver end a wait too early.
-  bool WaitsSkipFlushedCommands() const { return context && context->limits.waits_skip_flushed_commands; }
+  bool WaitsSkipFlushedCommands() const { return context && context->profile.marker_waits; }
   // Makes up for that before a clFinish.
   void AwaitFlushedCommands() const;
 
@@ -110,6 +114,8 @@ struct Memory : Object {
   bool IsLinear() const { return type != ObjectType::kImage && type != ObjectType::kPipe; }
   // The host may read and write it at any time.
   bool IsFineGrained() const { return IsPointer() && (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER); }
+  // Its place in the line for sampled checks. Needs the Lock. Null once it is dead.
+  Turns* SamplingTurns();
   Extent InRoot() const { return {origin, IsView() && size != 0 ? origin + size : IsLinear() ? size : SIZE_MAX}; }
   uint64_t OwnBytes() const override { return IsView() ? 0 : size; }
   void Describe(Finding& finding) const override;
@@ -119,7 +125,8 @@ struct Memory : Object {
   bool has_empty_properties = false;
   bool foreign = false;  // Shared with another API, or made with properties that clsan does not know.
   bool over_svm = false;
-  bool over_alias = false;  // An image that the driver knows to be over an alias of its buffer.
+  bool moves_when_read = false;  // Shared USM that any command of clsan's would take from the host.
+  bool over_alias = false;       // An image that the driver knows to be over an alias of its buffer.
   cl_mem_flags flags = 0;
   Memory* root = this;  // The object that has the storage. Reached through `owner`.
   size_t origin = 0;    // Within the root.
@@ -140,6 +147,7 @@ struct Memory : Object {
     Ref<Loan> loan;                      // Of SVM, USM and CL_MEM_USE_HOST_PTR memory.
     std::vector<Ref<Mapping>> mappings;  // Of a root, through any of its views.
     Ref<Mapping> last_unmapped;
+    std::unique_ptr<Turns> turns;
   };
   Lazy<More> more;
 };
@@ -162,7 +170,7 @@ struct Program : Object {
 struct Argument {
   Ref<Object> object;
   uint64_t digest = 0;  // Of a scalar's value, or of a memory object's size and flags.
-  enum class Takes : uint8_t { kUnknown, kBuffer, kOther } takes = Takes::kUnknown;
+  enum class Takes : uint8_t { kNotAsked, kBuffer, kOther, kUnsure } takes = Takes::kNotAsked;
 };
 
 struct Kernel : Object {

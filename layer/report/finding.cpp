@@ -128,8 +128,10 @@ std::vector<std::string> Details(const Finding& finding) {
     lines = {Cat("at ", access.file, ":", access.line, ":", access.column, " in ", access.function),
              Cat("| ", access.text)};
     lines.push_back(Cat("the access is ", access.expression));
+    lines.push_back(Cat("first by work-item (", Join(ids, ", "), "); ", Counted(access.hits, "hit")));
+    const bool reads = finding.kind == Kind::kOutOfBoundsRead || finding.kind == Kind::kReadFromWriteOnly;
     lines.push_back(
-        Cat("first by work-item (", Join(ids, ", "), "); ", Counted(access.hits, "hit"), ", made harmless"));
+        Cat(reads ? "clsan made each of these loads give zero" : "clsan dropped each of these stores", kMayDiffer));
   }
   lines.insert(lines.end(), finding.details.begin(), finding.details.end());
   return lines;

@@ -166,6 +166,8 @@ void ForEachStack(AnyFinding& finding, Visit visit) {
 std::string Identity(const Finding& finding);
 
 std::string Headline(const Finding& finding);
+inline constexpr const char* kMayDiffer = ", so the results may differ from those of a run without it";
+
 // The lines under the headline.
 std::vector<std::string> Details(const Finding& finding);
 

@@ -9,6 +9,12 @@ namespace clsan {
 // stretch of time: work that frees what it makes has a flat floor, however high its peaks.
 class GrowthDetector {
  public:
+  struct Moment {
+    uint64_t ms = 0;
+    uint64_t busy_ms = 0;  // Without the stalls in which the program made no call. They neither prove nor end a rise.
+    uint64_t waits = 0;
+  };
+
   struct Growth {
     uint64_t objects;
     uint64_t ms;
@@ -16,15 +22,13 @@ class GrowthDetector {
   };
 
   // `floor` is the fewest alive since the last call, and `count` the number now.
-  void Observe(uint64_t ms, uint64_t waits, uint64_t floor, uint64_t count);
+  void Observe(const Moment& now, uint64_t floor, uint64_t count);
 
   // A table that was built once, or a pool that has levelled off, stopped rising well before the program's last wait.
-  std::optional<Growth> Verdict(uint64_t last_wait_ms, uint64_t waits) const;
+  std::optional<Growth> Verdict(uint64_t last_wait_busy_ms, uint64_t waits) const;
 
  private:
-  struct Point {
-    uint64_t ms = 0;
-    uint64_t waits = 0;
+  struct Point : Moment {
     uint64_t floor = 0;
   };
 

@@ -7,8 +7,8 @@
 
 namespace clsan {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeaderRecord, tool_version, process)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceRecord, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeaderRecord, tool_version, process, kernel_checks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceRecord, name, family, profile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackRecord, id, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingRecord, id, finding)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EndRecord, totals)
@@ -57,12 +57,18 @@ Json Parse(std::string_view line) {
 }
 
 void ApplySample(Recording& recording, const SampleRecord& sample) {
-  if (std::exchange(recording.waits, sample.waits) < sample.waits) recording.last_wait_ms = sample.ms;
+  // A sample that comes much later than it was due shows that the program made no call meanwhile.
+  constexpr uint64_t kLongestLull = 200;
+  GrowthDetector::Moment& now = recording.now;
+  now.busy_ms += std::max(now.ms, std::min(sample.ms, recording.next_sample_ms + kLongestLull)) - now.ms;
+  now.ms = sample.ms;
+  recording.next_sample_ms = sample.ms + sample.IntervalMs();
+  if (std::exchange(now.waits, sample.waits) < sample.waits) recording.last_wait_busy_ms = now.busy_ms;
   for (const auto& [stack, count, bytes, floor] : sample.sites) {
     SiteState& site = recording.sites[static_cast<StackId>(stack)];
     site.count = count;
     site.bytes = bytes;
-    site.growth.Observe(sample.ms, sample.waits, floor, count);
+    site.growth.Observe(now, floor, count);
   }
 }
 
@@ -77,13 +83,19 @@ void CheckHeader(const Json& json) {
 
 }  // namespace
 
+bool Recording::HasDevice(const std::string& name) const {
+  return std::any_of(devices.begin(), devices.end(), [&](const DeviceRecord& device) { return device.name == name; });
+}
+
 void Recording::Apply(Record record) {
   std::visit(Overloaded{
                  [&](HeaderRecord& r) { header = std::move(r); },
-                 [&](DeviceRecord& r) { AppendUnique(devices, r.name); },
+                 [&](DeviceRecord& r) {
+                   if (!HasDevice(r.name)) devices.push_back(std::move(r));
+                 },
                  [&](StackRecord& r) { stacks[r.id] = std::move(r.stack); },
                  [&](FindingRecord& r) { findings[r.id] = std::move(r.finding); },
-                 [&](Unchecked& r) { unchecked[std::pair(r.what, r.reason)] = r.count; },
+                 [&](Unchecked& r) { unchecked[std::pair(r.what, r.reason)] = r; },
                  [&](EndRecord& r) { end = r; },
                  [&](FilterRecord& r) { filter = std::move(r); },
                  [&](SiteRecord& r) { sites[r.stack].object = std::move(r.object); },
@@ -96,9 +108,9 @@ void Recording::Apply(Record record) {
 std::vector<Finding> Recording::GrowthFindings() const {
   std::vector<Finding> growing;
   for (const auto& [stack, site] : sites) {
-    const auto growth = site.growth.Verdict(last_wait_ms, waits);
+    const auto growth = site.growth.Verdict(last_wait_busy_ms, now.waits);
     if (!growth) continue;
-    const uint64_t per_minute = growth->objects * 60'000 / growth->ms;
+    const uint64_t per_minute = growth->objects * 60'000 / std::max<uint64_t>(growth->ms, 1);
     const std::string rate = per_minute >= 600 ? Cat(per_minute / 60, " a second") : Cat(per_minute, " a minute");
     growing.push_back({.kind = Kind::kGrowth,
                        .message = Cat("live ", site.object, "s from one site keep rising, by about ", rate),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <iosfwd>
@@ -32,6 +33,7 @@ struct Process {
 struct HeaderRecord {
   std::string tool_version{};
   Process process{};
+  bool kernel_checks = false;  // They were asked for.
 };
 
 // Which findings the run's options hide. They are all recorded, so a viewer can show them after all.
@@ -42,6 +44,8 @@ struct FilterRecord {
 
 struct DeviceRecord {
   std::string name{};
+  std::string family{};                // Of its driver, as the table of profiles has it.
+  std::vector<std::string> profile{};  // Each entry, as the option that would set it.
 };
 
 // A later record with the same id replaces an earlier one, here and in FindingRecord. A count of 0 withdraws a finding.
@@ -63,6 +67,10 @@ struct SiteRecord {
 
 // The live objects of each site that has changed since the last sample.
 struct SampleRecord {
+  // The next one is taken in the first call after this long. More seldom in a long run, and with many busy sites, so
+  // that the recording stays small.
+  uint64_t IntervalMs() const { return std::clamp<uint64_t>(std::max<uint64_t>(ms / 100, sites.size() / 4), 50, 5000); }
+
   uint64_t ms = 0;  // Since the first OpenCL call.
   uint64_t waits = 0;
   // Stack, count, bytes, and the lowest count since the last sample.
@@ -81,7 +89,11 @@ struct Unchecked {
   std::string what{};
   std::string reason{};
   uint64_t count = 0;
+  std::string remedy{};
 };
+
+// How `what` starts for kernels that were launched as they were.
+inline constexpr std::string_view kWithoutKernelChecks = "kernels without kernel checks";
 
 struct Totals {
   uint64_t objects = 0;
@@ -111,18 +123,20 @@ struct SiteState {
 struct Recording {
   HeaderRecord header;
   FilterRecord filter;
-  std::vector<std::string> devices;
+  std::vector<DeviceRecord> devices;
   std::map<StackId, SiteState> sites;
-  uint64_t waits = 0;
-  uint64_t last_wait_ms = 0;
+  GrowthDetector::Moment now;
+  uint64_t next_sample_ms = 0;
+  uint64_t last_wait_busy_ms = 0;
   std::vector<SampleRecord> samples;  // Only if it was read from a file: the library has no use for its past.
   std::vector<CreationRecord> creations;
   std::map<StackId, Stack> stacks;
   std::map<uint32_t, Finding> findings;
-  std::map<std::pair<std::string, std::string>, uint64_t> unchecked;
+  std::map<std::pair<std::string, std::string>, Unchecked> unchecked;
   std::optional<EndRecord> end;
   bool cut_off = false;  // The file stops in the middle of a record.
 
+  bool HasDevice(const std::string& name) const;
   void Apply(Record record);
   std::vector<Finding> GrowthFindings() const;
 };

@@ -33,10 +33,10 @@ class Builder {
 
   void Add(const Recording& recording) {
     const size_t process = report_.processes.size();
-    report_.processes.push_back(
-        {recording.header.process, recording.devices, recording.end.has_value(), recording.cut_off});
+    report_.processes.push_back({recording.header.process, {}, recording.end.has_value(), recording.cut_off});
     adopted_.clear();
     ReportedProcess& reported = report_.processes.back();
+    for (const DeviceRecord& device : recording.devices) reported.devices.push_back(device.name);
     for (const CreationRecord& creation : recording.creations) {
       if (creation.failed) reported.failed_on_purpose = Adopt(recording, creation.stack);
     }
@@ -51,7 +51,15 @@ class Builder {
       auto& adopted = report_.site_stacks.emplace_back();
       for (const auto& [stack, site] : recording.sites) adopted[stack] = Adopt(recording, stack);
     }
-    for (const auto& [subject, count] : recording.unchecked) unchecked_[subject] += count;
+    // Older recordings do not say whether kernel checks were asked for.
+    bool kernel_checks =
+        recording.header.kernel_checks || (recording.end && recording.end->totals.checked_launches != 0);
+    for (const auto& [subject, skip] : recording.unchecked) {
+      if (const auto [known, is_new] = unchecked_.try_emplace(subject, skip); !is_new)
+        known->second.count += skip.count;
+      kernel_checks = kernel_checks || skip.what.starts_with(kWithoutKernelChecks);
+    }
+    report_.kernel_checks = report_.kernel_checks || kernel_checks;
     if (recording.end) {
       const Totals& totals = recording.end->totals;
       report_.totals.objects += totals.objects;
@@ -60,6 +68,8 @@ class Builder {
       report_.totals.launches += totals.launches;
       report_.totals.checked_launches += totals.checked_launches;
       report_.totals.checked_kernels += totals.checked_kernels;
+      if (kernel_checks)
+        report_.unchecked_launches += totals.launches - std::min(totals.launches, totals.checked_launches);
     }
   }
 
@@ -69,7 +79,7 @@ class Builder {
     }
     std::stable_sort(report_.findings.begin(), report_.findings.end(),
                      [](const Finding& a, const Finding& b) { return Rank(a) < Rank(b); });
-    for (const auto& [subject, count] : unchecked_) report_.unchecked.push_back({subject.first, subject.second, count});
+    for (const auto& [subject, skip] : unchecked_) report_.unchecked.push_back(skip);
     AssignFingerprints(report_);
     return std::move(report_);
   }
@@ -163,7 +173,7 @@ class Builder {
   std::unordered_map<StackId, StackId> adopted_;
   std::unordered_map<std::string, StackId> stack_ids_;
   std::unordered_map<std::string, size_t> finding_indices_;
-  std::map<std::pair<std::string, std::string>, uint64_t> unchecked_;
+  std::map<std::pair<std::string, std::string>, Unchecked> unchecked_;
 };
 
 }  // namespace
@@ -183,6 +193,21 @@ bool Report::Fails() const {
   return std::any_of(findings.begin(), findings.end(), [](const ReportedFinding& finding) {
     return Info(finding.kind).severity == Severity::kError && finding.novelty != Novelty::kUnchanged;
   });
+}
+
+std::string Report::MissingKernelChecks() const {
+  if (unchecked_launches != 0) return Cat(Counted(unchecked_launches, "launch"), " went without kernel checks");
+  // A process that did not reach its exit has no totals.
+  const auto lacks_them = [](const Unchecked& skip) { return skip.what.starts_with(kWithoutKernelChecks); };
+  return !Complete() && std::any_of(unchecked.begin(), unchecked.end(), lacks_them)
+             ? "launches went without kernel checks"
+             : "";
+}
+
+std::string Report::Gap() const {
+  if (processes.empty()) return "no OpenCL call was intercepted";
+  if (Complete() && totals.objects == 0) return "the program made no OpenCL object, so nothing was checked";
+  return MissingKernelChecks();
 }
 
 uint64_t Report::CountSuppressed() const {

@@ -35,6 +35,7 @@ constexpr std::string_view Name(Novelty novelty) {
 struct ReportedFinding : Finding {
   std::vector<size_t> processes{};  // Indices into Report::processes.
   std::string fingerprint{};
+  std::string fingerprint_v2{};
   Novelty novelty = Novelty::kNoBaseline;
 };
 
@@ -62,6 +63,8 @@ struct Report {
   std::vector<Unchecked> unchecked;
   std::vector<SuppressionHits> suppressed;
   Totals totals;
+  bool kernel_checks = false;       // Some process asked for them.
+  uint64_t unchecked_launches = 0;  // Of those processes, without them.
   // For each recording, the report's ids of the stacks of its sites. Filled only on request.
   std::vector<std::map<StackId, StackId>> site_stacks;
 
@@ -76,6 +79,9 @@ struct Report {
   bool Complete() const;
   // Whether there is an error, and with a baseline a new one.
   bool Fails() const;
+  // Why fail_on_unchecked fails the run, or nothing. The first is the part that one process can know.
+  std::string MissingKernelChecks() const;
+  std::string Gap() const;
   // The site that tells most, as the user's own code has it.
   const Stack& MainStack(const Finding& finding) const {
     return stacks[finding.sites.empty() ? kNoStack : finding.sites[0].stack];

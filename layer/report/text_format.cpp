@@ -141,7 +141,7 @@ std::string Summary(const Report& report) {
   if (std::any_of(report.processes.begin(), report.processes.end(), is_complete)) {
     text += Cat("; ", Counted(totals.objects, "object"), " tracked, ", totals.guarded_buffers, " of ",
                 Counted(totals.buffers, "buffer"), " guarded, ", Counted(totals.launches, "launch"));
-    if (totals.checked_launches != 0) text += Cat(" (", totals.checked_launches, " with kernel checks)");
+    if (report.kernel_checks) text += Cat(" (", totals.checked_launches, " with kernel checks)");
   }
   if (report.processes.size() > 1) text += Cat("; ", Counted(report.processes.size(), "process"));
   if (!report.Complete()) text += "; incomplete";
@@ -223,6 +223,15 @@ std::string FormatFinding(const Report& report, const ReportedFinding& finding, 
   return FindingWriter(report, style).Write(finding);
 }
 
+std::string FormatUnchecked(const Unchecked& skip) {
+  return Cat(skip.what, " (", skip.count, "): ", skip.reason, skip.remedy.empty() ? "" : ". Remedy: ", skip.remedy);
+}
+
+std::string FormatGap(const Report& report, const std::string& gap, const TextStyle& style) {
+  return gap.empty() ? ""
+                     : Cat(Prefix(report), Paint(style, kRed, "FAILED: clsan: fail_on_unchecked:"), " ", gap, "\n");
+}
+
 std::string FormatClosing(const Report& report, const TextStyle& style) {
   std::string text;
   for (const ReportedProcess& process : report.processes) {
@@ -247,8 +256,7 @@ std::string FormatClosing(const Report& report, const TextStyle& style) {
     text += Cat(Prefix(report), Paint(style, kDim, line), "\n");
   }
   for (const Unchecked& unchecked : report.unchecked) {
-    const std::string line = Cat("UNCHECKED: clsan: ", unchecked.what, " (", unchecked.count, "): ", unchecked.reason);
-    text += Cat(Prefix(report), Paint(style, kDim, line), "\n");
+    text += Cat(Prefix(report), Paint(style, kDim, "UNCHECKED: clsan: " + FormatUnchecked(unchecked)), "\n");
   }
   const char* color = report.Count(Severity::kError) > 0 ? kRed : report.findings.empty() ? kGreen : kYellow;
   return Cat(text, Prefix(report), Paint(style, color, Summary(report)), "\n");

@@ -31,6 +31,12 @@ std::string FormatSite(const Stack& stack, const TextStyle& style);
 std::string FormatHeadline(const Report& report, const ReportedFinding& finding, const TextStyle& style);
 std::string FormatFinding(const Report& report, const ReportedFinding& finding, const TextStyle& style);
 
+// "WHAT (COUNT): REASON. Remedy: REMEDY".
+std::string FormatUnchecked(const Unchecked& skip);
+
+// The line that says why fail_on_unchecked fails the run. Empty if `gap` is.
+std::string FormatGap(const Report& report, const std::string& gap, const TextStyle& style);
+
 // What follows the findings: what went unchecked, and the summary line.
 std::string FormatClosing(const Report& report, const TextStyle& style);
 

@@ -1,5 +1,6 @@
 #include "runtime/driver.h"
 
+#include <cstdio>
 #include <mutex>
 
 namespace clsan {
@@ -15,6 +16,13 @@ const cl_icd_dispatch& Driver() { return driver; }
 
 void BindDriver(const cl_icd_dispatch& table) {
   std::call_once(bound, [&] { driver = table; });
+}
+
+bool DeviceIsAtLeast(cl_device_id device, int major, int minor) {
+  std::pair<int, int> version;
+  std::sscanf(QueryText(driver.clGetDeviceInfo, device, CL_DEVICE_VERSION).c_str(), "OpenCL %d.%d", &version.first,
+              &version.second);
+  return version >= std::pair(major, minor);
 }
 
 CallbackScope::CallbackScope() { ++callback_depth; }

@@ -39,6 +39,9 @@ std::string QueryText(Function query, Handle handle, cl_uint name) {
   return text.data();
 }
 
+// Whether the device has this version of OpenCL, or a later one. An older driver lacks the newer functions altogether.
+bool DeviceIsAtLeast(cl_device_id device, int major, int minor);
+
 // One reference of clsan's own, or null. It may be dropped under the Lock.
 template <class Handle, auto Release>
 class Owned {

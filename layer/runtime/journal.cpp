@@ -14,9 +14,11 @@
 #include "runtime/lock.h"
 #include "runtime/recording_file.h"
 #include "runtime/settings.h"
+#include "runtime/standard_error.h"
 #include "runtime/unchecked.h"
 #include "stacks/stacks.h"
 #include "support/mutexes.h"
+#include "support/own_stack.h"
 #include "support/text.h"
 
 namespace clsan::journal {
@@ -25,7 +27,7 @@ namespace {
 class Journal {
  public:
   Journal() {
-    Write(HeaderRecord{CLSAN_VERSION, process_});
+    Write(HeaderRecord{CLSAN_VERSION, process_, CurrentSettings().kernel_checks});
     Write(CurrentSettings().filter);
   }
 
@@ -61,7 +63,7 @@ class Journal {
       creation->failed ? WriteNamedStack(creation->stack) : WriteRawStack(creation->stack);
     }
     const auto* device = std::get_if<DeviceRecord>(&record);
-    if (device && std::count(recording_.devices.begin(), recording_.devices.end(), device->name) != 0) return;
+    if (device && recording_.HasDevice(device->name)) return;
     Write(std::move(record));
   }
 
@@ -100,8 +102,11 @@ class Journal {
         text += FormatHeadline(report, finding, style_);
       }
     }
-    Say(Cat(text, CurrentSettings().gen_suppressions ? FormatSuppressions(report) : "", FormatClosing(report, style_)));
-    return report.Count(Severity::kError) > 0;
+    // Whether any process of the run has used OpenCL is known only to the launcher.
+    const std::string gap = CurrentSettings().fail_on_unchecked ? report.MissingKernelChecks() : "";
+    Say(Cat(text, CurrentSettings().gen_suppressions ? FormatSuppressions(report) : "", FormatClosing(report, style_),
+            FormatGap(report, gap, style_)));
+    return report.Count(Severity::kError) > 0 || !gap.empty();
   }
 
   bool Closed() const { return closed_; }
@@ -171,20 +176,29 @@ class Journal {
 };
 
 Journal* current = nullptr;
-constinit thread_local bool writing = false;
 
-// After the report, when other threads may still be running, it does nothing and gives a zero.
-template <class Action>
-auto WithJournal(Action action) {
-  const std::lock_guard lock(Mutex(MutexRank::kJournal));
-  const std::unique_ptr<bool, void (*)(bool*)> mark(&(writing = true), [](bool* flag) { *flag = false; });
-  if (!current) current = new Journal();
-  return current->Closed() ? decltype(action(*current))() : action(*current);
+// After the report, when other threads may still be running, it does nothing.
+void WithJournal(FunctionRef<void(Journal&)> action) {
+  OnOwnStack([&] {
+    const std::lock_guard lock(Mutex(MutexRank::kJournal));
+    if (!current) current = new Journal();
+    if (!current->Closed()) action(*current);
+  });
+}
+
+// Zero after the report.
+template <class Question>
+auto AskJournal(Question question) {
+  std::invoke_result_t<Question, Journal&> answer{};
+  WithJournal([&](Journal& journal) { answer = question(journal); });
+  return answer;
 }
 
 // dlopen takes the dynamic linker's lock, which a library's constructor holds while it calls OpenCL. So libdw is loaded
 // before the journal's mutex is taken.
-void LoadSymbolizer() { Symbolizer::Available(); }
+void LoadSymbolizer() {
+  OnOwnStack([] { Symbolizer::Available(); });
+}
 
 void StopIfAsked() {
   const Settings& settings = CurrentSettings();
@@ -205,7 +219,7 @@ void Raise(Finding finding) {
   if (GaveUp()) return;
   AfterUnlock([finding = std::move(finding)] {
     LoadSymbolizer();
-    if (WithJournal([&](Journal& journal) { return journal.Raise(finding); })) StopIfAsked();
+    if (AskJournal([&](Journal& journal) { return journal.Raise(finding); })) StopIfAsked();
   });
 }
 
@@ -219,19 +233,18 @@ void Note(Record record) {
 
 uint64_t Preview(const std::vector<Finding>& findings) {
   LoadSymbolizer();
-  return WithJournal([&](Journal& journal) { return journal.Preview(findings); });
+  return AskJournal([&](Journal& journal) { return journal.Preview(findings); });
 }
 
 uint64_t CountRaised(Kind kind) {
-  return WithJournal([&](Journal& journal) { return journal.CountRaised(kind); });
+  return AskJournal([&](Journal& journal) { return journal.CountRaised(kind); });
 }
 
 bool Close(std::vector<Finding> last_findings, const Totals& totals) {
-  if (writing) return false;  // A signal handler has interrupted this thread's own write, and called exit.
   if (GaveUp()) last_findings.clear();
   if (!current && last_findings.empty() && totals.objects == 0) return false;
   if (!last_findings.empty()) LoadSymbolizer();
-  return WithJournal([&](Journal& journal) { return journal.Close(std::move(last_findings), totals); });
+  return AskJournal([&](Journal& journal) { return journal.Close(std::move(last_findings), totals); });
 }
 
 void ForgetParent() {

@@ -8,8 +8,7 @@
 namespace clsan {
 namespace {
 
-// Not thread-local variables, each use of which costs a call in a shared library.
-constinit std::atomic<void*> holder = nullptr;
+// Not a thread-local variable, each use of which costs a call in a shared library.
 constinit Lock* held = nullptr;
 
 void Run(const std::function<void()>& action) {
@@ -24,19 +23,17 @@ void Run(const std::function<void()>& action) {
 
 Lock::Lock() {
   Mutex(MutexRank::kState).lock();
-  holder.store(__builtin_thread_pointer(), std::memory_order_relaxed);
   held = this;
 }
 
 Lock::~Lock() {
-  holder.store(nullptr, std::memory_order_relaxed);
   Mutex(MutexRank::kState).unlock();
   if (!first_deferred_) return;
   Run(first_deferred_);
   for (const auto& action : deferred_) Run(action);
 }
 
-bool Lock::HeldByThisThread() { return holder.load(std::memory_order_relaxed) == __builtin_thread_pointer(); }
+bool Lock::HeldByThisThread() { return Mutex(MutexRank::kState).HeldByThisThread(); }
 
 void AfterUnlock(std::function<void()> action) {
   if (!Lock::HeldByThisThread()) return action();

@@ -15,6 +15,9 @@ constexpr OptionInfo kOptions[] = {
 #define X(type, key, initial, syntax, help) {#key, &Options::key, syntax, help},
     CLSAN_OPTION_LIST(X)
 #undef X
+#define X(type, key, careful, words, help) {"driver_" #key, &Options::driver_##key, "auto|" words, help},
+        CLSAN_PROFILE_LIST(X)
+#undef X
 };
 
 std::optional<uint64_t> Number(std::string_view text) {

@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "driver/profile_list.h"
+
 namespace clsan {
 
 // Each option is a key of CLSAN_OPTIONS and, with dashes for underscores, a flag of the launcher.
@@ -16,6 +18,7 @@ namespace clsan {
   X(std::string, log_file, "", "FILE", "Launcher: also write the report here, as ctest -T memcheck counts it")    \
   X(std::string, attach, "both", "both|preload|layer", "Launcher: how the library gets into the program")         \
   X(uint64_t, error_exitcode, 23, "0..255", "Exit status in place of 0 when there is an error")                   \
+  X(bool, fail_on_unchecked, false, "", "An error if a launch lacks kernel checks, or nothing is intercepted")    \
   X(std::string, suppressions, "", "FILE", "Hide the findings that this file's rules match")                      \
   X(bool, default_suppressions, true, "", "Hide the singletons that OpenCV keeps on purpose; on unless set to 0") \
   X(bool, gen_suppressions, false, "", "Print a suppression rule for each finding")                               \
@@ -37,6 +40,9 @@ namespace clsan {
 struct Options {
 #define X(type, key, initial, ...) type key = initial;
   CLSAN_OPTION_LIST(X)
+#undef X
+#define X(type, key, ...) std::string driver_##key = "auto";
+  CLSAN_PROFILE_LIST(X)
 #undef X
 };
 

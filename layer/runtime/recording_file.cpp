@@ -11,6 +11,7 @@
 #include <chrono>
 
 #include "runtime/settings.h"
+#include "runtime/standard_error.h"
 #include "support/files.h"
 #include "support/text.h"
 

@@ -1,17 +1,44 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <optional>
+
 #include "runtime/lock.h"
 #include "support/budget.h"
 
+// The time that checks of contents share.
 namespace clsan {
 
-// The time that checks of contents share: stand-ins, read-only memory, maps and uploads.
+enum class Sampled : uint8_t { kStandIn, kReadOnly, kMapEdges, kHostMemory, kSharedUsm, kCount };
+
+// Checks that compare contents take this much at a time, and the next part at their next turn.
+inline constexpr size_t kSampleWindow = 16 << 20;
+
+// The places in line of one object, or of one site for objects that do not live until their turn. Under the Lock.
+struct Turns {
+  struct Place {
+    Budget::Turn turn;
+    uint32_t visits = 0;
+  };
+
+  Turns() = default;
+  Turns(const Turns&) = delete;
+  Turns& operator=(const Turns&) = delete;
+  ~Turns();
+
+  std::array<Place, static_cast<size_t>(Sampled::kCount)> places{};
+};
 
 // Of copying `bytes` there and back, or of copying and comparing them.
 inline Budget::Duration CostOfCopying(size_t bytes) { return Budget::Duration(2 + bytes / 2500); }
 
-// Whether check=every-launch is set, or there is time for this much.
-bool Sample(Lock& lock, Budget::Duration cost);
+// Nothing if there is no time for the check now; it then gets its turn later. Else a number that rises with each turn,
+// by which to choose a window. `object` may be null. A check that costs nothing is always made.
+std::optional<uint32_t> Sample(Lock& lock, Sampled check, Turns* object, uint32_t site, Budget::Duration cost);
+
+// For a lesser check, which needs no turn.
+bool HasTimeFor(Lock& lock, Budget::Duration cost);
 
 // True the first time for each key. A fault that is in the code shows the first time that its line runs.
 bool FirstTime(Lock& lock, uint64_t key);

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "runtime/launch_channel.h"
+#include "runtime/standard_error.h"
 #include "support/files.h"
 #include "support/immortal.h"
 #include "support/text.h"
@@ -58,9 +59,5 @@ bool WriteWithoutSignals(int descriptor, std::string_view text) {
   errno = error;
   return written;
 }
-
-void Say(std::string_view text) { WriteWithoutSignals(STDERR_FILENO, text); }
-
-void Warn(std::string_view message) { Say(Cat("==", getpid(), "== NOTE: clsan: ", Printable(message), "\n")); }
 
 }  // namespace clsan

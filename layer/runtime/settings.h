@@ -22,8 +22,4 @@ const Settings& CurrentSettings();
 
 // A closed pipe, or a limit on the size of files, does not end the program. Leaves the cause in errno.
 bool WriteWithoutSignals(int descriptor, std::string_view text);
-// To standard error.
-void Say(std::string_view text);
-void Warn(std::string_view message);
-
 }  // namespace clsan

@@ -8,7 +8,7 @@ namespace {
 
 constinit std::array<std::atomic<uint64_t>, static_cast<size_t>(Skip::kCount)> counts{};
 
-constinit std::atomic<bool> blind = false;
+constinit std::atomic<bool> may_go_blind = false;
 
 std::atomic<uint64_t>& Count(Skip skip) { return counts[static_cast<size_t>(skip)]; }
 
@@ -16,9 +16,11 @@ std::atomic<uint64_t>& Count(Skip skip) { return counts[static_cast<size_t>(skip
 
 void NoteSkip(Skip skip, uint64_t count) { Count(skip).fetch_add(count, std::memory_order_relaxed); }
 
+void RetractSkip(Skip skip) { --Count(skip); }
+
 std::vector<Unchecked> Skips() {
   std::vector<Unchecked> skips = {
-#define X(enumerator, what, reason) {what, reason, Count(Skip::enumerator)},
+#define X(enumerator, what, reason, remedy) {what, reason, Count(Skip::enumerator), remedy},
       CLSAN_SKIPS(X)
 #undef X
   };
@@ -30,8 +32,8 @@ void ForgetSkips() {
   for (std::atomic<uint64_t>& count : counts) count = 0;
 }
 
-void GoBlind() { blind = true; }
-bool Blind() { return blind.load(std::memory_order_relaxed); }
+void ExpectBlindness() { may_go_blind = true; }
+bool MayGoBlind() { return may_go_blind || Blind(); }
 
 void GiveUp() { Count(Skip::kGaveUp) = 1; }
 bool GaveUp() { return Count(Skip::kGaveUp).load(std::memory_order_relaxed) != 0; }

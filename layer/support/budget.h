@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <initializer_list>
 #include <utility>
 #include "support/clock.h"
 
@@ -12,19 +13,52 @@ class Budget {
  public:
   using Duration = std::chrono::microseconds;
 
-  // `reserve` is there from the start, so a short run has everything checked. No more than that is ever saved up.
-  Budget(Duration reserve, double share) : reserve_(reserve), credit_(reserve), share_(share) {}
+  // A place in the line of those who have been refused.
+  struct Turn {
+    double due_ms = 0;  // Zero unless it is booked.
+    double length_ms = 0;
+  };
 
+  // `reserve` is there from the start, so a short run has everything checked. No more is saved up than that, or than
+  // the check in hand costs.
+  Budget(Duration reserve, double share, uint64_t (*clock_ms)() = CoarseMs)
+      : reserve_(reserve), credit_(reserve), share_(share), clock_ms_(clock_ms) {}
+
+  // First come, first served.
   bool Spend(Duration cost) {
     if (credit_ < cost) {
-      const uint64_t now = CoarseMs();
+      const uint64_t now = clock_ms_();
       if (now == refilled_ms_) return false;
-      credit_ = std::min<Credit>(reserve_,
-                                 credit_ + std::chrono::milliseconds(now - std::exchange(refilled_ms_, now)) * share_);
+      credit_ = std::min(std::max<Credit>(reserve_, cost),
+                         credit_ + std::chrono::milliseconds(now - std::exchange(refilled_ms_, now)) * share_);
       if (credit_ < cost) return false;
     }
     credit_ -= cost;
     return true;
+  }
+
+  // Cheap checks, or the first in a loop, could take all the credit for ever. So one that is refused books its turns
+  // in a second share of the same size, and is served when any of them has come.
+  bool SpendOrBook(Duration cost, std::initializer_list<Turn*> turns) {
+    const auto now = static_cast<double>(clock_ms_());
+    const auto has_come = [&](const Turn* turn) { return turn->due_ms != 0 && turn->due_ms <= now; };
+    const bool served = std::any_of(turns.begin(), turns.end(), has_come) || Spend(cost);
+    for (Turn* turn : turns) {
+      if (served) {
+        Cancel(*turn);
+      } else if (turn->due_ms == 0) {
+        turn->length_ms = std::chrono::duration<double, std::milli>(cost).count() / share_;
+        turn->due_ms = booked_until_ms_ = std::max(booked_until_ms_, now) + turn->length_ms;
+      }
+    }
+    return served;
+  }
+
+  // Gives back the part of its time that is still to come.
+  void Cancel(Turn& turn) {
+    if (turn.due_ms == 0) return;
+    booked_until_ms_ -= std::clamp(turn.due_ms - static_cast<double>(clock_ms_()), 0.0, turn.length_ms);
+    turn = {};
   }
 
  private:
@@ -33,7 +67,9 @@ class Budget {
   Credit reserve_;
   Credit credit_;
   double share_;
-  uint64_t refilled_ms_ = CoarseMs();
+  uint64_t (*clock_ms_)();
+  uint64_t refilled_ms_ = clock_ms_();
+  double booked_until_ms_ = 0;
 };
 
 }  // namespace clsan

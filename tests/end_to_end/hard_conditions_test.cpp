@@ -47,6 +47,19 @@ TEST_P(Hardship, LostRecordingCostsAWarning) {
   }
 }
 
+TEST(Descriptor2, ReportStaysOutOfADataFileButFollowsARedirection) {
+  for (const std::string how : {"closed", "redirected"}) {
+    const TemporaryFolder folder;
+    const Outcome outcome = ExecuteIn("preload", {BuildFolder() + "/tests/moves_stderr", how, folder / "file"});
+    EXPECT_EQ(outcome.status, kErrorStatus);
+    if (how == "closed") {
+      EXPECT_EQ(ReadFile(folder / "file"), "data");
+    } else {
+      EXPECT_TRUE(Contains(ReadFile(folder / "file"), "leak: 1 buffer"));
+    }
+  }
+}
+
 TEST(LauncherHardship, NoTemporaryFolderCostsAWarning) {
   const Outcome outcome = Execute(Command{ClsanPath()} + Buggy("FillPastTheEnd"), {{"TMPDIR", "/no/such/folder"}});
   EXPECT_EQ(outcome.status, kErrorStatus);

@@ -33,7 +33,7 @@ TEST_P(Route, LibraryThatWrapsTheLoader) {
 TEST(Attach, LayerAloneSuitsVariablesWithTheNamesOfTheApi) {
   const Command program = {Helper("loads_wrapper"), Helper("liblazy_variables.so"), "local"};
   EXPECT_TRUE(Contains(Execute(Command{ClsanPath()} + program).err, "variable called clGetPlatformIDs"));
-  if (!LoaderHasLayers()) return;
+  if (!LoaderHasLayers()) GTEST_SKIP() << "the loader ignores layers";
   const Outcome outcome = Execute(Command{ClsanPath(), "--attach", "layer"} + program);
   EXPECT_EQ(outcome.status, kErrorStatus);
   EXPECT_TRUE(Contains(outcome.err, "leak: 1 context never released"));

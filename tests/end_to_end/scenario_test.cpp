@@ -55,6 +55,14 @@ void ExpectMarkedSites(const Json& findings, const Outcome& outcome) {
   }
 }
 
+void ExpectEachBufferAccountedFor(const Json& report) {
+  int64_t listed = 0;
+  for (const Json& skip : report.at("unchecked"))
+    listed += skip.at("what") == "buffers without guard bands" ? skip.at("count").get<int64_t>() : 0;
+  const Json& summary = report.at("summary");
+  EXPECT_EQ(summary.at("guarded_buffers").get<int64_t>() + listed, summary.at("buffers").get<int64_t>());
+}
+
 class ScenarioTest : public testing::Test {
  public:
   ScenarioTest(const Scenario& scenario, bool buggy) : scenario_(scenario), buggy_(buggy) {}
@@ -67,8 +75,10 @@ class ScenarioTest : public testing::Test {
     ASSERT_TRUE(buggy_ || bare.status == 0) << "it fails without clsan too, signal " << bare.signal << ":\n"
                                             << bare.err;
 
+    bool ran = false;
     for (const std::string& mode : Modes()) {
       if ((mode == "layer" && scenario_.needs_preload) || (mode != "launcher" && scenario_.needs_launcher)) continue;
+      ran = true;
       const TemporaryFolder output;
       const Outcome outcome = ExecuteIn(mode, command, "output='" + output.Path() + "':" + scenario_.options);
       if (buggy_ && outcome.status == kSkippedStatus) GTEST_SKIP() << outcome.err;
@@ -82,8 +92,10 @@ class ScenarioTest : public testing::Test {
         ExpectUnnoticed(outcome, report, bare);
       }
       if (buggy_ || !scenario_.twins) ExpectNotes(outcome, report);
+      ExpectEachBufferAccountedFor(report);
       if (HasFailure()) return;
     }
+    if (!ran) GTEST_SKIP() << "it applies to none of CLSAN_TEST_MODES";
   }
 
  private:

@@ -112,6 +112,27 @@ TEST_F(Report, BaselineSurvivesARebuildAndShiftedLines) {
   EXPECT_TRUE(Contains(View({"--format", "junit", "--baseline", same, before}).out, "failures=\"1\""));
 }
 
+// As GoogleTest makes them: each test is a class with a TestBody, and all use one helper.
+TEST_F(Report, BaselineTellsTestsThatShareAHelperApart) {
+  const auto record = [&](const std::string& name, const std::string& faults) {
+    const std::string program = Save(name + "-suite", "");
+    const Outcome built = Execute({"c++", "-g", faults, DataPath("shared_helper.cc"), "-o", program, "-lOpenCL"});
+    EXPECT_EQ(built.status, 0) << built.err;
+    return Record(name, {program});
+  };
+  const std::string before = record("before", "-DOLD_FAULTS");
+  const Outcome changed = View({"--baseline", before, record("after", "-DNEW_FAULTS")});
+  EXPECT_EQ(changed.status, kErrorStatus);
+  EXPECT_TRUE(Contains(changed.out, "(2 new, 1 unchanged, 2 fixed)"));
+  EXPECT_TRUE(Contains(View({"--baseline", before, before}).out, "(0 new, 3 unchanged, 0 fixed)"));
+}
+
+TEST_F(Report, RecordingOfVersion1ServesAsABaseline) {
+  const Outcome outcome = View({"--baseline", Sample(), Sample()});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(Contains(outcome.out, "(0 new, 2 unchanged, 0 fixed)"));
+}
+
 TEST_F(Report, RunThatDiedFixesNothing) {
   const std::string died = Record("died", Buggy("LiveObjectsAtAnAbort"));
   EXPECT_TRUE(Contains(View({"--baseline", Sample(), died}).out, "0 fixed); incomplete"));
@@ -242,6 +263,15 @@ TEST(Doctor, TriesEachWayOfAttaching) {
     EXPECT_TRUE(Contains(outcome.out, text));
   EXPECT_TRUE(Contains(outcome.out, LoaderHasLayers() ? "OPENCL_LAYERS  works" : "OPENCL_LAYERS  does not work"));
   EXPECT_TRUE(Contains(outcome.out, LoaderHasLayers() ? "honours layers" : "ignores layers"));
+  for (const char* text : {"Profile: ", "driver_overruns=land", "sub-buffers: the same under clsan", "maps: the same"})
+    EXPECT_TRUE(Contains(outcome.out, text));
+}
+
+TEST(Doctor, ShowsWhatAWrongProfileDoes) {
+  const Outcome outcome = Execute({ClsanPath(), "doctor"}, {{"CLSAN_OPTIONS", "driver_images_over_sub_buffers=work"}});
+  if (!Contains(outcome.out, "Profile: PoCL")) GTEST_SKIP() << "this is PoCL's habit";
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(Contains(outcome.out, "images over buffers: DIFFERS under clsan"));
 }
 
 TEST(Doctor, TrialsGetEveryLayerThatTheUserHas) {

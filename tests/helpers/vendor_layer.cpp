@@ -53,6 +53,7 @@ void* FindFunction(cl_platform_id platform, const char* name) {
       {"clEnqueueSignalSemaphoresKHR", address(UseSemaphores)},
       {"clEnqueueWaitSemaphoresKHR", address(UseSemaphores)},
       {"clCreateBufferACME", address(CreateOwnBuffer)},
+      {"clSetKernelArgACME", address(below.clSetKernelArg)},
       {"clRetainMemObject", address(below.clRetainMemObject)},
   }[name];
 }

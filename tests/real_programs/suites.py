@@ -83,4 +83,5 @@ SUITES: dict[str, Callable[[], Iterator[Job]]] = {
     "ffmpeg": ffmpeg,
     "opencv": lambda: script_jobs("use_opencv.py", "pipeline filters geometry statistics"),
     "pyopencl": lambda: script_jobs("use_pyopencl.py", "reductions scans sorting memory"),
+    "pyfai": lambda: script_jobs("use_pyfai.py", "csr lut histogram"),
 }

@@ -1,6 +1,8 @@
 // Functions that the program gets by name from the platform.
 
 #include "scenarios/harness/app.h"
+
+#include <functional>
 #include "scenarios/harness/command_buffer.h"
 
 namespace clsan::test {
@@ -77,6 +79,51 @@ void ObjectsOfAnUnknownFunction() {
   }
 }
 SCENARIO(ObjectsOfAnUnknownFunction).LeavesUnchecked("calls to clCreateBufferACME");
+
+// Argument 0 is a buffer, and then `replace` makes it another, unseen by clSetKernelArg.
+void LaunchWithAReplacedArgument(const App& app, cl_mem other, const std::function<void(cl_kernel)>& replace) {
+  const Owned kernel = app.Kernel("zero");
+  for (const bool released : {false, true}) {
+    Owned earlier = app.Filled(64);
+    App::SetArguments(kernel, earlier, released ? 1 : 0);
+    replace(kernel);
+    if (released) earlier.Reset();
+    app.Launch(kernel, {});
+    Require(app.Read(other, 2)[released ? 1 : 0] == 0 && (released || app.Read(earlier, 1)[0] == 1));
+  }
+}
+
+void ArgumentReplacedByAnUnknownFunction() {
+  AddLayer();
+  const App app;
+  const auto set = app.Extension<decltype(clSetKernelArg)>("clSetKernelArgACME");
+  const Owned other = app.Filled(64);
+  LaunchWithAReplacedArgument(app, other,
+                              [&](cl_kernel kernel) { Check(set(kernel, 0, sizeof(cl_mem), other.Address())); });
+}
+SCENARIO(ArgumentReplacedByAnUnknownFunction)
+    .Options("kernel_checks=1")
+    .Prints("calls to clSetKernelArgACME (2)")
+    .Prints("(0 with kernel checks)");
+
+void ArgumentReplacedByADeviceAddress() {
+  const App app;
+  app.ExtensionVersion("cl_ext_buffer_device_address");
+  const auto set = app.Extension<cl_int(cl_kernel, cl_uint, cl_ulong)>("clSetKernelArgDevicePointerEXT");
+  const cl_mem_properties with_address[] = {/*CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT*/ 0x5000, CL_TRUE, 0};
+  char ones[] = {1, 1};
+  const Owned other(clCreateBufferWithProperties(app.context, with_address, CL_MEM_COPY_HOST_PTR, 2, ones, nullptr));
+  const auto address = Ask<cl_ulong>(clGetMemObjectInfo, other, /*CL_MEM_DEVICE_ADDRESS_EXT*/ 0x5001);
+  LaunchWithAReplacedArgument(app, other, [&](cl_kernel kernel) { Check(set(kernel, 0, address)); });
+}
+SCENARIO(ArgumentReplacedByADeviceAddress).Options("kernel_checks=1").Prints("(2 with kernel checks)");
+
+void FunctionThatIsOnlyLookedUp() {
+  AddLayer();
+  const App app;
+  app.Extension<void()>("clCreateBufferACME");
+}
+SCENARIO(FunctionThatIsOnlyLookedUp).NeverPrints("UNCHECKED");
 
 void CoreFunctionGotByNameCountsOnce(bool buggy) {
   AddLayer();

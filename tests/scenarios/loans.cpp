@@ -1,5 +1,6 @@
 // Host memory that OpenCL is still using, each way of waiting for it, and memory that was never written.
 
+#include <sys/mman.h>
 #include <unistd.h>
 #include <atomic>
 #include <cstdlib>
@@ -137,6 +138,98 @@ void SvmFreedWithALaunchPending(bool buggy) {
 }
 SCENARIO(SvmFreedWithALaunchPending).Finds("freed-while-in-use", "a 400-byte SVM allocation was freed before");
 
+void DestinationReallocatedTooEarly(bool buggy) {
+  App app;
+  auto* block = static_cast<char*>(std::calloc(200, 1));
+  block[150] = 9;
+  Check(clEnqueueReadBuffer(app.queue, app.Filled(100), CL_FALSE, 0, 100, block, 0, nullptr, nullptr));
+  if (!buggy) app.Finish();
+  NextLineIs("freed");
+  auto* grown = static_cast<char*>(std::realloc(block, 1 << 20));
+  app.Finish();
+  Require(grown[150] == 9);
+  std::free(grown);
+}
+SCENARIO(DestinationReallocatedTooEarly)
+    .NeedsPreload()
+    .Finds("freed-while-in-use", "the 100-byte destination of a transfer was freed");
+
+// clsan's own next allocations are likely to get the blocks that realloc would give back.
+void HostPointersReallocatedAndThenUsed(bool buggy) {
+  App app;
+  std::vector<void*> blocks;
+  std::vector<Owned<cl_mem>> buffers;
+  for (size_t size = 16; size <= 1024; size += 16)
+    buffers.push_back(app.Buffer(size, CL_MEM_USE_HOST_PTR, blocks.emplace_back(std::calloc(size, 1))));
+  for (void*& block : blocks) block = std::realloc(block, 16384);
+  app.Zero(app.Buffer(64), 0, 64);
+  for (size_t i = 0; buggy && i < buffers.size(); ++i) app.Read(buffers[i], 1);
+  app.Finish();
+  for (void* block : blocks) std::free(block);
+}
+SCENARIO(HostPointersReallocatedAndThenUsed)
+    .NeedsPreload()
+    .Finds("freed-while-in-use", "was freed, and then used")
+    .With("/count", 64);
+
+char* MapPages(size_t size) {
+  return static_cast<char*>(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+void EndOfADestinationUnmappedTooEarly(bool buggy) {
+  App app;
+  char* pages = MapPages(8192);
+  const Owned gate = app.UserEvent();
+  Check(clEnqueueReadBuffer(app.queue, app.Filled(8192), CL_FALSE, 0, buggy ? 4097 : 4096, pages, 1, gate.Address(),
+                            nullptr));
+  NextLineIs("freed");
+  Require(munmap(pages + 4096, 4096) == 0);
+  Check(clSetUserEventStatus(gate, CL_COMPLETE));
+  app.Finish();
+  Require(pages[0] == 1);
+}
+SCENARIO(EndOfADestinationUnmappedTooEarly).NeedsPreload().Finds("freed-while-in-use", "the 4097-byte destination");
+
+void HostPointerUnmappedAndThenUsed(bool buggy) {
+  App app;
+  char* pages = MapPages(4096);
+  const Owned buffer = app.Buffer(4096, CL_MEM_USE_HOST_PTR, pages);
+  Require(munmap(pages, 4096) == 0 && msync(pages, 4096, MS_ASYNC) != 0);
+  if (buggy) app.Read(buffer, 8);
+}
+SCENARIO(HostPointerUnmappedAndThenUsed).NeedsPreload().Finds("freed-while-in-use", "was freed, and then used");
+
+// The driver frees it, once its commands have ended.
+void PinnedSourceGivenBackWithoutAWait() {
+  App app;
+  constexpr size_t kSize = 40 << 20;
+  const Owned target = app.Buffer(kSize);
+  Owned pinned = app.Buffer(kSize, CL_MEM_ALLOC_HOST_PTR);
+  unsigned char* bytes = app.Map(pinned, CL_MAP_WRITE, 0, kSize);
+  bytes[0] = 3;
+  Upload(app, target, bytes, kSize);
+  Check(clEnqueueUnmapMemObject(app.queue, pinned, bytes, 0, nullptr, nullptr));
+  pinned.Reset();
+  Require(app.Read(target, 1)[0] == 3);
+}
+SCENARIO(PinnedSourceGivenBackWithoutAWait);
+
+void FreeAfterUnmap(bool fine_grained, bool buggy) {
+  App app;
+  void* pointer = app.SvmAlloc(400, fine_grained);
+  Check(clEnqueueSVMMap(app.queue, CL_TRUE, CL_MAP_WRITE, pointer, 400, 0, nullptr, nullptr));
+  Check(clEnqueueSVMUnmap(app.queue, pointer, 0, nullptr, nullptr));
+  if (!buggy) app.Finish();
+  clSVMFree(app.context, pointer);
+  app.Finish();
+}
+
+void SvmFreedWithAnUnmapPending(bool buggy) { FreeAfterUnmap(/*fine_grained=*/false, buggy); }
+SCENARIO(SvmFreedWithAnUnmapPending).Finds("freed-while-in-use", "had waited for clEnqueueSVMUnmap");
+
+void FineSvmFreedWithAnUnmapPending(bool buggy) { FreeAfterUnmap(/*fine_grained=*/true, buggy); }
+SCENARIO(FineSvmFreedWithAnUnmapPending).Finds("freed-while-in-use", "had waited for clEnqueueSVMUnmap");
+
 void SvmCopyPastItsEnd(bool buggy) {
   App app;
   char* pointer = static_cast<char*>(app.SvmAlloc(400));
@@ -161,6 +254,16 @@ void InputNeverWritten(bool buggy) {
 SCENARIO(InputNeverWritten)
     .Finds("uninitialized-read", "kernel \"first\" takes as input a 100-byte buffer")
     .Prints("argument 0");
+
+void InputThatAFlagTurnsOff() {
+  App app;
+  const char* source = R"(
+    float corrected(global const float* dark, char use_dark) { return use_dark ? dark[0] : 0; }
+    kernel void correct(global const float* dark, char use_dark, global float* out) { *out = corrected(dark, use_dark); })";
+  app.Launch(app.Kernel("correct", source), {}, app.Buffer(100), cl_char{0}, app.Buffer(4));
+  app.Finish();
+}
+SCENARIO(InputThatAFlagTurnsOff);
 
 void DownloadOfAPartNeverWritten(bool buggy) {
   App app;

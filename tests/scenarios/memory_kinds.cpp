@@ -88,16 +88,25 @@ void EventOfALaunchOnASubBuffer() {
 }
 SCENARIO(EventOfALaunchOnASubBuffer);
 
+void KernelReadsAnImageOverABuffer() {
+  App app;
+  const Owned buffer = app.Filled(1024, 7);
+  const Owned image = app.ImageOver(buffer);
+  const Owned out = app.Buffer(256);
+  const char* source = R"(kernel void red(read_only image1d_buffer_t in, global uchar* out) {
+    out[get_global_id(0)] = read_imageui(in, (int)get_global_id(0)).x; })";
+  app.Zero(buffer, 4, 1);
+  app.Launch(app.Kernel("red", source), {.global = 256}, image, out);
+  const std::vector<unsigned char> reds = app.Read(out, 256);
+  Require(reds[0] == 7 && reds[1] == 0 && reds[255] == 7);
+}
+SCENARIO(KernelReadsAnImageOverABuffer).NeverPrints("writable images");
+
 void PastABufferUnderAnImage(bool buggy) {
   App app;
   SkipUnless(app.Has(CL_DEVICE_IMAGE_SUPPORT) && !PlatformIs("rusticl"), "images over buffers that work");
   Owned buffer = app.Filled(1024, 7);
-  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
-  cl_image_desc description{};
-  description.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
-  description.image_width = 256;
-  description.buffer = buffer;
-  Owned image(clCreateImage(app.context, 0, &format, &description, nullptr, nullptr));
+  Owned image = app.ImageOver(buffer);
   app.Zero(buffer, 1020, buggy ? 6 : 4);
   const size_t origin[3] = {254, 0, 0};
   const size_t region[3] = {2, 1, 1};

@@ -133,5 +133,17 @@ void EventsHoardedUntilExit(bool buggy) {
 }
 SCENARIO(EventsHoardedUntilExit).Finds("growth", "live events from one site keep rising");
 
+void EventsHoardedBetweenStalls(bool buggy) {
+  App app;
+  std::vector<Owned<cl_event>> kept;
+  for (int request = 0; request < 150; ++request) {
+    for (int i = 0; i < 10 && (buggy || request < 30); ++i)
+      Check(clSetUserEventStatus(kept.emplace_back(app.UserEvent()), CL_COMPLETE));
+    app.Finish();
+    usleep(request % 60 == 59 ? 1'000'000 : 10'000);
+  }
+}
+SCENARIO(EventsHoardedBetweenStalls).NeedsLauncher().Finds("growth", "live events from one site keep rising");
+
 }  // namespace
 }  // namespace clsan::test

@@ -36,9 +36,22 @@ TEST(ApiList, LeavesOutOnlySlotsThatHaveNoFunctionTypeHere) {
 }
 
 TEST(ApiList, IsAllThatTheLibraryExportsBesidesItsOtherWaysIn) {
-  std::set<std::string> missing = {
-      "clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clDeinitLayer", "clsan_client_v1", "dlsym", "free",
-      "_exit",          "_Exit",       "__asan_default_options"};
+  std::set<std::string> missing = {"clGetLayerInfo",
+                                   "clInitLayer",
+                                   "clInitLayerWithProperties",
+                                   "clDeinitLayer",
+                                   "clsan_client_v1",
+                                   "dlsym",
+                                   "free",
+                                   "_exit",
+                                   "_Exit",
+                                   "__asan_default_options",
+                                   "dup2",
+                                   "dup3",
+                                   "freopen",
+                                   "freopen64",
+                                   "munmap",
+                                   "realloc"};
   for (const Slot& slot : kInterceptedSlots) missing.insert(slot.name);
   const Outcome symbols = Execute({"nm", "--dynamic", "--defined-only", "--format=posix", LibraryPath()});
   ASSERT_EQ(symbols.status, 0) << symbols.err;

@@ -68,7 +68,7 @@ TEST(KernelInfo, TellsAReadFromAMereMention) {
   const auto may_be_read = [](const std::string& use) {
     const KernelInfo kernel{"k", 1,
                             std::make_shared<const std::string>("kernel void k(global const int* p) { " + use + "; }")};
-    return kernel.FindParameter(0)->may_be_read;
+    return kernel.Reads(0);
   };
   for (const char* use :
        {"x = p[1]", "x = *p", "x = (float)p->y", "f(p)", "f(&p[1])", "q = p + 1", "x = y & p[0]", "f((global char*)p)"})
@@ -76,6 +76,33 @@ TEST(KernelInfo, TellsAReadFromAMereMention) {
   for (const char* use :
        {"x = get_image_width(p)", "x = (ulong)&p[0]", "(void)p", "x = p != 0", "if (p) f()", "x = sizeof(p[0])"})
     EXPECT_FALSE(may_be_read(use)) << use;
+}
+
+TEST(KernelInfo, ReadThatAFlagOrAMacroDecidesOnDoesNotCount) {
+  const auto reads = [](const std::string& body) {
+    const std::string helpers = R"(
+      int always(global const int* q, int on) { return q[0] + on; }
+      int maybe(global const int* q, int on) { switch (on) { case 1: return q[0]; } return 0; })";
+    return KernelInfo("k", 2,
+                      std::make_shared<const std::string>(helpers + "kernel void k(global const int* p, int n) {" +
+                                                          body + "}"))
+        .Reads(0);
+  };
+  for (const char* body : {"if (id < n) x = p[id];", "if (id >= n) return; x = *p;", "if (n) f(); x = *p;",
+                           "x = always(p, n);", "x = id < n ? p[id] : 0;", "x = n ? 1 : 2; y = *p;",
+                           "\n#pragma unroll\nfor (;;) x = *p;", "\n#if A\nf();\n#endif\nx = *p;"})
+    EXPECT_TRUE(reads(body)) << body;
+  for (const char* body : {"if (n) x = *p;", "if (id < 4 && n == FULL) { x = *p; }", "if (n != 0) f(); else x = *p;",
+                           "if (!n) return; x = *p;", "x = n == 2 ? p[0] : 0;", "f(1, (n) ? *p : 0);",
+                           "x = maybe(p, n);", "x = maybe(p, 0);", "\n#ifdef A\nx = *p;\n#endif\n"})
+    EXPECT_FALSE(reads(body)) << body;
+}
+
+TEST(KernelInfo, ReadsAnySourceThatStopsEarly) {
+  const std::string source =
+      "int f(int* q, int a) { return a ? *q : 0; } kernel void k(global int* p, int n) { if (n) { f(p, n); } }";
+  for (size_t size = 0; size <= source.size(); ++size)
+    EXPECT_FALSE(KernelInfo("k", 2, std::make_shared<const std::string>(source.substr(0, size))).Reads(0)) << size;
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ std::string Sample() { return ReadFile(DataPath("version1.clsan.jsonl")); }
 TEST(Recording, ReadsVersion1) {
   const Recording recording = Read(Sample());
   EXPECT_EQ(recording.header.process.host, "workstation");
-  EXPECT_EQ(recording.devices, std::vector<std::string>{"Example GPU"});
+  ASSERT_EQ(recording.devices.size(), 1U);
+  EXPECT_EQ(recording.devices[0].name, "Example GPU");
   EXPECT_EQ(recording.stacks.at(2).frames.at(0).build_id, "0123abcd");
   EXPECT_TRUE(recording.stacks.at(2).frames.at(0).inlined);
   EXPECT_EQ(recording.findings.at(1).kind, Kind::kOutOfBoundsWrite);
@@ -56,7 +57,7 @@ TEST(Recording, RoundTripKeepsAwkwardValues) {
 }
 
 TEST(Recording, ReplacesBytesThatAreNotUtf8) {
-  EXPECT_EQ(Read(Header() + Serialize(DeviceRecord{"a\xFFz"})).devices.at(0), "a\uFFFDz");
+  EXPECT_EQ(Read(Header() + Serialize(DeviceRecord{"a\xFFz"})).devices.at(0).name, "a\uFFFDz");
 }
 
 TEST(Recording, LaterRecordReplacesAnEarlierOne) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 #include <map>
+#include "report/fingerprint.h"
 
 namespace clsan {
 namespace {
@@ -12,26 +13,65 @@ std::string Family(const ReportedFinding& finding) {
   return finding.fingerprint.substr(0, finding.fingerprint.find(':'));
 }
 
-// The closer matches are made first.
-bool Matches(int pass, const ReportedFinding& a, const ReportedFinding& b) {
-  const bool same_place = a.fingerprint == b.fingerprint;
-  const bool same_object = a.size == b.size && a.names == b.names && a.kernels == b.kernels;
-  return pass == 0 ? same_place && same_object : pass == 1 ? same_object : pass == 2 ? same_place : true;
+// A finding, and the functions at each of its sites.
+struct Located {
+  Located(const Report& report, const ReportedFinding& finding) : finding(&finding) {
+    for (const Site& site : finding.sites)
+      (IsSuspect(finding, site) ? suspects : sites).push_back(Callers(report.stacks[site.stack]));
+  }
+
+  const ReportedFinding* finding;
+  std::vector<std::vector<Caller>> sites;
+  std::vector<std::vector<Caller>> suspects;
+};
+
+// Only as far as both go: a deep stack is cut off, and at a place that depends on inlining.
+bool SamePath(const std::vector<Caller>& a, const std::vector<Caller>& b, bool same_lines) {
+  const auto same = [&](const Caller& x, const Caller& y) {
+    return x.name == y.name && (x.scope == y.scope || x.scope.empty() || y.scope.empty()) &&
+           (!same_lines || x.line == y.line);
+  };
+  const auto [x, y] = std::mismatch(a.begin(), a.end(), b.begin(), b.end(), same);
+  return x == a.end() || y == b.end();
+}
+
+bool SameSites(const Located& a, const Located& b, bool same_lines) {
+  const auto same = [&](const auto& x, const auto& y) { return SamePath(x, y, same_lines); };
+  return std::equal(a.sites.begin(), a.sites.end(), b.sites.begin(), b.sites.end(), same) &&
+         ((a.suspects.empty() && b.suspects.empty()) ||
+          std::find_first_of(a.suspects.begin(), a.suspects.end(), b.suspects.begin(), b.suspects.end(), same) !=
+              a.suspects.end());
+}
+
+// The functions must be the same. Beyond that either the lines or the object may have changed, but not both: when in
+// doubt a finding is new. The closer matches are made first.
+struct Likeness {
+  bool same_lines;
+  bool same_object;
+};
+constexpr Likeness kPasses[] = {{true, true}, {false, true}, {true, false}};
+
+bool Matches(const Likeness& likeness, const Located& a, const Located& b) {
+  const Finding& x = *a.finding;
+  const Finding& y = *b.finding;
+  const bool same_object = x.size == y.size && x.names == y.names && (x.kernels == y.kernels || !a.suspects.empty());
+  return (same_object || !likeness.same_object) && SameSites(a, b, likeness.same_lines);
 }
 
 }  // namespace
 
 void CompareWithBaseline(Report& report, const Report& baseline) {
   report.has_baseline = true;
-  std::map<std::string, std::list<const ReportedFinding*>> unmatched;
-  for (const ReportedFinding& old : baseline.findings) unmatched[Family(old)].push_back(&old);
+  std::map<std::string, std::list<Located>> unmatched;
+  for (const ReportedFinding& old : baseline.findings) unmatched[Family(old)].emplace_back(baseline, old);
   for (ReportedFinding& finding : report.findings) finding.novelty = Novelty::kNew;
-  for (int pass = 0; pass < 4; ++pass) {
+  for (const Likeness& likeness : kPasses) {
     for (ReportedFinding& finding : report.findings) {
       if (finding.novelty != Novelty::kNew) continue;
       auto& family = unmatched[Family(finding)];
-      const auto match =
-          std::find_if(family.begin(), family.end(), [&](const auto* old) { return Matches(pass, finding, *old); });
+      const Located located(report, finding);
+      const auto match = std::find_if(family.begin(), family.end(),
+                                      [&](const Located& old) { return Matches(likeness, located, old); });
       if (match == family.end()) continue;
       family.erase(match);
       finding.novelty = Novelty::kUnchanged;
@@ -42,8 +82,8 @@ void CompareWithBaseline(Report& report, const Report& baseline) {
   if (!report.Complete()) return;
   report.first_fixed_stack = static_cast<StackId>(report.stacks.size());
   for (const auto& [family, gone] : unmatched) {
-    for (const ReportedFinding* old : gone) {
-      ReportedFinding& fixed = report.fixed.emplace_back(*old);
+    for (const Located& old : gone) {
+      ReportedFinding& fixed = report.fixed.emplace_back(*old.finding);
       fixed.novelty = Novelty::kFixed;
       fixed.processes.clear();
       ForEachStack(fixed, [&](StackId& id) {

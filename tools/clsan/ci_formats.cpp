@@ -48,8 +48,7 @@ class SarifWriter {
     for (const ReportedFinding& finding : report_.findings) results.push_back(Result(finding));
     Json notes = Json::array();
     for (const Unchecked& skip : report_.unchecked) {
-      notes.push_back({{"level", "note"},
-                       {"message", Message(Cat("Unchecked: ", skip.what, " (", skip.count, "): ", skip.reason))}});
+      notes.push_back({{"level", "note"}, {"message", Message("Unchecked: " + FormatUnchecked(skip))}});
     }
     return {{"tool", {{"driver", {{"name", "clsan"}, {"version", CLSAN_VERSION}, {"rules", rules}}}}},
             {"originalUriBaseIds", {{"SRCROOT", {{"uri", "file://" + PercentEncoded(root_)}}}}},
@@ -82,10 +81,12 @@ class SarifWriter {
     std::vector<std::string> lines = Details(finding);
     lines.insert(lines.begin(), Headline(finding));
     if (const std::string hint = Hint(finding); !hint.empty()) lines.push_back("Hint: " + hint);
-    Json result = {
-        {"ruleId", Info(finding.kind).name},          {"ruleIndex", static_cast<int>(finding.kind)},
-        {"level", Name(Info(finding.kind).severity)}, {"message", Message(Join(lines, "\n"))},
-        {"occurrenceCount", finding.count},           {"partialFingerprints", {{"clsan/v1", finding.fingerprint}}}};
+    Json result = {{"ruleId", Info(finding.kind).name},
+                   {"ruleIndex", static_cast<int>(finding.kind)},
+                   {"level", Name(Info(finding.kind).severity)},
+                   {"message", Message(Join(lines, "\n"))},
+                   {"occurrenceCount", finding.count},
+                   {"partialFingerprints", {{"clsan/v1", finding.fingerprint}, {"clsan/v2", finding.fingerprint_v2}}}};
     if (report_.has_baseline) result["baselineState"] = Name(finding.novelty);
     for (const KernelAccess& access : finding.accesses) {
       // Code scanning can show only a file, which a program made from strings is not.

@@ -127,8 +127,9 @@ Request ParseView(const std::vector<std::string>& arguments) {
   app.add_option("--source-root", request.source_root, "What SARIF paths are relative to (default: the working folder)")
       ->type_name("DIR");
   for (const OptionInfo& option : AllOptions()) {
-    if (std::set<std::string_view>{"color", "suppressions", "default_suppressions", "min_leak_count"}.contains(
-            option.key))
+    if (std::set<std::string_view>{"color", "suppressions", "default_suppressions", "min_leak_count",
+                                   "fail_on_unchecked"}
+            .contains(option.key))
       AddOption(app, option, request.options);
   }
   if (auto text = Parse(app, arguments, request.paths)) return *text;
@@ -159,7 +160,7 @@ Request ParseDoctor(const std::vector<std::string>& arguments) {
       "of\nattaching find them.\n\nUsage: clsan doctor\n",
       "clsan doctor");
   app.footer("Exit status: 0 if the launcher finds both on every device, else 1.");
-  app.add_option("--probe", request.probe)->expected(2)->group("");
+  app.add_option("--probe", request.probe)->expected(2, 3)->group("");
   std::vector<std::string> operands;
   if (auto text = Parse(app, arguments, operands)) return *text;
   if (!operands.empty()) throw InputError("clsan doctor takes no arguments");

@@ -25,7 +25,8 @@ struct ViewRequest {
 };
 
 struct DoctorRequest {
-  std::vector<size_t> probe;  // The platform and device of a child that is to plant the faults.
+  // For a child: the platform and device on which to plant the faults, or to run the transparency test numbered third.
+  std::vector<size_t> probe;
 };
 
 // For --help and --version.

@@ -6,11 +6,15 @@
 #include <unistd.h>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include "checked_run.h"
+#include "child_process.h"
+#include "loaded_opencl.h"
 #include "report/report.h"
+#include "report/text_format.h"
 #include "support/files.h"
-#include "support/local_library.h"
 #include "support/text.h"
+#include "transparency.h"
 
 namespace clsan {
 namespace {
@@ -18,30 +22,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr unsigned kProbeSeconds = 60;
-
-// Opened here and not linked, so that the rest of the command works on a machine with no OpenCL.
-const LocalLibrary& Loader() {
-  static const LocalLibrary loader("libOpenCL.so.1");
-  return loader;
-}
-
-#define CLSAN_LOADED(function) Loader().Find<decltype(function)>(#function)
-
-template <class Handle>
-std::vector<Handle> List(auto ask) {
-  cl_uint count = 0;
-  if (ask(0U, nullptr, &count) != CL_SUCCESS) return {};
-  std::vector<Handle> handles(count);
-  ask(count, handles.data(), nullptr);
-  return handles;
-}
-
-std::vector<cl_platform_id> Platforms() { return List<cl_platform_id>(CLSAN_LOADED(clGetPlatformIDs)); }
-
-std::vector<cl_device_id> Devices(cl_platform_id platform) {
-  return List<cl_device_id>(
-      [&](auto... answer) { return CLSAN_LOADED(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, answer...); });
-}
 
 std::string Text(auto query, auto handle, cl_uint name) {
   std::array<char, 1024> text{};
@@ -71,19 +51,39 @@ struct Trial {
   bool intercepted;
   bool works;
   std::string verdict;
+  std::optional<DeviceRecord> device{};
 };
 
-Trial Try(size_t platform, size_t device, const std::string& attach) {
-  const RunResult result = RunChecked(
-      {{.attach = attach}, {fs::read_symlink("/proc/self/exe"), "doctor", "--probe", Cat(platform), Cat(device)}});
-  if (result.recordings.empty()) return {false, false, "does not work: no call was intercepted"};
-  const int status = result.wait_status;
+std::vector<std::string> ProbeCommand(size_t platform, size_t device) {
+  return {fs::read_symlink("/proc/self/exe"), "doctor", "--probe", Cat(platform), Cat(device)};
+}
+
+// The user's driver options apply, so that a way round a fault can be tried.
+Options TrialOptions(const std::string& attach) {
+  Options given;
+  if (const char* text = std::getenv(kOptionsVariable)) ParseOptions(text, given);
+  Options options{.attach = attach};
+  for (const OptionInfo& option : AllOptions()) {
+    if (option.key.starts_with("driver_")) option.Set(options, option.Get(given));
+  }
+  return options;
+}
+
+// Empty for success.
+std::string DescribeFailure(int status) {
   if (WIFSIGNALED(status))
-    return {true, false,
-            WTERMSIG(status) == SIGALRM ? Cat("no answer in ", kProbeSeconds, " s")
-                                        : Cat("the test died of signal ", WTERMSIG(status))};
-  if (WEXITSTATUS(status) != 0)
-    return {true, false, Cat("the test could not run: OpenCL error -", WEXITSTATUS(status))};
+    return WTERMSIG(status) == SIGALRM ? Cat("no answer in ", kProbeSeconds, " s")
+                                       : Cat("the test died of signal ", WTERMSIG(status));
+  if (WEXITSTATUS(status) == TransparencyTest::kWrongResult) return "a wrong result";
+  return WEXITSTATUS(status) == 0 ? "" : Cat("the test could not run: OpenCL error -", WEXITSTATUS(status));
+}
+
+Trial Try(size_t platform, size_t device, const std::string& attach) {
+  const RunResult result = RunChecked({TrialOptions(attach), ProbeCommand(platform, device)});
+  if (result.recordings.empty()) return {false, false, "does not work: no call was intercepted"};
+  const std::vector<DeviceRecord>& used = result.recordings.front().devices;
+  const auto record = used.empty() ? std::nullopt : std::optional(used.front());
+  if (result.wait_status != 0) return {true, false, DescribeFailure(result.wait_status), record};
   Symbolizer symbolizer;
   const Report report = BuildReport(result.recordings, symbolizer);
   std::vector<std::string> missed;
@@ -93,12 +93,54 @@ Trial Try(size_t platform, size_t device, const std::string& attach) {
       missed.push_back(Cat("missed the ", Info(kind).name));
   }
   const bool works = missed.empty();
-  for (const Unchecked& skip : report.unchecked) missed.push_back(Cat("unchecked: ", skip.what, ": ", skip.reason));
+  for (const Unchecked& skip : report.unchecked) missed.push_back("unchecked: " + FormatUnchecked(skip));
   if (works) missed.insert(missed.begin(), "works");
-  return {true, works, Join(missed, "; ")};
+  return {true, works, Join(missed, "; "), record};
+}
+
+// Runs one transparency test bare, and then under clsan.
+Trial Compare(size_t platform, size_t device, size_t test) {
+  std::vector<std::string> command = ProbeCommand(platform, device);
+  command.push_back(Cat(test));
+  const int bare = RunToEnd(command, {});
+  if (WIFEXITED(bare) && WEXITSTATUS(bare) == TransparencyTest::kDoesNotApply)
+    return {false, true, "skipped: the driver lacks it"};
+  if (bare != 0) return {false, true, Cat("skipped: it fails without clsan too: ", DescribeFailure(bare))};
+  const RunResult result = RunChecked({TrialOptions("both"), command});
+  if (result.recordings.empty()) return {false, false, "skipped: no call was intercepted"};
+  if (result.wait_status != 0) return {true, false, Cat("DIFFERS under clsan: ", DescribeFailure(result.wait_status))};
+  Symbolizer symbolizer;
+  const Report report = BuildReport(result.recordings, symbolizer);
+  if (report.findings.empty()) return {true, true, "the same under clsan"};
+  return {true, false, Cat("FALSE ALARM: ", Printable(Headline(report.findings.front())))};
 }
 
 void Print(const std::string& line) { WriteAll(STDOUT_FILENO, line + '\n'); }
+
+struct Diagnosis {
+  bool all_work = true;
+  bool honours_layers = false;
+};
+
+void Examine(size_t platform, size_t device, Diagnosis& diagnosis) {
+  std::optional<DeviceRecord> record;
+  for (const auto& [attach, name] : {std::pair<std::string, const char*>("both", "clsan PROGRAM  "),
+                                     {"preload", "LD_PRELOAD     "},
+                                     {"layer", "OPENCL_LAYERS  "}}) {
+    const Trial trial = Try(platform, device, attach);
+    Print(Cat("    ", name, trial.verdict));
+    if (attach == "both") diagnosis.all_work = diagnosis.all_work && trial.works;
+    if (attach == "layer") diagnosis.honours_layers = diagnosis.honours_layers || trial.intercepted;
+    if (!record) record = trial.device;
+  }
+  if (record) Print(Cat("    Profile: ", record->family, "\n      ", Join(record->profile, "\n      ")));
+  Print("    Transparency:");
+  for (size_t test = 0; test < TransparencyTests().size(); ++test) {
+    const Trial trial = Compare(platform, device, test);
+    Print(Cat("      ", TransparencyTests()[test].name, ": ", trial.verdict));
+    diagnosis.all_work = diagnosis.all_work && trial.works;
+  }
+}
 
 }  // namespace
 
@@ -110,12 +152,17 @@ int Doctor(const DoctorRequest& request) {
   }
   if (!request.probe.empty()) {
     alarm(kProbeSeconds);
-    return -PlantFaults(Devices(Platforms().at(request.probe[0])).at(request.probe[1]));
+    cl_device_id device = Devices(Platforms().at(request.probe[0])).at(request.probe[1]);
+    if (request.probe.size() == 2) return -PlantFaults(device);
+    TransparencyTests()[request.probe[2] % TransparencyTests().size()].run(device);
+    return 0;
   }
 
+  Print("clsan " CLSAN_VERSION);
   Print(Cat("Loader: ", Printable(fs::weakly_canonical(loader.dli_fname).string())));
   std::map<const char*, std::string> variables;
-  for (const char* variable : {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_LAYERS", "LD_PRELOAD"}) {
+  for (const char* variable :
+       {kOptionsVariable, "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_LAYERS", "LD_PRELOAD"}) {
     if (const char* value = std::getenv(variable))
       Print(Cat("  ", variable, "=", Printable(variables[variable] = value)));
   }
@@ -123,8 +170,7 @@ int Doctor(const DoctorRequest& request) {
   // Loaders cut their lists up in place, and the trials would inherit only the first entry.
   for (const auto& [variable, value] : variables) setenv(variable, value.c_str(), 1);
   size_t devices_tried = 0;
-  bool all_work = true;
-  bool honours_layers = false;
+  Diagnosis diagnosis;
   for (size_t p = 0; p < platforms.size(); ++p) {
     const auto ask = CLSAN_LOADED(clGetPlatformInfo);
     Print(Cat("Driver: ", Text(ask, platforms[p], CL_PLATFORM_NAME), " (", Text(ask, platforms[p], CL_PLATFORM_VERSION),
@@ -132,21 +178,15 @@ int Doctor(const DoctorRequest& request) {
     const std::vector<cl_device_id> devices = Devices(platforms[p]);
     if (devices.empty()) Print("  no device");
     for (size_t d = 0; d < devices.size(); ++d, ++devices_tried) {
-      Print(Cat("  Device: ", Text(CLSAN_LOADED(clGetDeviceInfo), devices[d], CL_DEVICE_NAME)));
-      for (const auto& [attach, name] : {std::pair<std::string, const char*>("both", "clsan PROGRAM  "),
-                                         {"preload", "LD_PRELOAD     "},
-                                         {"layer", "OPENCL_LAYERS  "}}) {
-        const Trial trial = Try(p, d, attach);
-        Print(Cat("    ", name, trial.verdict));
-        if (attach == "both") all_work = all_work && trial.works;
-        if (attach == "layer") honours_layers = honours_layers || trial.intercepted;
-      }
+      const auto tell = [&](cl_device_info name) { return Text(CLSAN_LOADED(clGetDeviceInfo), devices[d], name); };
+      Print(Cat("  Device: ", tell(CL_DEVICE_NAME), " (driver ", tell(CL_DRIVER_VERSION), ")"));
+      Examine(p, d, diagnosis);
     }
   }
-  Print(devices_tried == 0 ? "No device was found. On Debian, pocl-opencl-icd gives one that runs on the CPU."
-        : honours_layers   ? "The loader honours layers."
-                           : "The loader ignores layers: use the launcher or LD_PRELOAD.");
-  return devices_tried > 0 && all_work ? 0 : 1;
+  Print(devices_tried == 0         ? "No device was found. On Debian, pocl-opencl-icd gives one that runs on the CPU."
+        : diagnosis.honours_layers ? "The loader honours layers."
+                                   : "The loader ignores layers: use the launcher or LD_PRELOAD.");
+  return devices_tried > 0 && diagnosis.all_work ? 0 : 1;
 }
 
 }  // namespace clsan

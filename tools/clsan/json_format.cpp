@@ -29,6 +29,7 @@ Json FindingJson(const ReportedFinding& finding) {
   json["hint"] = Hint(finding);
   json["processes"] = finding.processes;
   json["fingerprint"] = finding.fingerprint;
+  json["fingerprint_v2"] = finding.fingerprint_v2;
   if (finding.novelty != Novelty::kNoBaseline) json["baseline"] = Name(finding.novelty);
   return json;
 }
@@ -52,6 +53,8 @@ Json ReportJson(const Report& report) {
   json["summary"]["errors"] = report.Count(Severity::kError);
   json["summary"]["warnings"] = report.Count(Severity::kWarning);
   json["summary"]["filtered_out"] = report.filtered_out;
+  json["summary"]["kernel_checks"] = report.kernel_checks;
+  json["summary"]["unchecked_launches"] = report.unchecked_launches;
   json["fixed"] = Json::array();
   for (const ReportedFinding& finding : report.findings) json["findings"].push_back(FindingJson(finding));
   for (const ReportedFinding& finding : report.fixed) json["fixed"].push_back(FindingJson(finding));

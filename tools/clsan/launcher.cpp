@@ -21,13 +21,18 @@ int Launch(const LaunchRequest& request) {
   Symbolizer symbolizer;
   const Report report = BuildReport(recordings, symbolizer);
   if (request.options.gen_suppressions) Tell(FormatSuppressions(report));
-  if (!recordings.empty()) Tell(FormatText(report, TextStyle::For(STDERR_FILENO, request.options.color)));
+  const TextStyle style = TextStyle::For(STDERR_FILENO, request.options.color);
+  if (!recordings.empty()) Tell(FormatText(report, style));
 
+  // With no temporary folder there are no recordings, and each process has spoken for itself.
+  const bool judges = request.options.fail_on_unchecked && (intercepted_nothing || !recordings.empty());
+  const std::string gap = judges ? report.Gap() : "";
+  Tell(FormatGap(report, gap, style));
   if (!log.empty() && !(std::ofstream(log) << FormatMemcheckLog(report) << std::flush))
     TellNote(Cat("cannot write ", Quoted(log), ": ", LastSystemError()));
 
   if (WIFSIGNALED(status)) DieOf(WTERMSIG(status));
-  const bool fails = WEXITSTATUS(status) == 0 && report.Fails();
+  const bool fails = WEXITSTATUS(status) == 0 && (report.Fails() || !gap.empty());
   return fails ? static_cast<int>(request.options.error_exitcode) : WEXITSTATUS(status);
 }
 

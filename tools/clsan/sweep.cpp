@@ -45,8 +45,9 @@ class Sweep {
              Counted(runs_with_errors_, "run"), " with errors, ", crashes_, " crashed\n"));
     const int own_status =
         WIFSIGNALED(first.wait_status) ? 128 + WTERMSIG(first.wait_status) : WEXITSTATUS(first.wait_status);
-    return own_status == 0 && runs_with_errors_ + crashes_ > 0 ? static_cast<int>(request_.options.error_exitcode)
-                                                               : own_status;
+    return own_status == 0 && (runs_with_errors_ + crashes_ > 0 || has_gap_)
+               ? static_cast<int>(request_.options.error_exitcode)
+               : own_status;
   }
 
  private:
@@ -59,6 +60,10 @@ class Sweep {
     crashes_ += Crashed(result.wait_status) ? 1 : 0;
 
     const uint64_t ordinal = request_.options.fail_allocation;
+    if (const std::string gap = ordinal == 0 && request_.options.fail_on_unchecked ? report.Gap() : ""; !gap.empty()) {
+      Tell(FormatGap(report, gap, style_));
+      has_gap_ = true;
+    }
     std::string failed =
         ordinal == 0 ? "nothing made to fail" : Cat("--fail-allocation ", ordinal, ", which was not reached");
     for (const ReportedProcess& process : report.processes) {
@@ -80,6 +85,7 @@ class Sweep {
   std::set<std::string> shown_;
   uint64_t runs_with_errors_ = 0;
   uint64_t crashes_ = 0;
+  bool has_gap_ = false;
 };
 
 }  // namespace

@@ -109,7 +109,9 @@ int View(const ViewRequest& request) {
   if (!request.baseline.empty()) CompareWithBaseline(report, report_on(LoadAll(request.baseline)));
   if (!WriteAll(STDOUT_FILENO, Render(request, recordings, report)))
     throw InputError(Cat("cannot write the report: ", LastSystemError()));
-  return report.Fails() ? static_cast<int>(Options().error_exitcode) : 0;
+  const std::string gap = options.fail_on_unchecked ? report.Gap() : "";
+  WriteAll(STDERR_FILENO, FormatGap(report, gap, TextStyle::For(STDERR_FILENO, options.color)));
+  return report.Fails() || !gap.empty() ? static_cast<int>(Options().error_exitcode) : 0;
 }
 
 }  // namespace clsan

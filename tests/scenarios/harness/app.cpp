@@ -100,6 +100,16 @@ Owned<cl_mem> App::Image(size_t width, size_t height) const {
   return Owned(clCreateImage(context, CL_MEM_READ_WRITE, &format, &description, nullptr, nullptr));
 }
 
+Owned<cl_mem> App::ImageOver(cl_mem buffer) const {
+  SkipUnless(Has(CL_DEVICE_IMAGE_SUPPORT), "images");
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+  cl_image_desc description{};
+  description.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  description.image_width = 256;
+  description.buffer = buffer;
+  return Owned(clCreateImage(context, 0, &format, &description, nullptr, nullptr));
+}
+
 Owned<cl_event> App::UserEvent() const { return Owned(clCreateUserEvent(context, nullptr)); }
 
 void* App::SvmAlloc(size_t size, bool fine_grained) const {

@@ -81,6 +81,7 @@ class App {
   Owned<cl_mem> Filled(size_t size, unsigned char value = 1, cl_mem_flags flags = CL_MEM_READ_WRITE) const;
   static Owned<cl_mem> SubBuffer(cl_mem parent, size_t origin, size_t size);
   Owned<cl_mem> Image(size_t width, size_t height) const;  // Of 4-byte pixels.
+  Owned<cl_mem> ImageOver(cl_mem buffer) const;            // 256 such pixels.
   Owned<cl_event> UserEvent() const;
   void* SvmAlloc(size_t size, bool fine_grained = false) const;
 

@@ -11,7 +11,7 @@ function showSummary() {
   byId('totals').textContent = [
     `${counted(summary.objects, 'object')} tracked`,
     `${summary.guarded_buffers} of ${counted(summary.buffers, 'buffer')} guarded`,
-    counted(summary.launches, 'launch') + (summary.checked_launches ? ` (${summary.checked_launches} with kernel checks)` : ''),
+    counted(summary.launches, 'launch') + (summary.kernel_checks ? ` (${summary.checked_launches} with kernel checks)` : ''),
     counted(report.processes.length, 'process'),
     summary.suppressed ? `${summary.suppressed} suppressed` : '',
     summary.filtered_out ? `${summary.filtered_out} filtered out` : '',
@@ -21,11 +21,11 @@ function showSummary() {
 function showUnchecked() {
   const rows = [
     ...report.processes.filter((process) => !process.complete)
-      .map((process) => [`leaks and last launches of ${processName(process)}`, '', 'it did not reach a normal exit']),
-    ...report.unchecked.map((skip) => [skip.what, skip.count.toLocaleString('en'), skip.reason]),
-    ...report.suppressed.map((hits) => ['suppressed findings', String(hits.findings), hits.rule]),
+      .map((process) => [`leaks and last launches of ${processName(process)}`, '', 'it did not reach a normal exit', '']),
+    ...report.unchecked.map((skip) => [skip.what, skip.count.toLocaleString('en'), skip.reason, skip.remedy]),
+    ...report.suppressed.map((hits) => ['suppressed findings', String(hits.findings), hits.rule, '']),
   ];
-  byId('unchecked').append(rows.length ? table(['What', 'Count', 'Why'], rows) : html('p', {class: 'good'}, 'No check was skipped.'));
+  byId('unchecked').append(rows.length ? table(['What', 'Count', 'Why', 'Remedy'], rows) : html('p', {class: 'good'}, 'No check was skipped.'));
 }
 
 function showProcesses() {

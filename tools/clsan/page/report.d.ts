@@ -22,9 +22,9 @@ interface Series { object: string; stack: number; counts: number[]; bytes: numbe
 
 interface ReportData {
   findings: Finding[]; fixed: Finding[]; processes: Process[]; stacks: Stack[]; frames: Frame[];
-  unchecked: { what: string; reason: string; count: number }[];
+  unchecked: { what: string; reason: string; count: number; remedy: string }[];
   suppressed: { rule: string; findings: number }[];
-  summary: Record<string, number>;
+  summary: Record<string, number> & { kernel_checks: boolean };
   chart: { step_ms: number; series: Series[] };
 }
 

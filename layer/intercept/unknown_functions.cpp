@@ -1,0 +1,100 @@
+#include "intercept/unknown_functions.h"
+
+#include <array>
+#include <atomic>
+#include <map>
+#include "runtime/journal.h"
+#include "runtime/lock.h"
+#include "runtime/unchecked.h"
+#include "support/text.h"
+
+namespace clsan {
+namespace {
+
+// The stubs below know these sizes, and the members' places.
+constexpr size_t kStubs = 128;
+constexpr size_t kStubBytes = 32;
+
+struct Watched {
+  void* address;
+  std::atomic<uint64_t> calls;
+  std::atomic<uint8_t>* unseen;
+  uint8_t effects;
+  const std::string* name;
+};
+static_assert(sizeof(Watched) == 40);
+
+void List(std::string_view name, uint64_t calls, uint8_t effects) {
+  journal::Note(Unchecked{
+      Cat("calls to ", name),
+      Cat("clsan does not know this extension function, and passes it through",
+          effects & kUnseenCalls ? "; checks of host memory and of sub-buffers stand down once it is called" : "",
+          effects & kUnseenArguments ? ", as do kernel checks" : ""),
+      calls});
+}
+
+}  // namespace
+
+extern "C" {
+[[gnu::used]] constinit std::array<Watched, kStubs> clsan_watched{};
+extern char clsan_stubs[];
+}
+
+// A call may use %r10 and %r11 as it likes, and passes nothing in them.
+asm(R"(
+  .text
+  .hidden clsan_stubs
+  .globl clsan_stubs
+  .balign 32
+clsan_stubs:
+  .cfi_startproc
+  .set place, 0
+  .rept 128
+  endbr64
+  lea clsan_watched + place(%rip), %r11
+  jmp 1f
+  .balign 32
+  .set place, place + 40
+  .endr
+1:
+  lock incq 8(%r11)
+  push %rax
+  .cfi_adjust_cfa_offset 8
+  mov 16(%r11), %r10
+  mov 24(%r11), %al
+  lock or %al, (%r10)
+  pop %rax
+  .cfi_adjust_cfa_offset -8
+  jmp *(%r11)
+  .cfi_endproc
+)");
+
+void* WatchUnknownFunction(std::string_view name, void* address) {
+  const uint8_t effects =
+      (name.starts_with("clGet") ? 0 : kUnseenCalls) | (name.starts_with("clSetKernelArg") ? kUnseenArguments : 0);
+  if (effects != 0) ExpectBlindness();
+  const Lock lock;
+  for (size_t i = 0; i < kStubs; ++i) {
+    Watched& watched = clsan_watched[i];
+    if (!watched.address) {
+      watched.address = address;
+      watched.unseen = &unseen;
+      watched.effects = effects;
+      watched.name = new std::string(name);
+    }
+    if (watched.address == address && *watched.name == name) return clsan_stubs + i * kStubBytes;
+  }
+  unseen |= effects;
+  List(name, 1, effects);
+  return address;
+}
+
+void NoteUnknownFunctions() {
+  std::map<std::pair<std::string_view, uint8_t>, uint64_t> calls;  // Several drivers may have one function.
+  for (const Watched& watched : clsan_watched) {
+    if (watched.calls != 0) calls[{*watched.name, watched.effects}] += watched.calls;
+  }
+  for (const auto& [function, count] : calls) List(function.first, count, function.second);
+}
+
+}  // namespace clsan
