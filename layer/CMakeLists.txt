@@ -31,6 +31,7 @@ add_library(clsan_checks STATIC
   guards/early_arming.cpp
   guards/errand.cpp
   guards/guard.cpp
+  guards/image_copies.cpp
   guards/inspections.cpp
   guards/padding.cpp
   guards/pattern.cpp

@@ -67,8 +67,8 @@ void Nvidia(const DeviceIdentity& /*device*/, DriverProfile& profile) {
 void Rusticl(const DeviceIdentity& device, DriverProfile& profile) {
   profile.copies_via_parent = profile.marker_waits = true;
   if (std::strtol(device.driver_version.c_str(), nullptr, 10) >= 23) return;
-  // It looks only one level up for an image's storage.
-  profile.images_over_sub_buffers = IsHostCpu(device) ? Images::kAlias : Images::kFail;
+  // It looks only one level up for an image's storage, and refuses an image over a host pointer.
+  profile.images_over_sub_buffers = Images::kCopy;
   if (IsHostCpu(device)) profile.overruns = Overruns::kLand;
 }
 

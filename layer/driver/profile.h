@@ -22,6 +22,7 @@ enum class Overruns : uint8_t {
 enum class Images : uint8_t {
   kFail,
   kAlias,  // They fail, but the buffer's address can be had, and a plain buffer made over that.
+  kCopy,   // They fail, so each is made over a copy of the buffer.
   kWork,
   kProbe,
 };

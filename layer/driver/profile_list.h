@@ -8,7 +8,7 @@
   X(bool, padding_across_devices, false, "off|on", "Also in a context of several devices") \
   X(bool, front_bands, false, "off|on", "A band may lie before a buffer's start") \
   X(Overruns, overruns, Overruns::kUnknown, "unknown|dropped|land|probe", "What becomes of a write past a sub-buffer") \
-  X(Images, images_over_sub_buffers, Images::kFail, "fail|alias|work|probe", "How images over padded buffers fare") \
+  X(Images, images_over_sub_buffers, Images::kFail, "fail|alias|copy|work|probe", "How images over padded buffers fare") \
   X(Maps, maps, Maps::kUnknown, "unknown|in-place|copies", "What a mapped pointer points to") \
   X(bool, null_probe, false, "off|on", "Setting a kernel argument to null safely tells if it is a buffer") \
   X(bool, copies_via_parent, false, "off|on", "Rectangle and image copies must name the padded buffer") \

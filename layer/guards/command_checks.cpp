@@ -115,6 +115,7 @@ void CommandChecks::FollowFences(Lock& lock) {
 void CommandChecks::Plan(Lock& lock) {
   if (!submission_.queue) return;
   FollowFences(lock);
+  image_copies_.Plan(lock, submission_);
   if (submission_.position.gated) PlanEarlyArming(lock);
   if (!submission_.launch) {
     for (Access& access : submission_.accesses) {
@@ -281,6 +282,7 @@ void CommandChecks::PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect,
 void CommandChecks::BeforeEnqueue() {
   if (early_) early_->Run();
   if (screener_) screener_->Prepare();
+  image_copies_.CopyIn(submission_);
   if (!before_ && stand_ins_.empty()) return;
   for (StandIn& stand_in : stand_ins_) stand_in.Allocate();
   if (stand_ins_.remove_if([](const StandIn& stand_in) { return !stand_in.Bands(); }) > 0)
@@ -305,7 +307,7 @@ cl_int CommandChecks::CopyBack(Ref<OwnedEvent>& done) {
   for (StandIn& stand_in : stand_ins_) {
     if (const cl_int error = stand_in.CopyBack(done); error != CL_SUCCESS) return error;
   }
-  return CL_SUCCESS;
+  return submission_.queue ? image_copies_.CopyBack(*submission_.queue, done) : CL_SUCCESS;
 }
 
 void CommandChecks::Suspect(Lock& lock, const Access& access, const Ref<Guard>& guard) {
@@ -358,7 +360,7 @@ void CommandChecks::Refused(Lock& /*lock*/) {
 void CommandChecks::AfterEnqueue(cl_event event, const Ticket& ticket) {
   if (!after_) return;
   const Ref<OwnedEvent> done = after_->Run(NeedsEvent() ? WaitList{1, &event} : WaitList{}, ticket);
-  if (done && HasStandIns()) {
+  if (done && !stand_ins_.empty()) {
     const Lock lock;
     const auto fence = std::make_shared<Fence>(Fence{done, ticket});
     for (const StandIn& stand_in : stand_ins_) {

@@ -2,6 +2,7 @@
 
 #include <list>
 #include "guards/early_arming.h"
+#include "guards/image_copies.h"
 #include "guards/stand_in.h"
 #include "runtime/unchecked.h"
 
@@ -19,10 +20,10 @@ class CommandChecks {
   void LetOthersIn() { claims_.End(); }
 
   // Whether the next steps need the command's event.
-  bool NeedsEvent() const { return HasStandIns() || (after_ && !submission_.queue->timeline->InOrder()); }
-  bool HasStandIns() const { return !stand_ins_.empty(); }
+  bool NeedsEvent() const { return CopiesBack() || (after_ && !submission_.queue->timeline->InOrder()); }
+  bool CopiesBack() const { return !stand_ins_.empty() || image_copies_.CopiesBack(); }
 
-  // Replaces `done` with the event after which the kernel's results are in the program's objects.
+  // Replaces `done` with the event after which the command's results are in the program's objects.
   cl_int CopyBack(Ref<OwnedEvent>& done);
 
   void Accepted(Lock& lock);
@@ -55,6 +56,7 @@ class CommandChecks {
   SkipSet skips_;
   Claims claims_;
   std::list<StandIn> stand_ins_;  // After the claims, so that the arguments are put back before those end.
+  ImageCopies image_copies_;
   std::unique_ptr<EarlyArming> early_;
   std::optional<Errand> before_;
   std::optional<Errand> after_;

@@ -154,13 +154,14 @@ cl_int Command::Submit(FunctionRef<cl_int(WaitList, cl_event*)> enqueue) {
 
   cl_event event = nullptr;
   const bool wait_again = blocking && queue && queue->WaitsSkipFlushedCommands();
-  const bool own_event = checks->HasStandIns() || (!event_out_ && (wait_again || checks->NeedsEvent()));
+  const bool own_event = checks->CopiesBack() || (!event_out_ && (wait_again || checks->NeedsEvent()));
   cl_event* const done = own_event ? &event : event_out_;
   cl_int error = enqueue(wait_list, done);
   if (error == CL_SUCCESS && wait_again) Driver().clWaitForEvents(1, done);
   const Ref<OwnedEvent> command_done = event ? std::make_shared<OwnedEvent>(event) : nullptr;
   Ref<OwnedEvent> all_done = command_done;
   if (error == CL_SUCCESS) error = checks->CopyBack(all_done);
+  if (error == CL_SUCCESS && blocking && all_done != command_done) Driver().clWaitForEvents(1, &all_done->Get());
   if (error == CL_SUCCESS && own_event && event_out_) Driver().clRetainEvent(*event_out_ = all_done->Get());
   {
     Lock lock;

@@ -26,15 +26,16 @@ constinit std::atomic<Free> next_free = nullptr;
 constinit std::atomic<bool> looking_up = false;
 constinit UsableSize usable_size = nullptr;
 
-void RealFree(void* block) {
-  Free next = next_free.load(std::memory_order_relaxed);
-  // The look-up may itself free an old error message, which is then lost.
-  if (!next && !looking_up.exchange(true)) next_free = next = reinterpret_cast<Free>(RealDlsym(RTLD_NEXT, "free"));
-  if (next) next(block);
-}
-
 constinit NextFunction<void*(void*, size_t)> next_realloc("realloc");
 constinit NextFunction<int(void*, size_t)> next_munmap("munmap");
+
+void RealFree(void* block) {
+  if (!next_free.load(std::memory_order_relaxed)) FindHeapFunctions();
+  // The look-up may itself free an old error message, which is then lost.
+  if (const Free next = next_free.load(std::memory_order_relaxed)) next(block);
+}
+
+[[gnu::constructor]] void AtLoad() { FindHeapFunctions(); }
 
 [[gnu::always_inline]] inline bool AnyLoans() { return host::lent_ranges.load(std::memory_order_relaxed) != 0; }
 
@@ -95,6 +96,13 @@ bool PutOff(const char* function, void* block, const std::vector<Ref<Loan>>& loa
 }
 
 }  // namespace
+
+void FindHeapFunctions() {
+  if (looking_up.load(std::memory_order_relaxed) || looking_up.exchange(true)) return;
+  next_free = reinterpret_cast<Free>(RealDlsym(RTLD_NEXT, "free"));
+  next_realloc.Get();
+  next_munmap.Get();
+}
 
 host::FreesSeen FindFreesSeen() {
   if (!InSameLibrary(RealDlsym(RTLD_DEFAULT, "free"), &next_free)) return host::FreesSeen::kNone;

@@ -145,12 +145,15 @@ Ref<Memory> FindBacking(Call& call, const cl_image_desc* description) {
 
 cl_mem CreateImageOverAlias(Call& call, const Ref<Memory>& buffer, const cl_image_desc*& description,
                             FunctionRef<cl_mem()> forward) {
-  cl_mem alias = guards::CreateAlias(*buffer);
+  const bool copies = buffer->context->profile.images_over_sub_buffers == Images::kCopy;
+  const auto alias = std::make_shared<OwnedBuffer>(copies ? Driver().clCreateBuffer(buffer->context->Get(),
+                                                                                    buffer->flags & ~kHostPointerFlags,
+                                                                                    buffer->size, nullptr, nullptr)
+                                                          : guards::CreateAlias(*buffer));
   cl_image_desc changed = *description;
-  if (alias) changed.buffer = alias;
+  if (alias->Get()) changed.buffer = alias->Get();
   description = &changed;
   cl_mem handle = forward();
-  if (alias) Driver().clReleaseMemObject(alias);
   if (!handle) return nullptr;
   const Ref<Memory> image = DescribeMemory(handle, ObjectType::kImage, /*foreign=*/false, buffer);
   image->flags = (image->flags & ~kHostPointerFlags) | (buffer->flags & kHostPointerFlags);
@@ -158,6 +161,7 @@ cl_mem CreateImageOverAlias(Call& call, const Ref<Memory>& buffer, const cl_imag
   {
     Lock lock;
     image->more.Edit().parent_borrow = BorrowObject(lock, *buffer);
+    if (copies && alias->Get()) image->more.Edit().buffer_copy = alias;
   }
   TrackCreated(call, image, handle);
   return handle;

@@ -41,7 +41,8 @@ cl_mem CreateImage(Typed& call, auto... /*arguments*/) {
   if constexpr (Typed::template kHas<const cl_image_desc*>) {
     backing = FindBacking(call, std::get<const cl_image_desc*>(call.arguments));
     if (call.Refusal() != CL_SUCCESS) return call.Fail(CL_INVALID_IMAGE_DESCRIPTOR);
-    if (backing && backing->guard && backing->context->profile.images_over_sub_buffers == Images::kAlias) {
+    const Images images = backing && backing->guard ? backing->context->profile.images_over_sub_buffers : Images::kWork;
+    if (images == Images::kAlias || images == Images::kCopy) {
       return CreateImageOverAlias(call, backing, std::get<const cl_image_desc*>(call.arguments),
                                   [&] { return call.Forward(); });
     }

@@ -4,6 +4,7 @@
 #include <elf.h>
 
 #include "intercept/entries.h"
+#include "intercept/heap_adapter.h"
 #include "intercept/invocation.h"
 #include "intercept/loader.h"
 #include "runtime/settings.h"
@@ -82,6 +83,7 @@ void* LookUpOpenCl(void* library, const char* name) {
 
 // What dlsym should jump to.
 extern "C" [[gnu::used]] DlsymFunction ClsanRouteDlsym(void* library, const char* name) {
+  FindHeapFunctions();
   if (library == RTLD_NEXT || name[0] != 'c' || name[1] != 'l') return NextDlsym();
   if (std::string_view(name).starts_with("clInitLayer")) NoteLayerLookUp(library);
   return FindExport(name, nullptr) ? LookUpOpenCl : NextDlsym();

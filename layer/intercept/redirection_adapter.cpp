@@ -18,11 +18,13 @@ constinit NextFunction<int(int, int, int)> next_dup3("dup3");
 constinit NextFunction<Reopen> next_freopen("freopen");
 constinit NextFunction<Reopen> next_freopen64("freopen64");
 
-// A look-up is not safe where dup2 is: in a signal handler, or after a fork.
+// A look-up is not safe where dup2 is: in a signal handler, or after a fork. And it would clear dlerror.
 [[gnu::constructor]] void AtLoad() {
   NoteStandardError();
   next_dup2.Get();
   next_dup3.Get();
+  next_freopen.Get();
+  next_freopen64.Get();
 }
 
 int Duplicated(int descriptor) {

@@ -24,6 +24,7 @@ void Memory::Bury() {
   if (!more) return;
   More& kept = more.Edit();
   kept.parent_borrow.reset();
+  kept.buffer_copy.reset();
   kept.allocation.reset();
   kept.loan.reset();
   kept.last_unmapped.reset();

@@ -126,7 +126,7 @@ struct Memory : Object {
   bool foreign = false;  // Shared with another API, or made with properties that clsan does not know.
   bool over_svm = false;
   bool moves_when_read = false;  // Shared USM that any command of clsan's would take from the host.
-  bool over_alias = false;       // An image that the driver knows to be over an alias of its buffer.
+  bool over_alias = false;       // An image that the driver knows to be over an alias or a copy of its buffer.
   cl_mem_flags flags = 0;
   Memory* root = this;  // The object that has the storage. Reached through `owner`.
   size_t origin = 0;    // Within the root.
@@ -143,6 +143,7 @@ struct Memory : Object {
     std::unique_ptr<ImageGeometry> geometry;
     Ref<Borrow> parent_borrow;  // For a sub-buffer that the driver takes for its parent's sibling.
     Ref<Siblings> siblings;
+    Ref<OwnedBuffer> buffer_copy;        // What an image is really over, with Images::kCopy.
     Ref<Allocation> allocation;          // Of SVM and USM.
     Ref<Loan> loan;                      // Of SVM, USM and CL_MEM_USE_HOST_PTR memory.
     std::vector<Ref<Mapping>> mappings;  // Of a root, through any of its views.

@@ -26,7 +26,9 @@ static int use_two_buffers(void* library, cl_context context) {
 
 int main(int argc, char** argv) {
   const char* twist = argc > 2 ? argv[2] : "";
-  printf("probe: %s\n", dlsym(RTLD_DEFAULT, "clFinish") || !dlerror() ? "found" : "absent");
+  const void* probe = dlsym(RTLD_DEFAULT, "clFinish");
+  free(realloc(malloc(1), 2)); /* The first calls of these must leave the error alone. */
+  printf("probe: %s\n", probe || !dlerror() ? "found" : "absent");
   printf("next: %s\n", dlsym(RTLD_NEXT, "dlsym") == (void*)dlsym ? "relative to the caller" : "relative to another");
   for (int round = 0; round < atoi(argv[1]); ++round) {
     void* library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);

@@ -102,6 +102,24 @@ void KernelReadsAnImageOverABuffer() {
 }
 SCENARIO(KernelReadsAnImageOverABuffer).NeverPrints("writable images");
 
+void KernelWritesAnImageOverABuffer() {
+  SkipUnless(!PlatformIs("Portable"), "kernels that write such an image without crashing");
+  App app;
+  const Owned buffer = app.Filled(2048, 7);
+  const Owned image = app.ImageOver(buffer);
+  const Owned other_queue = app.Queue();
+  const Owned done = app.Launch(
+      app.Kernel("paint", "kernel void paint(write_only image1d_buffer_t out) { write_imageui(out, 1, (uint4)9); }"),
+      {}, image);
+  Check(clFlush(app.queue));
+  unsigned char bytes[2048] = {};
+  Check(clEnqueueReadBuffer(other_queue, buffer, CL_TRUE, 0, sizeof bytes, bytes, 1, done.Address(), nullptr));
+  app.Finish();
+  std::printf("%d %d %d %u", bytes[3], bytes[4], bytes[2047],
+              Ask<cl_command_type>(clGetEventInfo, done, CL_EVENT_COMMAND_TYPE));
+}
+SCENARIO(KernelWritesAnImageOverABuffer);
+
 void PastABufferUnderAnImage(bool buggy) {
   App app;
   SkipUnless(app.Has(CL_DEVICE_IMAGE_SUPPORT) && !PlatformIs("rusticl"), "images over buffers that work");

@@ -1,4 +1,4 @@
-// These need nothing to run on the device, so they also suit Intel's GPU driver without a GPU. Their names say so.
+// Those named NoExecution... need nothing to run on the device, so they also suit Intel's GPU driver without a GPU.
 
 #include <CL/cl_ext.h>
 #include <unistd.h>
@@ -32,6 +32,9 @@ void NoExecutionMapOfAnImageIsItsBuffer() {
   app.Unmap(buffer, bytes);
 }
 SCENARIO(NoExecutionMapOfAnImageIsItsBuffer);
+
+void MapOfAnImageOverACopyIsItsBuffer() { NoExecutionMapOfAnImageIsItsBuffer(); }
+SCENARIO(MapOfAnImageOverACopyIsItsBuffer).Options("driver_images_over_sub_buffers=copy");
 
 // The image shows where the driver has put the buffer. A kernel would get the same address.
 void NoExecutionBufferOverSvmStartsAtThePointer() {

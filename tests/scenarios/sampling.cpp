@@ -79,7 +79,8 @@ void EachLaunchCountsOnceAmongTheUnchecked() {
   const App app;
   const Owned kernel = app.Kernel("paint", R"(kernel void paint(write_only image2d_t a, write_only image2d_t b) {
     write_imageui(a, (int2)0, (uint4)1); write_imageui(b, (int2)0, (uint4)2); })");
-  for (int i = 0; i < 3; ++i) app.Launch(kernel, {}, app.Image(4, 4), app.Image(4, 4));
+  const Owned<cl_mem> images[] = {app.Image(4, 4), app.Image(4, 4)};
+  for (int i = 0; i < 3; ++i) app.Launch(kernel, {}, images[0], images[1]);
   app.Finish();
 }
 SCENARIO(EachLaunchCountsOnceAmongTheUnchecked)
