@@ -18,6 +18,7 @@ namespace clsan {
 
 struct Loan {
   Extent range;          // Empty for SVM and USM.
+  HostRegion certain{};  // The range has the gaps between rows too, and a driver's padding of an image.
   Ref<Memory> memory{};  // The object that is stored there, or else the other end of the transfer.
   bool is_storage = false;
   bool is_written = false;
@@ -147,6 +148,21 @@ void Open(Lock& lock, const Ref<Loan>& loan) {
   state.open.pop_front();
 }
 
+size_t LeastBytes(const Memory& memory) {
+  const ImageGeometry* image = memory.more->geometry.get();
+  if (!image) return memory.size;
+  size_t bytes = image->pixel_size;
+  for (const size_t pixels : image->extent) bytes *= std::max<size_t>(pixels, 1);
+  return std::min<size_t>(bytes, memory.size);
+}
+
+bool Touches(const HostRegion& region, Extent pages) {
+  for (size_t row = 0; row < region.AllRows(); ++row) {
+    if (pages.Overlaps({region.Row(row), region.Row(row) + region.row_bytes})) return true;
+  }
+  return false;
+}
+
 void Lend(const Ref<Loan>& loan) {
   if (frees_seen == FreesSeen::kNone) return NoteSkip(Skip::kFreeNotSeen);
   if (frees_seen == FreesSeen::kNotDelete) NoteSkip(Skip::kDeleteNotSeen);
@@ -159,8 +175,11 @@ void LendStorage(Lock& lock, Memory& memory) {
   const Extent range = memory.more->host_pointer ? Extent{memory.more->host_pointer,
                                                           memory.more->host_pointer + std::max<size_t>(memory.size, 1)}
                                                  : Extent{};
-  memory.more.Edit().loan.reset(
-      new Loan{.range = range, .memory = memory.Share<Memory>(), .is_storage = true, .is_written = true});
+  memory.more.Edit().loan.reset(new Loan{.range = range,
+                                         .certain = {range.begin, LeastBytes(memory)},
+                                         .memory = memory.Share<Memory>(),
+                                         .is_storage = true,
+                                         .is_written = true});
   if (range.Empty()) return;
   State(lock).storages.insert(memory.more->loan.get());
   DropSnapshotsIn(lock, range);
@@ -194,7 +213,8 @@ std::vector<Ref<Loan>> PrepareLoans(Lock& lock, Submission& submission) {
     // Another thread may enqueue an upload from there while a blocking download runs, but not without a race of its
     // own.
     if (submission.blocking || !submission.queue) continue;
-    Loan& loan = *loans.emplace_back(new Loan{.range = region.Hull(), .is_written = region.is_written});
+    Loan& loan =
+        *loans.emplace_back(new Loan{.range = region.Hull(), .certain = region, .is_written = region.is_written});
     if (!submission.accesses.empty()) loan.memory = submission.accesses.front().memory->Share<Memory>();
     NoteUser(loan, submission, nullptr);
     if (!region.is_written) WatchSource(lock, submission, region, loan);
@@ -286,7 +306,7 @@ bool PutOffUnmap(Call& call, Extent pages, const std::vector<Ref<Loan>>& loans, 
   Lock lock;
   Ref<void> kept;
   for (const Ref<Loan>& loan : loans) {
-    if (loan->ended) continue;
+    if (loan->ended || !Touches(loan->certain, pages)) continue;
     DropSnapshot(lock, *loan);
     loan->freed = site;
     // The pages of an idle loan go at once: a correct program may map something else there.

@@ -19,7 +19,7 @@ struct Mapping : Object {
   Memory& Target() const { return static_cast<Memory&>(*owner); }
   bool Writes() const { return flags != CL_MAP_READ; }
   Extent HostRange() const {
-    return {reinterpret_cast<uintptr_t>(pointer), reinterpret_cast<uintptr_t>(pointer) + size};
+    return {reinterpret_cast<uintptr_t>(pointer), reinterpret_cast<uintptr_t>(pointer) + size + image_bytes};
   }
   void Describe(Finding& finding) const override {
     finding.names.emplace_back(Writes() ? "for writing" : "for reading");
@@ -29,6 +29,7 @@ struct Mapping : Object {
 
   cl_map_flags flags;
   size_t offset = 0;
+  size_t image_bytes = 0;      // From its first pixel to its last. The size of an image's map stays zero.
   uint8_t* pointer = nullptr;  // The program's.
   Ticket ticket;
 

@@ -47,8 +47,9 @@ Snapshot Snapshot::Take(Lock& lock, const HostRegion& region, StackId site, Memo
   const bool first = FirstTime(lock, site);
   const Budget::Duration cost = first && fits && bytes <= kFreeBytes ? Budget::Duration() : CostOfCopying(bytes);
   const std::optional<uint32_t> visit =
-      first && !fits ? std::nullopt
-                     : Sample(lock, Sampled::kHostMemory, object ? object->SamplingTurns() : nullptr, site, cost);
+      first && !fits && !SamplesEverything()
+          ? std::nullopt
+          : Sample(lock, Sampled::kHostMemory, object ? object->SamplingTurns() : nullptr, site, cost);
   if (visit) {
     snapshot.whole_ = fits;
     snapshot.pieces_ = WindowPieces(region, rows, *visit);

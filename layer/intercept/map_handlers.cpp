@@ -17,7 +17,7 @@ namespace {
 using Use = Access::Use;
 
 // Takes the wait list and the event, and returns what the driver has mapped, or null.
-using Enqueue = FunctionRef<void*(const Mapping&, WaitList, cl_event*)>;
+using Enqueue = FunctionRef<void*(Mapping&, WaitList, cl_event*)>;
 
 // `part` is empty for an image. Returns the program's pointer, or null.
 void* OpenMap(Command& command, Memory& memory, cl_map_flags flags, Extent part, Enqueue enqueue) {
@@ -88,7 +88,7 @@ cl_int CloseMap(Command& command, Memory& memory, void* pointer,
     host::OpenMap(lock, mapping);
     return error;
   }
-  // How much an image's map covers is not known.
+  // An image's unmap may write anywhere in its host memory.
   host::ExpectWrites(lock, mapping->size != 0 ? mapping->HostRange() : Extent{0, SIZE_MAX}, {});
   if (command.position.gated) {  // The host may go on writing until it opens the gate.
     mapping->skips.Add(Skip::kMapEdges);
@@ -150,10 +150,16 @@ void* MapImage(CLSAN_CALL(clEnqueueMapImage)& call, cl_command_queue queue, cl_m
     Lock lock;
     host::StopWatchingUploads(lock);  // The driver will write to memory whose extent clsan does not know.
   }
-  return OpenMap(command, *memory, flags, {}, [&](const Mapping&, WaitList list, cl_event* event) {
+  return OpenMap(command, *memory, flags, {}, [&](Mapping& mapping, WaitList list, cl_event* event) {
     call.arguments = {queue,     handle,      blocking,   flags,       origin, region,
                       row_pitch, slice_pitch, list.count, list.events, event,  error};
-    return call.Forward();
+    void* mapped = call.Forward();
+    if (const ImageGeometry* image = memory->more->geometry.get(); mapped && image && row_pitch) {
+      const size_t slice = slice_pitch ? *slice_pitch : 0;
+      mapping.image_bytes = region[0] * image->pixel_size +
+                            (region[1] - 1) * (image->is_1d_array ? slice : *row_pitch) + (region[2] - 1) * slice;
+    }
+    return mapped;
   });
 }
 

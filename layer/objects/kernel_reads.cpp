@@ -23,7 +23,7 @@ int Nesting(std::string_view token) {
 }
 
 // Of the directives only "#if" and "#endif" stay.
-std::vector<std::string_view> Tokenize(std::string_view text) {
+std::vector<std::string_view> Tokenize(std::string_view text, Names& macros) {
   std::vector<std::string_view> tokens;
   for (std::string_view token; !(token = NextToken(text)).empty();) {
     if (token != "#") {
@@ -33,6 +33,7 @@ std::vector<std::string_view> Tokenize(std::string_view text) {
     const std::string_view directive = NextToken(text);
     if (directive.starts_with("if") || directive == "endif")
       tokens.emplace_back(directive == "endif" ? "#endif" : "#if");
+    if (directive == "define") macros.insert(NextToken(text));
     for (bool continued = true; continued && !text.empty();) {
       const std::string_view line = text.substr(0, text.find('\n'));
       continued = Trim(line).ends_with('\\');
@@ -44,7 +45,8 @@ std::vector<std::string_view> Tokenize(std::string_view text) {
 
 class ReadFinder {
  public:
-  explicit ReadFinder(std::string_view source) : tokens_(Tokenize(source)), closers_(tokens_.size(), tokens_.size()) {
+  explicit ReadFinder(std::string_view source)
+      : tokens_(Tokenize(source, macros_)), closers_(tokens_.size(), tokens_.size()) {
     std::vector<size_t> open;
     for (size_t i = 0; i < tokens_.size(); ++i) {
       if (Nesting(tokens_[i]) > 0) open.push_back(i);
@@ -54,6 +56,9 @@ class ReadFinder {
       open.pop_back();
     }
     for (const char* keyword : {"if", "for", "while", "switch"}) definitions_.erase(keyword);
+    // Such a body has a brace in both arms of an #if, and would run on into the next function.
+    for (auto& [name, variants] : definitions_)
+      std::erase_if(variants, [&](size_t list) { return closers_[closers_[list] + 1] == tokens_.size(); });
   }
 
   Names OfKernel(std::string_view name) {
@@ -75,6 +80,13 @@ class ReadFinder {
 
  private:
   std::string_view At(size_t i) const { return i < tokens_.size() ? tokens_[i] : ""; }
+
+  // Those from the build options are known only by the custom of capitals.
+  bool IsMacro(std::string_view token) const {
+    return macros_.contains(token) ||
+           (!token.empty() && std::isupper(static_cast<unsigned char>(token[0])) &&
+            std::none_of(token.begin(), token.end(), [](unsigned char c) { return std::islower(c); }));
+  }
 
   // The token after the one at `i`, or after all that it opens.
   size_t Over(size_t i) const { return Nesting(At(i)) > 0 ? closers_[i] + 1 : i + 1; }
@@ -106,7 +118,7 @@ class ReadFinder {
       if ((token == "&" || token == "|") && At(i + 1) == token) {
         if (has_flag && !has_variable) return true;
         has_flag = has_variable = false;
-      } else if (flags.contains(token)) {
+      } else if (flags.contains(token) || IsMacro(token)) {
         has_flag = true;
       } else if (At(i - 1) != "." && token != "true" && token != "false") {
         has_variable = has_variable || (!token.empty() && std::islower(static_cast<unsigned char>(token[0])));
@@ -118,7 +130,9 @@ class ReadFinder {
   // Where the code ends that a flag or a macro decides on from `i` on, or `i` if there is none.
   size_t EndOfOptional(size_t i, size_t body_end, const Names& flags) const {
     size_t end = i;
-    if (At(i) == "#if") {
+    if (IsMacro(At(i)) && At(i + 1) == "(") {
+      end = Over(i + 1);
+    } else if (At(i) == "#if") {
       for (int depth = 0; end < body_end && (depth > 0 || end == i); ++end)
         depth += At(end) == "#if" ? 1 : At(end) == "#endif" ? -1 : 0;
     } else if ((At(i) == "if" || At(i) == "switch") && At(i + 1) == "(" && TestsFlag({i + 2, closers_[i + 1]}, flags)) {
@@ -202,6 +216,7 @@ class ReadFinder {
     return known->second;
   }
 
+  Names macros_;
   std::vector<std::string_view> tokens_;
   std::vector<size_t> closers_;                                  // For each opening bracket.
   std::map<std::string_view, std::vector<size_t>> definitions_;  // Where each function's parameters open.

@@ -62,7 +62,7 @@ std::string DescribeForVersion1(const Stack& stack) {
 
 std::string DescribeForVersion2(const Stack& stack) {
   std::string text = stack.call;
-  for (const Caller& caller : Callers(stack)) text += Cat("<", caller.scope, "::", caller.name);
+  for (const Caller& caller : Callers(stack)) text += Cat("<", caller.file, ":", caller.scope, "::", caller.name);
   return text;
 }
 
@@ -104,7 +104,8 @@ std::vector<Caller> Callers(const Stack& stack) {
     if (frame.module.empty() || (has_own && !frame.IsUserSource())) continue;
     const std::string_view module = BaseName(frame.module);
     Caller caller{frame.function.empty() ? std::string(module.substr(0, module.find('.'))) : BareName(frame.function),
-                  Scope(frame.function), frame.line != 0 ? frame.line : frame.offset};
+                  Scope(frame.function), std::string(BaseName(frame.file)),
+                  frame.line != 0 ? frame.line : frame.offset};
     if (callers.empty() || callers.back().name != caller.name || callers.back().scope != caller.scope)
       callers.push_back(std::move(caller));
   }

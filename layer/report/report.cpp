@@ -197,11 +197,7 @@ bool Report::Fails() const {
 
 std::string Report::MissingKernelChecks() const {
   if (unchecked_launches != 0) return Cat(Counted(unchecked_launches, "launch"), " went without kernel checks");
-  // A process that did not reach its exit has no totals.
-  const auto lacks_them = [](const Unchecked& skip) { return skip.what.starts_with(kWithoutKernelChecks); };
-  return !Complete() && std::any_of(unchecked.begin(), unchecked.end(), lacks_them)
-             ? "launches went without kernel checks"
-             : "";
+  return kernel_checks && !Complete() ? "a process ended before the kernel checks of its last launches were read" : "";
 }
 
 std::string Report::Gap() const {

@@ -22,22 +22,26 @@ struct Sampling {
 }  // namespace
 
 Turns::~Turns() {
-  for (Place& place : places) Immortal<Sampling>().budget.Cancel(place.turn);
+  for (Budget::Turn& turn : places) Immortal<Sampling>().budget.Cancel(turn);
 }
 
 std::optional<uint32_t> Sample(Lock& /*lock*/, Sampled check, Turns* object, uint32_t site, Budget::Duration cost) {
   Sampling& sampling = Immortal<Sampling>();
   // By size too, or a site's small objects would book the turns that its large ones take, and take theirs.
   const uint64_t key = uint64_t{site} << 8 | std::bit_width(static_cast<uint64_t>(cost.count()));
-  Turns::Place& shared = sampling.by_site[key].places[static_cast<size_t>(check)];
-  Turns::Place& own = object ? object->places[static_cast<size_t>(check)] : shared;
-  if (!sampling.everything && cost.count() != 0 && !sampling.budget.SpendOrBook(cost, {&shared.turn, &own.turn}))
+  Turns& shared = sampling.by_site[key];
+  Turns& own = object ? *object : shared;
+  const auto place = static_cast<size_t>(check);
+  if (!sampling.everything && cost.count() != 0 &&
+      !sampling.budget.SpendOrBook(cost, {&shared.places[place], &own.places[place]}))
     return std::nullopt;
-  const uint32_t visit = own.visits != 0 ? own.visits : shared.visits;
-  ++shared.visits;
-  own.visits = visit + 1;
-  return visit;
+  // A new object goes on where the site's last one stopped.
+  const uint64_t visitor = key << 8 | place;
+  const uint32_t site_visit = shared.visits[visitor]++;
+  return object ? object->visits.try_emplace(visitor, site_visit).first->second++ : site_visit;
 }
+
+bool SamplesEverything() { return Immortal<Sampling>().everything; }
 
 bool HasTimeFor(Lock& /*lock*/, Budget::Duration cost) {
   Sampling& sampling = Immortal<Sampling>();

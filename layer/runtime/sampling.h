@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "runtime/lock.h"
@@ -17,17 +18,13 @@ inline constexpr size_t kSampleWindow = 16 << 20;
 
 // The places in line of one object, or of one site for objects that do not live until their turn. Under the Lock.
 struct Turns {
-  struct Place {
-    Budget::Turn turn;
-    uint32_t visits = 0;
-  };
-
   Turns() = default;
   Turns(const Turns&) = delete;
   Turns& operator=(const Turns&) = delete;
   ~Turns();
 
-  std::array<Place, static_cast<size_t>(Sampled::kCount)> places{};
+  std::array<Budget::Turn, static_cast<size_t>(Sampled::kCount)> places{};
+  std::map<uint64_t, uint32_t> visits;  // By site and check, so that each goes through all the windows.
 };
 
 // Of copying `bytes` there and back, or of copying and comparing them.
@@ -36,6 +33,9 @@ inline Budget::Duration CostOfCopying(size_t bytes) { return Budget::Duration(2 
 // Nothing if there is no time for the check now; it then gets its turn later. Else a number that rises with each turn,
 // by which to choose a window. `object` may be null. A check that costs nothing is always made.
 std::optional<uint32_t> Sample(Lock& lock, Sampled check, Turns* object, uint32_t site, Budget::Duration cost);
+
+// Whether check=every-launch is set.
+bool SamplesEverything();
 
 // For a lesser check, which needs no turn.
 bool HasTimeFor(Lock& lock, Budget::Duration cost);

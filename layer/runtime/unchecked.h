@@ -11,6 +11,7 @@ namespace clsan {
 
 inline constexpr const char* kWithoutBands = "buffers without guard bands";
 inline constexpr const char* kUseKernelChecks = "use --kernel-checks";
+inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 MB of each are compared";
 
 // Every way in which a check can be left out. X(enumerator, what is counted, reason, remedy).
 // clang-format off
@@ -59,9 +60,8 @@ inline constexpr const char* kUseKernelChecks = "use --kernel-checks";
   X(kUnlistedPointers, "launches that may reach any SVM or USM", \
     "only their arguments are checked when so many are alive", "list what they reach with clSetKernelExecInfo") \
   X(kMapEdges, "maps with an edge that was not watched", "it lies in memory that clsan cannot watch, or that was in other use", "") \
-  X(kReadMapSampled, "read maps", "a sample of their contents is compared", "use check=every-launch") \
-  X(kUploadSampled, "sources of non-blocking uploads", "a sample of their contents is compared", \
-    "use check=every-launch") \
+  X(kReadMapSampled, "read maps", "a sample of their contents is compared", kCompareEach) \
+  X(kUploadSampled, "sources of non-blocking uploads", "a sample of their contents is compared", kCompareEach) \
   X(kUploadNotWatched, "sources of non-blocking uploads", "held up by a user event, or OpenCL may write them", "") \
   X(kTooManyLoans, "host memory of non-blocking transfers", "too many were pending at once", "") \
   X(kFreeNotSeen, "frees of host memory on loan", "clsan is not preloaded, or another allocator comes before it", \

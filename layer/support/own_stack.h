@@ -4,8 +4,8 @@
 
 namespace clsan {
 
-// libdw and drivers' compilers need far more stack than a fiber or a thread of a large pool has. Nothing tells how much
-// there is, since a fiber's stack may be an array on its thread's.
+// libdw and drivers' compilers need far more stack than a fiber or a thread of a large pool has. This runs the action
+// where it has at least a megabyte.
 void OnOwnStack(FunctionRef<void()> action);
 
 }  // namespace clsan

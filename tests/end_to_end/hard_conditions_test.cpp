@@ -47,6 +47,12 @@ TEST_P(Hardship, LostRecordingCostsAWarning) {
   }
 }
 
+TEST_P(Hardship, StandardErrorIsCapturedWhileOpenClStarts) {
+  const TemporaryFolder folder;
+  const Outcome outcome = ExecuteIn(GetParam(), {BuildFolder() + "/tests/moves_stderr", "captured", folder / "file"});
+  EXPECT_TRUE(Contains(outcome.err, "leak: 1 buffer"));
+}
+
 TEST(Descriptor2, ReportStaysOutOfADataFileButFollowsARedirection) {
   for (const std::string how : {"closed", "redirected"}) {
     const TemporaryFolder folder;

@@ -29,6 +29,13 @@ TEST_P(FailOnUnchecked, LaunchWithoutKernelChecks) {
     EXPECT_EQ(ExecuteIn(GetParam(), program, options).status, 0) << options;
 }
 
+TEST(FailOnDeath, OfAWorkerWhoseParentSucceeds) {
+  const Outcome outcome = Execute({ClsanPath(), "--kernel-checks", "--fail-on-unchecked", "--min-leak-count", "1000",
+                                   "sh", "-c", ScenariosPath() + " LiveObjectsAtAnAbort buggy; true"});
+  EXPECT_EQ(outcome.status, kErrorStatus);
+  EXPECT_TRUE(Contains(outcome.err, "ended before the kernel checks of its last launches were read"));
+}
+
 TEST(FailOnNothing, KeepsAFailureOfTheProgramsOwn) {
   const Outcome outcome = Execute({ClsanPath(), "--fail-on-unchecked", "true"});
   EXPECT_EQ(outcome.status, kErrorStatus);

@@ -127,6 +127,22 @@ TEST_F(Report, BaselineTellsTestsThatShareAHelperApart) {
   EXPECT_TRUE(Contains(View({"--baseline", before, before}).out, "(0 new, 3 unchanged, 0 fixed)"));
 }
 
+TEST_F(Report, BaselineTellsAFarLargerLeakAtTheSameLines) {
+  const std::string program = Build(R"(void* clCreateBuffer(void*, long, long, void*, void*);
+    int main(int argc, char** argv) { clCreateBuffer(LEAK, 0, argc == 1 ? 4096 : argc == 2 ? 5000 : 100000000, 0, 0); })");
+  const std::string before = Record("before", {program});
+  EXPECT_TRUE(Contains(View({"--baseline", before, Record("near", {program, "a"})}).out, "(0 new, 2 unchanged"));
+  EXPECT_TRUE(
+      Contains(View({"--baseline", before, Record("far", {program, "a", "b"})}).out, "(1 new, 1 unchanged, 1 fixed)"));
+}
+
+TEST_F(Report, BaselineTellsPythonFilesApart) {
+  const auto record = [&](const std::string& name) {
+    return Record(name, {"/usr/bin/python3", Save(name + ".py", ReadFile(DataPath("leak_from_python.py")))});
+  };
+  EXPECT_TRUE(Contains(View({"--baseline", record("test_blur"), record("test_sharpen")}).out, " new, 0 unchanged"));
+}
+
 TEST_F(Report, RecordingOfVersion1ServesAsABaseline) {
   const Outcome outcome = View({"--baseline", Sample(), Sample()});
   EXPECT_EQ(outcome.status, 0);

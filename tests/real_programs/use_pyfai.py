@@ -14,7 +14,8 @@ def main():
     image = numpy.random.default_rng(2).random((131, 157), numpy.float32)
     split = "no" if algorithm == "histogram" else "bbox"
     method = IntegrationMethod.select_method(1, split, algorithm, "opencl", degradable=False)[0]
-    result = integrator.integrate1d(image, 80, method=method, unit="2th_deg")
+    # With no error model, pyFAI 0.21 reads variances that it never wrote, and its results vary.
+    result = integrator.integrate1d(image, 80, method=method, unit="2th_deg", error_model="poisson")
     print("digest", f"{result.intensity.sum():.4f}".replace(".", "_"))
 
 

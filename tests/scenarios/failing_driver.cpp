@@ -1,6 +1,7 @@
 // The driver fails each call that it gets, in turn. Most of them are clsan's own.
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -84,6 +85,8 @@ void FailEachCall() {
     faults->failed = nullptr;
     faults->calls_until_failure = ++nth;
     Work(device);
+    // Where sub-buffers must be released in order, clsan does that on a thread of its own.
+    for (int tries = 0; faults->references != 0 && tries < 2000; ++tries) usleep(1000);
     if (faults->references != 0)
       std::fprintf(stderr, "%ld references are left after call %ld, %s\n", faults->references.load(), nth,
                    faults->failed.load());

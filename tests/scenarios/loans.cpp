@@ -199,6 +199,55 @@ void HostPointerUnmappedAndThenUsed(bool buggy) {
 }
 SCENARIO(HostPointerUnmappedAndThenUsed).NeedsPreload().Finds("freed-while-in-use", "was freed, and then used");
 
+void PageBetweenRowsUnmapped(bool buggy) {
+  App app;
+  char* pages = MapPages(12288);
+  const size_t origin[3] = {};
+  const size_t region[3] = {8, 2, 1};
+  Check(clEnqueueReadBufferRect(app.queue, app.Filled(16), CL_FALSE, origin, origin, region, 0, 0, 8192, 0, pages, 0,
+                                nullptr, nullptr));
+  Require(munmap(pages + (buggy ? 8192 : 4096), 4096) == 0);
+  app.Finish();
+}
+SCENARIO(PageBetweenRowsUnmapped).NeedsPreload().Finds("freed-while-in-use", "destination of a transfer");
+
+// Intel's GPU driver gives a padded size for it.
+void NoExecutionPagesBehindAnImageUnmapped() {
+  App app;
+  SkipUnless(app.Has(CL_DEVICE_IMAGE_SUPPORT), "images");
+  char* pages = MapPages(65536);
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+  cl_image_desc description{};
+  description.image_type = CL_MEM_OBJECT_IMAGE2D;
+  description.image_width = 100;
+  description.image_height = 10;
+  const Owned image(clCreateImage(app.context, CL_MEM_USE_HOST_PTR, &format, &description, pages, nullptr));
+  Require(munmap(pages + 4096, 65536 - 4096) == 0);
+  const size_t origin[3] = {};
+  const size_t region[3] = {1, 1, 1};
+  Check(clEnqueueWriteImage(app.queue, image, CL_TRUE, origin, region, 0, 0, "rgb", 0, nullptr, nullptr));
+}
+SCENARIO(NoExecutionPagesBehindAnImageUnmapped);
+
+void MappedImageGivenBackWithoutAWait() {
+  App app;
+  const Owned target = app.Buffer(1024);
+  Owned image = app.Image(256, 256);
+  const size_t origin[3] = {};
+  const size_t region[3] = {256, 256, 1};
+  size_t pitch = 0;
+  auto* pixels = static_cast<char*>(clEnqueueMapImage(app.queue, image, CL_TRUE, CL_MAP_WRITE, origin, region, &pitch,
+                                                      nullptr, 0, nullptr, nullptr, nullptr));
+  Require(pixels != nullptr);
+  Upload(app, target, pixels + 255 * pitch, 1024);
+  Check(clEnqueueUnmapMemObject(app.queue, image, pixels, 0, nullptr, nullptr));
+  clSetMemObjectDestructorCallback(
+      image, [](cl_mem, void*) {}, nullptr);  // Keeps it out of quarantine.
+  image.Reset();
+  app.Finish();
+}
+SCENARIO(MappedImageGivenBackWithoutAWait);
+
 // The driver frees it, once its commands have ended.
 void PinnedSourceGivenBackWithoutAWait() {
   App app;

@@ -2,7 +2,9 @@
 
 #include <CL/cl_ext.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstring>
 #include "scenarios/harness/app.h"
@@ -87,6 +89,24 @@ void EventOfALaunchOnASubBuffer() {
           Ask<cl_ulong>(clGetEventProfilingInfo, done, CL_PROFILING_COMMAND_START));
 }
 SCENARIO(EventOfALaunchOnASubBuffer);
+
+// The sub-buffer dies on the driver's thread, after its launch.
+void DestructorOfAParentThatMustOutliveItsSubBuffer() {
+  App app;
+  static std::atomic<bool> destroyed = false;
+  Owned gate = app.UserEvent();
+  {
+    const Owned parent = app.Filled(4096);
+    Check(clSetMemObjectDestructorCallback(
+        parent, [](cl_mem, void*) { destroyed = true; }, nullptr));
+    app.Launch(app.Kernel("zero"), {.global = 64, .after = gate}, App::SubBuffer(parent, 0, 64), 0);
+  }
+  Check(clSetUserEventStatus(gate, CL_COMPLETE));
+  app.Finish();
+  for (int tries = 0; !destroyed && tries < 20'000; ++tries) usleep(1000);
+  Require(destroyed);
+}
+SCENARIO(DestructorOfAParentThatMustOutliveItsSubBuffer).Options("driver_ordered_release=on");
 
 void KernelReadsAnImageOverABuffer() {
   App app;

@@ -68,6 +68,8 @@ void FarPartOfAnUploadGetsItsTurn(bool buggy) {
     if (!buggy) app.Finish();
     ++source[(16 << 20) + 1000];
     app.Finish();
+    // This one must not use up the turns of the other.
+    Check(clEnqueueWriteBuffer(app.queue, buffer, CL_FALSE, 0, 4, "abc", 0, nullptr, nullptr));
   }
 }
 SCENARIO(FarPartOfAnUploadGetsItsTurn)

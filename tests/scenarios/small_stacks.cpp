@@ -3,6 +3,11 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <thread>
 
 #include "scenarios/harness/app.h"
 
@@ -33,6 +38,27 @@ void FindingOnASmallStack(bool buggy) {
   Require(pthread_create(&thread, &attributes, run, nullptr) == 0 && pthread_join(thread, nullptr) == 0);
 }
 SCENARIO(FindingOnASmallStack).Finds("out-of-bounds-transfer", "64 bytes past the end").Prints("small_stacks.cpp:");
+
+// As Boehm's collector does, which stops threads with a signal and reads their stacks.
+void SignalsFindTheThreadOnItsStack(bool buggy) {
+  static const char* base = nullptr;
+  static std::atomic<bool> strayed = false;
+  base = static_cast<const char*>(__builtin_frame_address(0));
+  const Download download{buggy ? 128U : 64U};
+  Download::current = &download;
+  signal(SIGUSR2, [](int) {
+    if (static_cast<size_t>(base - static_cast<const char*>(__builtin_frame_address(0))) > 8 << 20) strayed = true;
+  });
+  std::atomic<bool> done = false;
+  std::thread collector([&, target = pthread_self()] {
+    for (; !done; usleep(200)) pthread_kill(target, SIGUSR2);
+  });
+  Download::Run();
+  done = true;
+  collector.join();
+  Require(!strayed);
+}
+SCENARIO(SignalsFindTheThreadOnItsStack).Finds("out-of-bounds-transfer", "64 bytes past the end");
 
 void FindingOnAFiber(bool buggy) {
   const Download download{buggy ? 128U : 64U};

@@ -121,28 +121,21 @@ void UserEventThatNothingAwaits() {
 SCENARIO(UserEventThatNothingAwaits);
 
 // A pool that stops growing is the correct twin.
-void EventsHoardedUntilExit(bool buggy) {
-  App app;
-  std::vector<Owned<cl_event>> kept;
-  for (int request = 0; request < 130; ++request) {
-    for (int i = 0; i < 10 && (buggy || request < 30); ++i)
-      Check(clSetUserEventStatus(kept.emplace_back(app.UserEvent()), CL_COMPLETE));
-    app.Finish();
-    usleep(10'000);
-  }
-}
-SCENARIO(EventsHoardedUntilExit).Finds("growth", "live events from one site keep rising");
-
-void EventsHoardedBetweenStalls(bool buggy) {
+void HoardEvents(bool buggy, bool stalls) {
   App app;
   std::vector<Owned<cl_event>> kept;
   for (int request = 0; request < 150; ++request) {
     for (int i = 0; i < 10 && (buggy || request < 30); ++i)
       Check(clSetUserEventStatus(kept.emplace_back(app.UserEvent()), CL_COMPLETE));
     app.Finish();
-    usleep(request % 60 == 59 ? 1'000'000 : 10'000);
+    usleep(stalls && request % 60 == 59 ? 1'000'000 : 10'000);
   }
 }
+
+void EventsHoardedUntilExit(bool buggy) { HoardEvents(buggy, /*stalls=*/false); }
+SCENARIO(EventsHoardedUntilExit).Finds("growth", "live events from one site keep rising");
+
+void EventsHoardedBetweenStalls(bool buggy) { HoardEvents(buggy, /*stalls=*/true); }
 SCENARIO(EventsHoardedBetweenStalls).NeedsLauncher().Finds("growth", "live events from one site keep rising");
 
 }  // namespace

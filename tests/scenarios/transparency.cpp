@@ -82,7 +82,8 @@ void ErrorCodes() {
   char host[64] = {};
   const auto create = [&](cl_mem_flags flags, size_t size, void* pointer) {
     cl_int error = CL_SUCCESS;
-    Require(!clCreateBuffer(app.context, flags, size, pointer, &error));
+    // NVIDIA's driver accepts some of these.
+    if (cl_mem buffer = clCreateBuffer(app.context, flags, size, pointer, &error)) Check(Release(buffer));
     return error;
   };
   Show("empty", create(0, 0, nullptr));

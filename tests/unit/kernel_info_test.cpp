@@ -94,7 +94,8 @@ TEST(KernelInfo, ReadThatAFlagOrAMacroDecidesOnDoesNotCount) {
     EXPECT_TRUE(reads(body)) << body;
   for (const char* body : {"if (n) x = *p;", "if (id < 4 && n == FULL) { x = *p; }", "if (n != 0) f(); else x = *p;",
                            "if (!n) return; x = *p;", "x = n == 2 ? p[0] : 0;", "f(1, (n) ? *p : 0);",
-                           "x = maybe(p, n);", "x = maybe(p, 0);", "\n#ifdef A\nx = *p;\n#endif\n"})
+                           "x = maybe(p, n);", "x = maybe(p, 0);", "if (USE_IT) x = *p;", "ADD(x, p);",
+                           "\n#if A\nif (a) {\n#else\nif (b) {\n#endif\n} x = *p;", "\n#ifdef A\nx = *p;\n#endif\n"})
     EXPECT_FALSE(reads(body)) << body;
 }
 

@@ -25,11 +25,12 @@ struct Located {
   std::vector<std::vector<Caller>> suspects;
 };
 
+bool Agree(const std::string& a, const std::string& b) { return a == b || a.empty() || b.empty(); }
+
 // Only as far as both go: a deep stack is cut off, and at a place that depends on inlining.
 bool SamePath(const std::vector<Caller>& a, const std::vector<Caller>& b, bool same_lines) {
   const auto same = [&](const Caller& x, const Caller& y) {
-    return x.name == y.name && (x.scope == y.scope || x.scope.empty() || y.scope.empty()) &&
-           (!same_lines || x.line == y.line);
+    return x.name == y.name && Agree(x.scope, y.scope) && Agree(x.file, y.file) && (!same_lines || x.line == y.line);
   };
   const auto [x, y] = std::mismatch(a.begin(), a.end(), b.begin(), b.end(), same);
   return x == a.end() || y == b.end();
@@ -51,11 +52,19 @@ struct Likeness {
 };
 constexpr Likeness kPasses[] = {{true, true}, {false, true}, {true, false}};
 
+// Tests can be told apart by nothing else if they are parameterized, or have lost their frames to a tail call.
+bool SimilarSizes(const Finding& a, const Finding& b) {
+  const auto typical = [](const Finding& one) {
+    return one.size != 0 ? one.size : one.bytes / std::max<uint64_t>(one.count, 1);
+  };
+  return std::max(typical(a), typical(b)) / 2 <= std::min(typical(a), typical(b));
+}
+
 bool Matches(const Likeness& likeness, const Located& a, const Located& b) {
   const Finding& x = *a.finding;
   const Finding& y = *b.finding;
   const bool same_object = x.size == y.size && x.names == y.names && (x.kernels == y.kernels || !a.suspects.empty());
-  return (same_object || !likeness.same_object) && SameSites(a, b, likeness.same_lines);
+  return (same_object || !likeness.same_object) && SimilarSizes(x, y) && SameSites(a, b, likeness.same_lines);
 }
 
 }  // namespace
