@@ -40,7 +40,8 @@ REAL_FINDINGS: list[RealFinding] = [
     RealFinding("opencv/geometry", "uninitialized-read: clEnqueueReadBuffer",
                 "on a discrete GPU, warpAffine downloads a new UMat before it overwrites it"),
     RealFinding("opencv/filters", "leak: 2 programs", "boxFilter builds two, and the program cache is never freed"),
-    RealFinding("pyfai", r"leak: \d+ kernels", "PyOpenCL's all_kernels() retains each new kernel, whose count is then 2"),
+    RealFinding("pyfai", r"leak: \d+ kernels",
+                "PyOpenCL's all_kernels() retains each new kernel, whose count is then 2"),
 ]
 
 
