@@ -23,6 +23,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(OpenCL REQUIRED)
+find_package(absl REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(PkgConfig REQUIRED)

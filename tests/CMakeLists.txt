@@ -52,14 +52,14 @@ foreach(name loses_output moves_stderr random_program run_kernels soak)
   list(APPEND helpers ${name})
 endforeach()
 
-foreach(name workloads kernels)
+foreach(name workloads kernels scaling)
   add_executable(clsan_${name} benchmark/${name}.cpp)
   target_compile_options(clsan_${name} PRIVATE -O2)
   target_link_libraries(clsan_${name} PRIVATE clsan_harness)
 endforeach()
 
 # Linked twice: into the program that runs the scenarios, and into the tests, which only read their expectations.
-file(GLOB scenario_sources CONFIGURE_DEPENDS scenarios/*.cpp)
+file(GLOB scenario_sources CONFIGURE_DEPENDS scenarios/*.cpp scenarios/harness/clock.cpp)
 add_library(clsan_scenario_list OBJECT ${scenario_sources})
 target_link_libraries(clsan_scenario_list PUBLIC clsan_harness)
 

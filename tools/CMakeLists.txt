@@ -23,7 +23,12 @@ add_library(clsan_viewer STATIC
   clsan/source_lines.cpp
   clsan/viewer.cpp)
 target_include_directories(clsan_viewer PUBLIC clsan PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(clsan_viewer PUBLIC clsan_report nlohmann_json::nlohmann_json)
+# Its static libraries, as the shared ones would bring in the shared C++ runtime.
+pkg_check_modules(ABSEIL REQUIRED absl_flat_hash_map absl_strings)
+list(FILTER ABSEIL_LIBRARIES INCLUDE REGEX ^absl_)
+list(TRANSFORM ABSEIL_LIBRARIES REPLACE .+ "-l:lib\\0.a")
+target_link_libraries(clsan_viewer PUBLIC clsan_report nlohmann_json::nlohmann_json
+  -L${ABSEIL_absl_strings_LIBDIR} ${ABSEIL_LIBRARIES})
 
 add_executable(clsan
   clsan/checked_run.cpp

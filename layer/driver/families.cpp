@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "runtime/driver.h"
+#include "driver/driver.h"
 #include "support/text.h"
 
 namespace clsan {

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <optional>
 
-#include "objects/readbacks.h"
-#include "runtime/driver.h"
+#include "core/readbacks.h"
+#include "driver/driver.h"
 
 namespace clsan {
 namespace {

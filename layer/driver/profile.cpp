@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "driver/driver.h"
 #include "driver/families.h"
 #include "driver/probe.h"
-#include "runtime/driver.h"
-#include "runtime/settings.h"
+#include "options/settings.h"
 #include "support/immortal.h"
 #include "support/own_stack.h"
 #include "support/text.h"

@@ -1,13 +1,13 @@
 #include "intercept/argument_handlers.h"
 
 #include <cstring>
-#include "host/loans.h"
+
+#include "core/kernel_settings.h"
+#include "core/ledger/allocations.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/misuse.h"
 #include "intercept/pointer_handlers.h"
-#include "kernel_checks/twin_kernel.h"
-#include "objects/allocations.h"
-#include "objects/ledger.h"
-#include "objects/misuse.h"
-#include "runtime/unchecked.h"
+#include "recorder/unchecked.h"
 #include "support/hash.h"
 
 namespace clsan {
@@ -39,7 +39,7 @@ Takes AskArgumentInfo(const Kernel& kernel, cl_uint index) {
 
 // A scalar can equal a buffer's handle. The source tells them apart; or else that only a buffer may be set to null; or
 // else the argument info, which is seldom there.
-Takes FindWhatItTakes(const Kernel& kernel, cl_uint index, FunctionRef<cl_int()> set_to_null) {
+Takes FindWhatItTakes(const Kernel& kernel, cl_uint index, absl::FunctionRef<cl_int()> set_to_null) {
   if (const Parameter* parameter = kernel.info->FindParameter(index)) {
     if (parameter->is_pointer) return Takes::kBuffer;
     if (parameter->takes_object || parameter->is_number) return Takes::kOther;
@@ -66,14 +66,15 @@ bool IsReallyDeadArgument(const Kernel& kernel, uint32_t index, const Object& ob
 }
 
 // What a pointer-sized value stands for, or null.
-Ref<Object> FindArgumentObject(Kernel& kernel, cl_uint index, const void* value, FunctionRef<cl_int()> set_to_null) {
+Ref<Object> FindArgumentObject(Kernel& kernel, cl_uint index, const void* value,
+                               absl::FunctionRef<cl_int()> set_to_null) {
   Argument& argument = kernel.arguments[index];
   void* candidate = nullptr;
   std::memcpy(&candidate, value, sizeof candidate);
-  Ref<Object> object = ledger::FindRecent(candidate);
-  if (!object) {
-    Lock lock;
-    object = ledger::Find(lock, candidate);
+  Ref<Object> object;
+  {
+    const ShardLock lock(ShardLock::OfThisThread());
+    object = ledger::FindNonEvent(lock, candidate);
   }
   if (!object || !CanBeArgument(*object)) return nullptr;
   if (IsBuffer(*object) && argument.takes == Takes::kNotAsked)
@@ -84,30 +85,29 @@ Ref<Object> FindArgumentObject(Kernel& kernel, cl_uint index, const void* value,
 
 // `memory` is null for an address in memory that clsan does not know.
 void RecordAddress(Kernel& kernel, cl_uint index, Memory* memory, const void* address, auto replay) {
-  if (kernel.twins) kernel.twins->settings.arguments[index] = {std::move(replay), 0, address, address == nullptr};
+  if (kernel.settings) kernel.settings->arguments[index] = {std::move(replay), 0, address, address == nullptr};
   if (address && !memory) {
     Lock lock;
-    host::StopWatchingUploads(lock);
+    for (Check* check : Checks()) check->HostWritesUnseen(lock);
   }
-  kernel.arguments[index].object = memory ? memory->shared_from_this() : nullptr;
-  kernel.arguments[index].digest = memory ? Mix(memory->size, OffsetIn(*memory, address)) : 0;
+  kernel.SetObject(index, memory);
+  kernel.SetDigest(index, memory ? Mix(memory->size, OffsetIn(*memory, address)) : 0);
 }
 
 // For a call that ends with a size and a value.
 KernelSettings::Setter Replayed(auto next, cl_uint name, size_t size, const void* value) {
   std::optional<std::string> bytes;
   if (value) bytes.emplace(static_cast<const char*>(value), size);
-  return [=](cl_kernel twin) { return next(twin, name, size, bytes ? bytes->data() : nullptr); };
+  return [=](cl_kernel other) { return next(other, name, size, bytes ? bytes->data() : nullptr); };
 }
 
-void AddAccess(Memory& memory, const Launch& launch, uint32_t argument, Access::Use use,
-               std::pmr::vector<Access>& accesses) {
+void AddAccess(Memory& memory, const Launch& launch, uint32_t argument, Access::Use use, Accesses& accesses) {
   Access& access = accesses.emplace_back(Access::Of(memory, use));
   access.launch = &launch;
   access.argument = argument;
 }
 
-void AddIndirect(Call& call, const Kernel& kernel, Launch& launch, std::pmr::vector<Access>& accesses) {
+void AddIndirect(Call& call, const Kernel& kernel, Launch& launch, Accesses& accesses) {
   constexpr size_t kMostGuessed = 32;  // Each adds to the cost of every launch.
   Lock lock;
   for (const Ref<Memory>& memory : kernel.indirect) {
@@ -125,11 +125,11 @@ void AddIndirect(Call& call, const Kernel& kernel, Launch& launch, std::pmr::vec
 
 }  // namespace
 
-bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, std::pmr::vector<Access>& accesses) {
+bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, Accesses& accesses) {
   accesses.reserve(accesses.size() + kernel.arguments.size());
   for (uint32_t index = 0; index < kernel.arguments.size(); ++index) {
     const Argument& argument = kernel.arguments[index];
-    launch.arguments_digest = Mix(launch.arguments_digest, argument.digest);
+
     if (!argument.object) continue;
     const bool guessed = ArgumentsUnseen() || (argument.takes == Takes::kUnsure && IsBuffer(*argument.object));
     if (!guessed && IsReallyDeadArgument(kernel, index, *argument.object)) {
@@ -150,7 +150,7 @@ namespace handlers {
 cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint index, size_t size, const void* value) {
   Kernel* kernel = call.Find<Kernel>(handle);
   if (!kernel || index >= kernel->arguments.size()) return call.Forward();
-  // A kernel's arguments are set by one thread at a time, and not while it is being launched.
+
   Argument& argument = kernel->arguments[index];
   Ref<Object> object;
   if (value && size == sizeof(void*) && argument.takes != Takes::kOther)
@@ -159,7 +159,7 @@ cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint 
     Lock lock;
     call.Resolve(lock, object->handle, HandleTypeOf(object->type), Call::Role::kUsed);
     if (call.Refusal() != CL_SUCCESS) {
-      argument.object = object;  // A launch must not go ahead with what was there before.
+      kernel->SetObject(index, object);  // A launch must not go ahead with what was there before.
       return call.Refusal();
     }
     object = nullptr;
@@ -167,15 +167,15 @@ cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint 
 
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS) return error;
-  if (kernel->twins) {
+  if (kernel->settings) {
     const bool is_null =
         !value || (size == sizeof(cl_mem) && std::all_of(static_cast<const char*>(value),
                                                          static_cast<const char*>(value) + size, std::logical_not()));
-    kernel->twins->settings.arguments[index] = {Replayed(call.Next(), index, size, value), size, nullptr, is_null};
+    kernel->settings->arguments[index] = {Replayed(call.Next(), index, size, value), size, nullptr, is_null};
   }
-  const Memory* memory = As<Memory>(object.get());
-  argument.digest = memory ? Mix(memory->size, memory->flags) : value ? HashBytes(value, size) : size;
-  argument.object = std::move(object);
+  argument.size = size;
+  kernel->SetDigest(index, DigestOfArgument(object.get(), size, value));
+  kernel->SetObject(index, std::move(object));
   return error;
 }
 
@@ -188,7 +188,7 @@ cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS || !kernel || index >= kernel->arguments.size()) return error;
   RecordAddress(*kernel, index, memory, pointer,
-                [=, next = call.Next()](cl_kernel twin) { return next(twin, index, pointer); });
+                [=, next = call.Next()](cl_kernel other) { return next(other, index, pointer); });
   return error;
 }
 
@@ -198,7 +198,7 @@ cl_int SetKernelArgAddress(Invocation<cl_int(cl_kernel, cl_uint, cl_ulong)>& cal
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS || !kernel || index >= kernel->arguments.size()) return error;
   RecordAddress(*kernel, index, nullptr, reinterpret_cast<const void*>(address),
-                [=, next = call.Next()](cl_kernel twin) { return next(twin, index, address); });
+                [=, next = call.Next()](cl_kernel other) { return next(other, index, address); });
   return error;
 }
 
@@ -208,14 +208,17 @@ cl_int SetKernelExecInfo(CLSAN_CALL(clSetKernelExecInfo)& call, cl_kernel handle
                               name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
   std::vector<Ref<Memory>> listed;
   for (size_t i = 0; lists_pointers && value && i < size / sizeof(void*); ++i) {
-    if (Memory* memory = ResolvePointer(call, static_cast<void* const*>(value)[i]))
-      listed.push_back(memory->Share<Memory>());
+    if (Memory* memory = ResolvePointer(call, static_cast<void* const*>(value)[i])) listed.push_back(memory);
   }
   if (call.Refusal() != CL_SUCCESS) return call.Refusal();
   const cl_int error = call.Forward();
   Kernel* kernel = call.Find<Kernel>(handle);
   if (error != CL_SUCCESS || !kernel) return error;
-  if (kernel->twins) kernel->twins->settings.exec_info[name] = Replayed(call.Next(), name, size, value);
+  if (kernel->settings) kernel->settings->exec_info[name] = Replayed(call.Next(), name, size, value);
+  {
+    const Lock lock;
+    kernel->plans.Clear();
+  }
   if (lists_pointers) kernel->indirect = std::move(listed);
 
   constexpr cl_kernel_exec_info kOpenings[] = {CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM,

@@ -1,15 +1,30 @@
 #pragma once
 
+#include <cstring>
+
+#include "core/command.h"
 #include "intercept/invocation.h"
-#include "objects/submission.h"
 
 namespace clsan {
 
 // What is bound to a kernel.
 
+inline uint64_t DigestOfArgument(Object* object, size_t size, const void* value) {
+  if (const Memory* memory = As<Memory>(object)) return Mix(memory->size, memory->flags);
+  const auto as = [&](auto word) { return std::memcpy(&word, value, sizeof word), Mix(size, word); };
+  return !value ? size : size == 4 ? as(uint32_t{}) : size == 8 ? as(uint64_t{}) : HashBytes(value, size);
+}
+
+// Whether the object can be bound with no question to the source or the driver.
+inline bool IsKnownToTake(const Argument& argument, const Object& object) {
+  const bool is_buffer = object.type == ObjectType::kBuffer || object.type == ObjectType::kSubBuffer;
+  return is_buffer ? argument.takes != Argument::Takes::kNotAsked
+                   : object.type == ObjectType::kImage || object.type == ObjectType::kSampler;
+}
+
 // Fills in `launch` and adds the memory that it can reach. Reports an argument that has been released, and returns
 // false.
-bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, std::pmr::vector<Access>& accesses);
+bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, Accesses& accesses);
 
 namespace handlers {
 

@@ -3,15 +3,13 @@
 #include <atomic>
 
 #include "clsan/clsan.h"
-#include "guards/schedule.h"
-#include "intercept/command.h"
+#include "core/ledger/allocations.h"
+#include "core/ledger/leaks.h"
+#include "core/ledger/ledger.h"
+#include "core/waits.h"
 #include "intercept/process.h"
-#include "kernel_checks/logbook.h"
-#include "objects/allocations.h"
-#include "objects/leaks.h"
-#include "objects/ledger.h"
-#include "runtime/journal.h"
-#include "runtime/unchecked.h"
+#include "recorder/recorder.h"
+#include "recorder/unchecked.h"
 
 namespace clsan {
 namespace {
@@ -39,7 +37,7 @@ Ref<Object> FindNamed(Lock& lock, const void* handle) {
 void SetName(const void* handle, const char* name) {
   Lock lock;
   if (const Ref<Object> object = FindNamed(lock, handle))
-    object->rare.Edit().label = name ? std::make_unique<std::string>(name, strnlen(name, kLongestName)) : nullptr;
+    object->ownership.Edit().label = name ? std::make_unique<std::string>(name, strnlen(name, kLongestName)) : nullptr;
 }
 
 void Ignore(const void* handle) {
@@ -49,13 +47,9 @@ void Ignore(const void* handle) {
 
 uint64_t CheckGuards() {
   static constinit std::atomic<uint64_t> told = 0;
-  kernel_checks::ReadAllLogbooks();
-  guards::CheckNow();
-  {
-    Lock lock;
-    NoteWait(lock);
-  }
-  const uint64_t found = journal::CountRaised(Kind::kOutOfBoundsWrite);
+  FinishQueues();
+  FinishAllChecks();
+  const uint64_t found = recorder::CountRaised(Kind::kOutOfBoundsWrite);
   return found - std::min(found, told.exchange(found));
 }
 
@@ -72,7 +66,7 @@ uint64_t LeaksSince(uint64_t checkpoint) {
     std::erase_if(owned, [&](const Ref<Object>& object) { return object->serial <= checkpoint; });
     leaks = DescribeLeaks(lock, owned);
   }
-  return leaks.empty() ? 0 : journal::Preview(leaks);
+  return leaks.empty() ? 0 : recorder::Preview(leaks);
 }
 
 }  // namespace

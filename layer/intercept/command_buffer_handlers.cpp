@@ -1,11 +1,10 @@
 #include "intercept/command_buffer_handlers.h"
 
+#include "core/ledger/ledger.h"
+#include "core/ledger/misuse.h"
 #include "intercept/argument_handlers.h"
 #include "intercept/process.h"
-#include "kernel_checks/twin_kernel.h"
-#include "objects/ledger.h"
-#include "objects/misuse.h"
-#include "runtime/unchecked.h"
+#include "recorder/unchecked.h"
 
 namespace clsan {
 
@@ -18,13 +17,13 @@ void NoteRecorded(Call& call, const Launch* launch, std::span<const Access> acce
 
     if (memory && memory->IsPointer()) continue;
     ledger::Hold(lock, *object);
-    commands->rare.Edit().also_keeps.push_back(object);
+    commands->ownership.Edit().also_keeps.push_back(object);
   }
   const Launch* kept = launch ? &commands->launches.emplace_back(*launch) : nullptr;
-  if (launch) commands->used.push_back(launch->kernel->shared_from_this());
+  if (launch) commands->used.push_back(launch->kernel);
   for (const Access& access : accesses) {
     commands->accesses.emplace_back(access).launch = kept;
-    commands->used.push_back(access.memory->shared_from_this());
+    commands->used.push_back(access.memory);
   }
 }
 
@@ -42,30 +41,35 @@ cl_int RecordLaunch(RecordLaunchCall& call, cl_command_buffer_khr, cl_command_qu
                     const size_t* local, cl_uint, const cl_uint*, cl_uint*, void*) {
   const Kernel* kernel = call.Find<Kernel>(handle);
   if (!kernel) return Record(call);
-  Launch launch{kernel->info.get(), Range(dimensions, offset, global, local)};
-  std::pmr::vector<Access> accesses(call.Scratch());
+  Launch launch{kernel->info.get(), Range(dimensions, offset, global, local),
+                ShapeOf(*kernel, DigestOfRange(dimensions, offset, global, local))};
+  Accesses accesses;
   if (!BindArguments(call, *kernel, launch, accesses)) return CL_INVALID_KERNEL_ARGS;
   const auto record = [&](cl_kernel chosen) {
     std::get<cl_kernel>(call.arguments) = chosen;
     return call.Forward();
   };
-  const cl_int error = kernel->twins ? kernel_checks::RecordUnchecked(*kernel, record) : record(handle);
+  std::optional<cl_int> answer;
+  for (Check* check : Checks()) {
+    if (!answer) answer = check->Recording(*kernel, record);
+  }
+  const cl_int error = answer ? *answer : record(handle);
   if (error == CL_SUCCESS) NoteRecorded(call, &launch, accesses);
   return error;
 }
 
 cl_int Replay(ReplayCall& call, cl_uint count, cl_command_queue* queues, cl_command_buffer_khr handle, cl_uint,
               const cl_event*, cl_event*) {
-  const CommandBuffer* commands = call.Find<CommandBuffer>(handle);
+  CommandBuffer* commands = call.Find<CommandBuffer>(handle);
   {
     Lock lock;
     for (cl_uint i = 0; queues && i < count; ++i)
       call.Resolve(lock, queues[i], HandleType::kQueue, Call::Role::kListed);
   }
   if (call.Refusal() != CL_SUCCESS) return call.Refusal();
-  Command command(call, count > 0 && queues ? call.Find<Queue>(queues[0])
-                        : commands          ? As<Queue>(commands->owner.get())
-                                            : nullptr);
+  ApiCommand command(call, count > 0 && queues ? call.Find<Queue>(queues[0])
+                           : commands          ? As<Queue>(commands->owner.get())
+                                               : nullptr);
   if (!commands) return command.Submit(call);
 
   ScheduleLastCheck();

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <deque>
-#include "intercept/command.h"
+
+#include "intercept/api_command.h"
 #include "intercept/lifetime_handlers.h"
 
 namespace clsan {
@@ -19,7 +20,7 @@ struct CommandBuffer : Object {
 
   std::deque<Launch> launches;
   std::vector<Access> accesses;
-  std::vector<Ref<const void>> used;  // The records that those point to. Replaying a dead one is a finding.
+  std::vector<Ref<const RefCounted>> used;  // The records that those point to. Replaying a dead one is a finding.
 };
 
 // The call's command buffer keeps the objects that the call names, and will use `accesses` at each replay.
@@ -31,17 +32,17 @@ void ForgetRecorded(CommandBuffer* commands);
 namespace handlers {
 
 cl_command_buffer_khr CreateCommandBuffer(auto& call, auto... /*arguments*/) {
-  return Create(call, [](auto) { return std::make_shared<CommandBuffer>(); });
+  return Create(call, [](auto) { return MakeRef<CommandBuffer>(); });
 }
 
 cl_command_buffer_khr RemapCommandBuffer(auto& call, cl_command_buffer_khr original, auto... /*rest*/) {
   return Create(call, [&](auto) {
-    auto commands = std::make_shared<CommandBuffer>();
+    auto commands = MakeRef<CommandBuffer>();
     const Lock lock;
     if (const CommandBuffer* source = call.template Find<CommandBuffer>(original)) {
       // Its accesses point into the original's launches, so it keeps the original.
       commands->accesses = source->accesses;
-      commands->rare.Edit().also_keeps = {call.Objects().front()};
+      commands->ownership.Edit().also_keeps = {call.Objects().front()};
       commands->owner = call.Objects().size() > 1 ? call.Objects().back() : source->owner;
     }
     return commands;

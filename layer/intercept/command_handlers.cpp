@@ -1,25 +1,23 @@
 #include "intercept/command_handlers.h"
 
 #include <cstring>
-
 #include <list>
-#include "guards/padding.h"
-#include "host/bounds.h"
-#include "host/loans.h"
+
+#include "core/ledger/allocations.h"
+#include "core/ledger/ledger.h"
+#include "core/padding/padding.h"
 #include "intercept/argument_handlers.h"
 #include "intercept/pointer_handlers.h"
 #include "intercept/process.h"
 #include "intercept/transfer.h"
-#include "kernel_checks/twin_kernel.h"
-#include "objects/allocations.h"
-#include "objects/ledger.h"
 
 namespace clsan {
 namespace {
 
+// `range` is the dimensions, the offset, the global size and the local size.
 template <class Typed>
-cl_int LaunchKernel(Typed& call, cl_kernel handle, const Range& range) {
-  Command command(call);
+cl_int LaunchKernel(Typed& call, cl_kernel handle, auto... range) {
+  ApiCommand command(call);
   const Kernel* kernel = call.template Find<Kernel>(handle);
   if (!kernel) {
     const cl_int error = command.Submit(call);
@@ -30,27 +28,19 @@ cl_int LaunchKernel(Typed& call, cl_kernel handle, const Range& range) {
     return error;
   }
   ScheduleLastCheck();
-  Launch launch{.kernel = kernel->info.get(), .range = range, .handle = handle};
+  Launch launch{.kernel = kernel->info.get(),
+                .range = Range(range...),
+                .shape = ShapeOf(*kernel, DigestOfRange(range...)),
+                .object = kernel};
   command.launch = &launch;
-  if (!BindArguments(call, *kernel, launch, command.accesses)) return CL_INVALID_KERNEL_ARGS;
-  if (!kernel->twins) return command.Submit(call);
-
-  kernel_checks::TwinLaunch twin(command, *kernel, launch);
-  const cl_int error = command.Submit(call, [&] {
-    return twin.Enqueue([&](cl_kernel chosen) {
-      std::get<cl_kernel>(call.arguments) = chosen;
-      return call.Forward();
-    });
-  });
-  if (error == CL_SUCCESS) twin.Accepted(command.ticket);
-  return error;
+  return BindArguments(call, *kernel, launch, command.accesses) ? command.Submit(call) : CL_INVALID_KERNEL_ARGS;
 }
 
 // A driver may discard the whole padded allocation, bands and all. Contents that are kept are a fine kind of undefined.
 void KeepContents(const Call& call, cl_mem_migration_flags& flags) {
   for (const Ref<Object>& object : call.Objects()) {
     const Memory* memory = As<Memory>(object.get());
-    if (memory && memory->root->guard) flags &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
+    if (memory && memory->root->padding) flags &= ~cl_mem_migration_flags{CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
   }
 }
 
@@ -75,9 +65,9 @@ struct alignas(128) NativePreamble {
       std::memcpy(arguments + shift.place, &pointer, sizeof pointer);
     }
     {
-      const std::unique_ptr<std::vector<Ticket>> ended(preamble.predecessors);
+      const std::unique_ptr<VectorClock> ended(preamble.predecessors);
       Lock lock;
-      for (const Ticket& ticket : *ended) MarkWaited(lock, ticket);
+      ended->MarkWaited(lock);
       NoteWait(lock);
     }
     const CallbackScope scope;
@@ -86,29 +76,47 @@ struct alignas(128) NativePreamble {
 
   handlers::NativeFunction function;
   size_t size;
-  std::vector<Ticket>* predecessors;
+  VectorClock* predecessors;
   size_t shifts;  // They follow the program's arguments.
 };
 
 }  // namespace
+
+void TakeUpSignals(Command& command) {
+  std::vector<Ticket>& signals = command.other_dependencies;
+  const Lock lock;
+  for (const Ref<Object>& object : command.call.Objects()) {
+    if (Semaphore* semaphore = As<Semaphore>(object.get())) signals.push_back(std::exchange(semaphore->signal, {}));
+  }
+  command.waits_for_outside = signals.empty() || std::any_of(signals.begin(), signals.end(),
+                                                             [](const Ticket& signal) { return !signal.timeline; });
+}
+
+void LeaveSignals(const Command& command) {
+  const Lock lock;
+  for (const Ref<Object>& object : command.call.Objects()) {
+    if (Semaphore* semaphore = As<Semaphore>(object.get())) semaphore->signal = command.ticket;
+  }
+}
 
 namespace handlers {
 
 cl_int Migrate(CLSAN_CALL(clEnqueueMigrateMemObjects)& call, cl_command_queue, cl_uint, const cl_mem*,
                cl_mem_migration_flags, cl_uint, const cl_event*, cl_event*) {
   KeepContents(call, std::get<3>(call.arguments));
-  Command command(call);
+  ApiCommand command(call);
   command.UseNamedMemory(Access::Use::kMoves);
   return command.Submit(call);
 }
 
 cl_int MigratePointers(CLSAN_CALL(clEnqueueSVMMigrateMem)& call, cl_command_queue, cl_uint count, const void** pointers,
                        const size_t* sizes, cl_mem_migration_flags, cl_uint, const cl_event*, cl_event*) {
-  Command command(call);
+  ApiCommand command(call);
   for (cl_uint i = 0; pointers && i < count; ++i) {
     Memory* memory = ResolvePointer(call, pointers[i]);
     const size_t size = sizes ? sizes[i] : 0;
-    if (call.Refusal() != CL_SUCCESS || (memory && !host::Fits(call, memory, OffsetIn(*memory, pointers[i]), size)))
+    if (call.Refusal() != CL_SUCCESS ||
+        (memory && !IsAdmitted(call, memory, Run{OffsetIn(*memory, pointers[i]), size})))
       return CL_INVALID_VALUE;
     if (memory) command.accesses.push_back(Access::Of(*memory, Access::Use::kMoves));
   }
@@ -128,12 +136,12 @@ cl_int MigratePointer(
 cl_int LaunchRange(CLSAN_CALL(clEnqueueNDRangeKernel)& call, cl_command_queue, cl_kernel kernel, cl_uint dimensions,
                    const size_t* offset, const size_t* global, const size_t* local, cl_uint, const cl_event*,
                    cl_event*) {
-  return LaunchKernel(call, kernel, Range(dimensions, offset, global, local));
+  return LaunchKernel(call, kernel, dimensions, offset, global, local);
 }
 
 cl_int LaunchTask(CLSAN_CALL(clEnqueueTask)& call, cl_command_queue, cl_kernel kernel, cl_uint, const cl_event*,
                   cl_event*) {
-  return LaunchKernel(call, kernel, Range(1, nullptr, nullptr, nullptr));
+  return LaunchKernel(call, kernel, cl_uint{1}, nullptr, nullptr, nullptr);
 }
 
 cl_int LaunchNative(CLSAN_CALL(clEnqueueNativeKernel)& call, cl_command_queue, NativeFunction function, void* block,
@@ -141,13 +149,13 @@ cl_int LaunchNative(CLSAN_CALL(clEnqueueNativeKernel)& call, cl_command_queue, N
                     cl_event*) {
   {
     Lock lock;
-    host::StopWatchingUploads(lock);
+    for (Check* check : Checks()) check->HostWritesUnseen(lock);
   }
   const bool well_formed = function && (block != nullptr) == (size != 0) && (count != 0) == (buffers != nullptr) &&
                            (count != 0) == (places != nullptr) && (block || count == 0);
   if (!well_formed) return Enqueue(call);
   using Shift = NativePreamble::Shift;
-  auto predecessors = std::make_unique<std::vector<Ticket>>(Command(call).Predecessors());
+  auto predecessors = std::make_unique<VectorClock>(Predecessors(ApiCommand(call)));
   const NativePreamble preamble{function, size, predecessors.get(), count};
   std::vector<char> wrapped(sizeof preamble + size + count * sizeof(Shift));
   char* const arguments = wrapped.data() + sizeof preamble;
@@ -160,11 +168,11 @@ cl_int LaunchNative(CLSAN_CALL(clEnqueueNativeKernel)& call, cl_command_queue, N
     Shift shift{static_cast<size_t>(static_cast<const char*>(places[i]) - static_cast<char*>(block)), 0};
     if (size < sizeof(void*) || shift.place > size - sizeof(void*)) return Enqueue(call);
     if (const Memory* memory = call.Find<Memory>(buffers[i]);
-        memory && memory->root->guard && memory->type != ObjectType::kImage) {
+        memory && memory->root->padding && memory->type != ObjectType::kImage) {
       cl_mem alias =
-          memory->context->profile.images_over_sub_buffers == Images::kAlias ? guards::CreateAlias(*memory) : nullptr;
-      parents[i] = alias ? aliases.emplace_back(alias).Get() : guards::HiddenParent(*memory->root);
-      shift.bytes = alias ? 0 : guards::OriginInHiddenParent(*memory);
+          memory->context->profile.images_over_sub_buffers == Images::kAlias ? CreateAlias(*memory) : nullptr;
+      parents[i] = alias ? aliases.emplace_back(alias).Get() : HiddenParent(*memory->root);
+      shift.bytes = alias ? 0 : OriginInHiddenParent(*memory);
       std::memcpy(arguments + shift.place, &parents[i], sizeof(void*));
     }
     std::memcpy(arguments + size + i * sizeof shift, &shift, sizeof shift);

@@ -1,22 +1,26 @@
 #pragma once
 
-#include "intercept/command.h"
+#include "intercept/api_command.h"
 #include "intercept/lifetime_handlers.h"
 
 // The calls that enqueue a command.
 namespace clsan {
 
+// For the semaphores that the call names: before a wait is submitted, and after a signal has been.
+void TakeUpSignals(Command& command);
+void LeaveSignals(const Command& command);
+
 namespace handlers {
 
 cl_int Enqueue(auto& call, auto... /*arguments*/) {
-  Command command(call);
+  ApiCommand command(call);
   command.UseNamedMemory();
   return command.Submit(call);
 }
 
 // Takes over memory from another API, which may take as long as it likes.
 cl_int Acquire(auto& call, auto... /*arguments*/) {
-  Command command(call);
+  ApiCommand command(call);
   command.UseNamedMemory();
   command.waits_for_outside = true;
   return command.Submit(call);
@@ -24,33 +28,33 @@ cl_int Acquire(auto& call, auto... /*arguments*/) {
 
 cl_int TransferHostPipe(auto& call, cl_command_queue, cl_program, const char* /*pipe*/, cl_bool blocking,
                         auto... /*rest*/) {
-  Command command(call);
+  ApiCommand command(call);
   command.blocking = blocking;
   command.waits_for_outside = true;  // For a kernel that the program may not have launched yet.
   return command.Submit(call);
 }
 
 cl_int WaitSemaphores(auto& call, auto... /*arguments*/) {
-  Command command(call);
-  command.TakeUpSignals();
+  ApiCommand command(call);
+  TakeUpSignals(command);
   return command.Submit(call);
 }
 
 cl_int SignalSemaphores(auto& call, auto... /*arguments*/) {
-  Command command(call);
+  ApiCommand command(call);
   const cl_int error = command.Submit(call);
-  if (error == CL_SUCCESS) command.LeaveSignals();
+  if (error == CL_SUCCESS) LeaveSignals(command);
   return error;
 }
 
 cl_int Marker(auto& call, auto... /*arguments*/) {
-  Command command(call);
+  ApiCommand command(call);
   command.fencing = {.follows_all = command.wait_list.count == 0};
   return command.Submit(call);
 }
 
 cl_int Barrier(auto& call, auto... /*arguments*/) {
-  Command command(call);
+  ApiCommand command(call);
   command.fencing = {.follows_all = command.wait_list.count == 0, .blocks_later = true};
   return command.Submit(call);
 }

@@ -1,12 +1,9 @@
 #include "intercept/context_handlers.h"
 
-#include "guards/padding.h"
-#include "guards/schedule.h"
-#include "host/loans.h"
-#include "intercept/command.h"
-#include "kernel_checks/logbook.h"
-#include "objects/ledger.h"
-#include "runtime/journal.h"
+#include "core/ledger/ledger.h"
+#include "core/padding/padding.h"
+#include "intercept/api_command.h"
+#include "recorder/recorder.h"
 
 namespace clsan {
 namespace {
@@ -22,14 +19,14 @@ bool CountsBuffers(cl_context context, cl_uint references) {
 }  // namespace
 
 Ref<Context> DescribeContext(cl_context handle) {
-  auto context = std::make_shared<Context>();
+  auto context = MakeRef<Context>();
   const auto devices = QueryList<cl_device_id>(Driver().clGetContextInfo, handle, CL_CONTEXT_DEVICES);
   context->limits = DeviceLimits::Of(devices);
   for (cl_device_id device : devices) {
     const DriverProfile profile = ProfileOf(device);
     if (device == devices.front()) context->profile = profile;
     context->profile.Merge(profile);
-    journal::Note(
+    recorder::Note(
         DeviceRecord{QueryText(Driver().clGetDeviceInfo, device, CL_DEVICE_NAME), profile.family, profile.Describe()});
   }
   return context;
@@ -45,18 +42,14 @@ void TrackQueue(Call& call, cl_command_queue handle, cl_device_id device) {
     const Ref<Object> known = ledger::Find(lock, handle);
     if (As<Queue>(known.get()) && known->Owned()) return ledger::Retain(lock, *known, site);
   }
-  auto queue = std::make_shared<Queue>();
+  auto queue = MakeRef<Queue>();
   queue->device = device;
   queue->on_device = properties & CL_QUEUE_ON_DEVICE;
-  queue->timeline = std::make_shared<Timeline>(!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+  {
+    Lock lock;
+    queue->timeline = MakeRef<Timeline>(lock, !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+  }
   TrackCreated(call, queue, handle);
-  if (!queue->context) return;
-  const Lock lock;
-  std::erase_if(queue->context->queues, [](const std::weak_ptr<Queue>& known) {
-    const Ref<Queue> one = known.lock();
-    return !one || one->Dead();
-  });
-  queue->context->queues.push_back(queue);
 }
 
 namespace handlers {
@@ -89,12 +82,13 @@ cl_int SetContextDestructor(CLSAN_CALL(clSetContextDestructorCallback)& call, cl
   Context* context = call.Find<Context>(handle);
   if (!context || !callback) return call.Forward();
   using Notice = std::tuple<ContextDestructor, void*, Ref<Context>>;
-  auto notice = std::make_unique<Notice>(callback, data, context->Share<Context>());
+  auto notice = std::make_unique<Notice>(callback, data, context);
   const ContextDestructor run = [](cl_context destroyed, void* pending) {
     const auto [function, argument, dead] = *std::unique_ptr<Notice>(static_cast<Notice*>(pending));
     {
       Lock lock;
-      host::ReturnLoansOf(lock, *dead);
+      for (Check* check : Checks()) check->ContextDestroyed(lock, *dead);
+      NoteWait(lock);
     }
     const CallbackScope scope;
     function(destroyed, argument);
@@ -109,15 +103,10 @@ cl_int GetContextInfo(CLSAN_CALL(clGetContextInfo)& call, cl_context handle, cl_
                       size_t*) {
   Context* context = call.Find<Context>(handle);
   if (name != CL_CONTEXT_REFERENCE_COUNT || !context || !value) return call.Forward();
-  guards::DropScreener(*context);
   GiveBackEverything(*context);
-  const cl_int error = call.Forward();
   size_t hidden = 0;
-  {
-    Lock lock;
-    hidden =
-        guards::HiddenBuffers(lock, *context) + kernel_checks::CountLogbooks(lock, *context) + context->twin_programs;
-  }
+  for (Check* check : Checks()) hidden += check->CountOwnObjects(*context);
+  const cl_int error = call.Forward();
   auto& references = *static_cast<cl_uint*>(value);
   if (error == CL_SUCCESS && hidden > 0 && references > hidden && CountsBuffers(handle, references)) {
     references -= static_cast<cl_uint>(hidden);

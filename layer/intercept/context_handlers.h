@@ -20,7 +20,7 @@ cl_int CreateSubDevices(auto& call, cl_device_id /*parent*/, auto /*properties*/
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS || !devices) return error;
   for (cl_uint i = 0; i < std::min(room, count ? *count : made); ++i) {
-    TrackCreated(call, std::make_shared<Object>(ObjectType::kSubDevice), devices[i]);
+    TrackCreated(call, MakeRef<Object>(ObjectType::kSubDevice), devices[i]);
   }
   return error;
 }

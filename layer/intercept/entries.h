@@ -2,8 +2,8 @@
 
 #include <tuple>
 
+#include "driver/driver.h"
 #include "intercept/api_list.h"
-#include "runtime/driver.h"
 
 // The one way in, for every adapter: entries::clFoo(next, arguments...) does all that clsan does for a call, and uses
 // `next` to pass it on.

@@ -1,9 +1,7 @@
 #include "intercept/event_handlers.h"
 
-#include "guards/schedule.h"
-#include "intercept/command.h"
-#include "objects/readbacks.h"
-#include "objects/stranded.h"
+#include "core/readbacks.h"
+#include "intercept/api_command.h"
 
 namespace clsan::handlers {
 namespace {
@@ -11,7 +9,7 @@ namespace {
 void MarkEnded(Lock& lock, Event& event) {
   MarkWaited(lock, event.ticket);
   event.known_complete = true;
-  if (event.gate) event.gate->opened = true;
+  if (event.gate) event.gate->Open(lock);
 }
 
 void MarkCancelled(Lock& /*lock*/, Event& event) {
@@ -29,7 +27,7 @@ void SawEnded(Event* event) {
     MarkEnded(lock, *event);
     NoteWait(lock);
   }
-  guards::AfterWait();
+  AfterWait();
 }
 
 struct EventNotice {
@@ -94,14 +92,15 @@ cl_int GetEventProfilingInfo(CLSAN_CALL(clGetEventProfilingInfo)& call, cl_event
 
 cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*) {
   // Held now: another thread may release an event as soon as it sees it complete.
-  std::pmr::vector<Ticket> tickets(call.Scratch());
-  WaitWatch watch;
+  absl::InlinedVector<Ticket, 4> tickets;
   {
     Lock lock;
+    VectorClock gates;
     for (const Ref<Object>& event : call.Objects()) {
       const Ticket& ticket = tickets.emplace_back(As<Event>(event.get())->ticket);
-      if (ticket.timeline) watch.Watch(lock, call, ticket.timeline->ClosedGatesBefore(lock, ticket.number));
+      gates.Join(lock, ticket.Gates());
     }
+    NoteBlocking(lock, call, gates);
   }
   if (!call.Objects().empty()) {
     if (Queue* queue = As<Queue>(call.Objects().back()->owner.get())) BeforeWait(*queue);
@@ -114,7 +113,7 @@ cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*
     NoteWait(lock);
     for (const Ref<Object>& event : call.Objects()) MarkEnded(lock, *As<Event>(event.get()));
   }
-  guards::AfterWait();
+  AfterWait();
   return error;
 }
 
@@ -123,11 +122,11 @@ cl_int Finish(CLSAN_CALL(clFinish)& call, cl_command_queue handle) {
   if (!queue) return call.Forward();
   BeforeWait(*queue);
   Ticket everything;
-  WaitWatch watch;
+
   {
     Lock lock;
     everything = queue->timeline->Everything(lock);
-    watch.Watch(lock, call, queue->timeline->ClosedGatesBefore(lock, everything.number));
+    NoteBlocking(lock, call, everything.Gates());
   }
   queue->AwaitFlushedCommands();
   const cl_int error = call.Forward();
@@ -137,7 +136,7 @@ cl_int Finish(CLSAN_CALL(clFinish)& call, cl_command_queue handle) {
     MarkWaited(lock, everything);
     NoteWait(lock);
   }
-  guards::AfterWait();
+  AfterWait();
   return error;
 }
 

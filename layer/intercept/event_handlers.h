@@ -7,7 +7,7 @@ namespace clsan::handlers {
 
 cl_event CreateEvent(auto& call, auto... /*arguments*/) {
   return Create(call, [&](auto) {
-    auto event = std::make_shared<Event>();
+    auto event = MakeRef<Event>();
     event->made_by = call.Name();
     return event;
   });

@@ -1,6 +1,7 @@
 #include "intercept/extensions.h"
 
 #include <atomic>
+
 #include "intercept/entries.h"
 #include "intercept/extension_list.h"
 #include "intercept/intercept.h"
@@ -89,12 +90,12 @@ void* FindWrapper(cl_platform_id platform, std::string_view name, void* address)
   CLSAN_API_LIST(X, CLSAN_IGNORE)
 #undef X
 
-#define X(function, handler, ...)                                    \
-  if (name == #function) {                                           \
-    const auto entry = [](auto next, auto... arguments) {            \
-      return CLSAN_INTERCEPT(function, handler, next, arguments...); \
-    };                                                               \
-    return Wrappers<decltype(entry), __VA_ARGS__>::For(address);     \
+#define X(function, handler, ...)                                              \
+  if (name == #function) {                                                     \
+    const auto entry = [](auto next, auto... arguments) {                      \
+      return CLSAN_INTERCEPT(function, handler, kNoStack, next, arguments...); \
+    };                                                                         \
+    return Wrappers<decltype(entry), __VA_ARGS__>::For(address);               \
   }
   CLSAN_EXTENSION_LIST(X)
 #undef X
@@ -103,7 +104,7 @@ void* FindWrapper(cl_platform_id platform, std::string_view name, void* address)
   if (name == #function) {                                                                                   \
     const auto entry = [](auto next, auto... arguments) {                                                    \
       const auto handle = [](auto& call, auto... operands) { return handlers::handler(call, operands...); }; \
-      return Intercept(Traits{#function}, AsIfEnqueued<decltype(handle)>(), next, arguments...);             \
+      return Intercept(Traits{#function}, AsIfEnqueued<decltype(handle)>(), kNoStack, next, arguments...);   \
     };                                                                                                       \
     return WrapRecorder<decltype(entry) CLSAN_AND(__VA_ARGS__)>(platform, address);                          \
   }

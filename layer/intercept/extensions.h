@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/driver.h"
+#include "driver/driver.h"
 
 namespace clsan {
 

@@ -1,8 +1,9 @@
 #include "intercept/fault_injection.h"
 
 #include <unordered_set>
-#include "runtime/journal.h"
-#include "runtime/settings.h"
+
+#include "options/settings.h"
+#include "recorder/recorder.h"
 #include "support/immortal.h"
 
 namespace clsan {
@@ -15,15 +16,17 @@ struct Creations {
 
 }  // namespace
 
+bool InjectsFaults() { return CurrentSettings().fail_allocation != 0 || CurrentSettings().fail_allocation_sweep; }
+
 bool ShouldFail(Call& call) {
+  if (!InjectsFaults()) return false;
   const Settings& settings = CurrentSettings();
-  if (settings.fail_allocation == 0 && !settings.fail_allocation_sweep) return false;
   const StackId site = call.Site();
   const Lock lock;
   Creations& creations = Immortal<Creations>();
   const bool fails = ++creations.count == settings.fail_allocation;
   if (fails || (settings.fail_allocation_sweep && creations.sites.insert(site).second))
-    journal::Note(CreationRecord{site, creations.count, fails});
+    recorder::Note(CreationRecord{site, creations.count, fails});
   return fails;
 }
 

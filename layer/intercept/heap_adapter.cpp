@@ -9,11 +9,9 @@
 #include <cerrno>
 #include <cstring>
 
-#include "host/lent_ranges.h"
-#include "host/loans.h"
+#include "core/check.h"
 #include "intercept/loader.h"
-#include "runtime/unchecked.h"
-#include "support/mutexes.h"
+#include "recorder/unchecked.h"
 #include "support/next_function.h"
 
 namespace clsan {
@@ -37,11 +35,10 @@ void RealFree(void* block) {
 
 [[gnu::constructor]] void AtLoad() { FindHeapFunctions(); }
 
-[[gnu::always_inline]] inline bool AnyLoans() { return host::lent_ranges.load(std::memory_order_relaxed) != 0; }
+[[gnu::always_inline]] inline bool AnyWatched() { return watched_host_ranges.load(std::memory_order_relaxed) != 0; }
 
 // Runs a check that returns whether it has dealt with the call.
 bool DealsWith(auto check) {
-  if (HoldsAnyMutex()) return false;
   const int error = errno;
   try {
     const bool dealt_with = check();
@@ -53,32 +50,39 @@ bool DealsWith(auto check) {
   }
 }
 
-std::vector<Ref<Loan>> LoansIn(void* block) {
+std::vector<Ref<HostRange>> RangesIn(void* block) {
   const auto start = reinterpret_cast<uintptr_t>(block);
-  return host::LoansStartingIn({start, start + std::max<size_t>(usable_size ? usable_size(block) : 0, 1)});
+  return HostRangesStartingIn({start, start + std::max<size_t>(usable_size ? usable_size(block) : 0, 1)});
 }
 
-bool PutOff(const char* function, void* block, const std::vector<Ref<Loan>>& loans) {
-  if (loans.empty()) return false;
+bool PutOff(const char* function, const HostFree& free) {
   Call call(function);
-  return host::PutOffFree(call, block, loans, RealFree);
+  return std::any_of(Checks().begin(), Checks().end(), [&](Check* check) { return check->PutsOff(call, free); });
+}
+
+bool PutOff(const char* function, void* block, const std::vector<Ref<HostRange>>& ranges) {
+  return !ranges.empty() && PutOff(function, {ranges, {}, [block] { RealFree(block); }});
 }
 
 [[gnu::noinline]] bool PutOffFree(void* block) {
-  return DealsWith([&] { return PutOff("free", block, LoansIn(block)); });
+  return DealsWith([&] { return PutOff("free", block, RangesIn(block)); });
+}
+
+[[gnu::noinline]] void FreeWithCare(void* block) {
+  if (!block || !AnyWatched() || !PutOffFree(block)) RealFree(block);
 }
 
 // A block on loan stays as it is if it has the room. Else it is copied, and the old one freed as free would.
 [[gnu::noinline]] bool Reallocate(void* block, size_t size, void*& result) {
   return usable_size && DealsWith([&] {
-           const std::vector<Ref<Loan>> loans = LoansIn(block);
-           if (loans.empty()) return false;
+           const std::vector<Ref<HostRange>> ranges = RangesIn(block);
+           if (ranges.empty()) return false;
            const size_t room = usable_size(block);
            result = size == 0 ? nullptr : size <= room ? block : next_realloc.Get()(nullptr, size);
            if (result == block) return true;
            if (!result && size != 0) return false;
            if (result) std::memcpy(result, block, room);
-           if (!PutOff("realloc", block, loans)) RealFree(block);
+           if (!PutOff("realloc", block, ranges)) RealFree(block);
            return true;
          });
 }
@@ -88,10 +92,8 @@ bool PutOff(const char* function, void* block, const std::vector<Ref<Loan>>& loa
   const auto page = static_cast<size_t>(getpagesize());
   const Extent pages{start, start + (size + page - 1) / page * page};
   return start % page == 0 && !pages.Empty() && DealsWith([&] {
-           const std::vector<Ref<Loan>> loans = host::LoansOverlapping(pages);
-           if (loans.empty()) return false;
-           Call call("munmap");
-           return host::PutOffUnmap(call, pages, loans, next_munmap.Get());
+           const std::vector<Ref<HostRange>> ranges = HostRangesOverlapping(pages);
+           return !ranges.empty() && PutOff("munmap", {ranges, pages, [=] { next_munmap.Get()(address, size); }});
          });
 }
 
@@ -104,15 +106,15 @@ void FindHeapFunctions() {
   next_munmap.Get();
 }
 
-host::FreesSeen FindFreesSeen() {
-  if (!InSameLibrary(RealDlsym(RTLD_DEFAULT, "free"), &next_free)) return host::FreesSeen::kNone;
+FreesSeen FindFreesSeen() {
+  if (!InSameLibrary(RealDlsym(RTLD_DEFAULT, "free"), &next_free)) return FreesSeen::kNone;
   // Only the allocator's own knows its blocks.
   void* size = RealDlsym(RTLD_NEXT, "malloc_usable_size");
   void* allocator = RealDlsym(RTLD_NEXT, "free");
   if (InSameLibrary(size, allocator)) usable_size = reinterpret_cast<UsableSize>(size);
   const bool has_own_delete = InSameLibrary(RealDlsym(RTLD_DEFAULT, "_ZdlPv"), allocator);
   dlerror();  // A C program has no operator delete, and must not find our error.
-  return has_own_delete ? host::FreesSeen::kNotDelete : host::FreesSeen::kAll;
+  return has_own_delete ? FreesSeen::kNotDelete : FreesSeen::kAll;
 }
 
 }  // namespace clsan
@@ -122,17 +124,17 @@ host::FreesSeen FindFreesSeen() {
 extern "C" {
 
 void free(void* block) noexcept {
-  if (block && clsan::AnyLoans() && clsan::PutOffFree(block)) return;
-  clsan::RealFree(block);
+  const clsan::Free next = clsan::next_free.load(std::memory_order_relaxed);
+  next && !clsan::AnyWatched() ? next(block) : clsan::FreeWithCare(block);
 }
 
 void* realloc(void* block, size_t size) noexcept {
-  if (void* result = nullptr; block && clsan::AnyLoans() && clsan::Reallocate(block, size, result)) return result;
+  if (void* result = nullptr; block && clsan::AnyWatched() && clsan::Reallocate(block, size, result)) return result;
   return clsan::next_realloc.Get()(block, size);
 }
 
 int munmap(void* address, size_t size) noexcept {
-  if (clsan::AnyLoans() && clsan::PutOffUnmap(address, size)) return 0;
+  if (clsan::AnyWatched() && clsan::PutOffUnmap(address, size)) return 0;
   return clsan::next_munmap.Get()(address, size);
 }
 }

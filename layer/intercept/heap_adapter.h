@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/loans.h"
+#include "core/host_ranges.h"
 
 namespace clsan {
 
@@ -10,6 +10,6 @@ namespace clsan {
 void FindHeapFunctions();
 
 // Which of the program's frees come to clsan's.
-host::FreesSeen FindFreesSeen();
+FreesSeen FindFreesSeen();
 
 }  // namespace clsan

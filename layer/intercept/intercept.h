@@ -6,7 +6,7 @@
 #include "intercept/fault_injection.h"
 #include "intercept/handlers.h"
 #include "intercept/process.h"
-#include "runtime/unchecked.h"
+#include "recorder/unchecked.h"
 
 namespace clsan {
 
@@ -27,8 +27,8 @@ struct Traits {
 
 // What every call goes through. No exception gets out: its caller is C.
 template <class Handler, class R, class... Args>
-R Intercept(Traits traits, Handler handler, R (*next)(Args...), Args... args) {
-  Invocation<R(Args...)> call(traits.name, next, args...);
+R Intercept(Traits traits, Handler handler, StackId site, R (*next)(Args...), Args... args) {
+  Invocation<R(Args...)> call(traits.name, site, next, args...);
   try {
     EnsureStarted();
     call.ResolveHandles(traits.role);

@@ -5,7 +5,8 @@
 #include <tuple>
 #include <type_traits>
 
-#include "objects/call.h"
+#include "core/call.h"
+#include "core/check.h"
 
 namespace clsan {
 
@@ -37,7 +38,8 @@ class Invocation<R(Args...)> : public Call {
   template <class T>
   static constexpr bool kHas = kIndexOf<T> < kCount;
 
-  Invocation(const char* name, Function next, Args... args) : Call(name), arguments(args...), next_(next) {}
+  Invocation(const char* name, StackId site, Function next, Args... args)
+      : Call(name, site), arguments(args...), next_(next) {}
 
   // A call that records a command has parameters in front of those of the call that would enqueue it.
   static constexpr bool kRecords = kIndexOf<cl_command_buffer_khr> == 0 && kCount > 0;
@@ -95,7 +97,7 @@ class Invocation<R(Args...)> : public Call {
   template <size_t I>
   void ResolveAt(std::optional<Lock>& lock, Role role) {
     [[maybe_unused]] const auto resolve = [&](const void* handle, HandleType type, Role as) {
-      if (!ResolveRecent(handle, type)) Resolve(lock ? *lock : lock.emplace(), handle, type, as);
+      if (lock || !ResolveOwned(handle, type)) Resolve(lock ? *lock : lock.emplace(), handle, type, as);
     };
     const Arg<I> value = std::get<I>(arguments);
     if constexpr (Handle<Arg<I>>) {

@@ -1,27 +1,17 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <functional>
 
+#include "core/ledger/lifetime.h"
 #include "intercept/invocation.h"
-#include "support/function_ref.h"
 
 // Creating, retaining and releasing objects of any type.
 namespace clsan {
 
 // Enters what a call has made. Unless it has an owner already, the first object that the call names becomes that.
 void TrackCreated(Call& call, const Ref<Object>& object, void* handle);
-
-// What the checks do when the ledger finds an object dead.
-void OnDeath(Lock& lock, Object& object);
-
-// Whether the driver may keep a dead object for a while without the program noticing.
-bool CanLinger(Lock& lock, Object& object, uint64_t pinned_bytes);
-
-// Gives the driver back all that clsan keeps of a context's released objects.
-void GiveBackEverything(Context& context);
-
-// Does so if an allocation of `size` might otherwise not fit.
-void MakeRoom(Context* context, uint64_t size);
 
 // Keeps an object from dying until a callback that takes its handle has run.
 class CallbackHold {
@@ -37,9 +27,9 @@ class CallbackHold {
   Ref<Object> object_;
 };
 
-cl_int RetainObject(Call& call, Object* object, FunctionRef<cl_int()> forward);
+cl_int RetainObject(Call& call, Object* object, absl::FunctionRef<cl_int()> forward);
 // `release` does the same as `forward`, but may be called long after the call has returned.
-cl_int ReleaseObject(Call& call, Object* object, FunctionRef<cl_int()> forward, std::function<void()> release);
+cl_int ReleaseObject(Call& call, Object* object, absl::FunctionRef<cl_int()> forward, std::function<void()> release);
 
 // Forwards a call that returns a new handle, and tracks it as the record that `describe` makes.
 auto Create(auto& call, auto describe) {
@@ -69,15 +59,15 @@ cl_int SetDestructor(auto& call, auto handle, auto... /*callback*/) {
 }
 
 cl_semaphore_khr CreateSemaphore(auto& call, auto... /*arguments*/) {
-  return Create(call, [](auto) { return std::make_shared<Semaphore>(); });
+  return Create(call, [](auto) { return MakeRef<Semaphore>(); });
 }
 
 cl_accelerator_intel CreateAccelerator(auto& call, auto... /*arguments*/) {
-  return Create(call, [](auto) { return std::make_shared<Object>(ObjectType::kAccelerator); });
+  return Create(call, [](auto) { return MakeRef<Object>(ObjectType::kAccelerator); });
 }
 
 cl_sampler CreateSampler(auto& call, auto... /*arguments*/) {
-  return Create(call, [](auto) { return std::make_shared<Object>(ObjectType::kSampler); });
+  return Create(call, [](auto) { return MakeRef<Object>(ObjectType::kSampler); });
 }
 
 }  // namespace handlers

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <atomic>
-#include "runtime/driver.h"
+
+#include "driver/driver.h"
 #include "support/real_dlsym.h"
 
 // The ICD loader that the program uses, as the two adapters see it.

@@ -1,12 +1,10 @@
 #include "intercept/memory_handlers.h"
 
-#include "guards/padding.h"
-#include "guards/schedule.h"
-#include "guards/siblings.h"
-#include "host/bounds.h"
-#include "intercept/command.h"
-#include "objects/allocations.h"
-#include "runtime/unchecked.h"
+#include "core/ledger/allocations.h"
+#include "core/padding/padding.h"
+#include "core/padding/siblings.h"
+#include "intercept/api_command.h"
+#include "recorder/unchecked.h"
 
 namespace clsan {
 namespace {
@@ -14,7 +12,7 @@ namespace {
 constexpr cl_mem_info kAllocationHandleIntel = 0x10050;
 
 Ref<Memory> NewMemory(ObjectType type, cl_mem_flags flags, size_t size, bool foreign) {
-  auto memory = std::make_shared<Memory>(type);
+  auto memory = MakeRef<Memory>(type);
   memory->flags = flags;
   memory->size = size;
   memory->foreign = foreign;
@@ -54,45 +52,47 @@ void MakeViewOf(Memory& view, const Ref<Memory>& parent, size_t origin) {
   if (!(view.flags & kKernelAccessFlags)) view.flags |= parent->flags & kKernelAccessFlags;
 }
 
-// The driver checks the size against the padded allocation. And kernels that get the buffer would reach its bands
-// unseen.
+// The driver checks the size against the padded allocation.
 cl_int PlaceOverSvm(Memory& buffer) {
   Lock lock;
-  const Ref<Memory> svm = FindAllocation(lock, reinterpret_cast<void*>(buffer.more->host_pointer));
+  const Ref<Memory> svm = FindAllocation(lock, reinterpret_cast<void*>(buffer.storage->host_pointer));
   if (!svm) return CL_SUCCESS;
   buffer.over_svm = svm->type == ObjectType::kSvm && svm->context == buffer.context &&
-                    reinterpret_cast<uintptr_t>(svm->handle) == buffer.more->host_pointer;
+                    reinterpret_cast<uintptr_t>(svm->handle) == buffer.storage->host_pointer;
   if (buffer.over_svm && buffer.size > svm->size) return CL_INVALID_BUFFER_SIZE;
-  guards::CountAsUnderBuffer(lock, *svm);
-  if (svm->more->allocation)
-    buffer.more.Edit().svm_band =
-        static_cast<uint32_t>(static_cast<char*>(svm->handle) - svm->more->allocation->Base());
-  guards::Retire(lock, *svm);
+
+  if (svm->storage->allocation)
+    buffer.storage.Edit().svm_band =
+        static_cast<uint32_t>(static_cast<char*>(svm->handle) - svm->storage->allocation->Base());
+
   return CL_SUCCESS;
 }
 
 cl_mem MakeBuffer(Call& call, Context* context, const Ref<Memory>& memory, const void* host_pointer, cl_int* error,
-                  FunctionRef<cl_mem()> forward) {
+                  absl::FunctionRef<cl_mem()> forward) {
   memory->created = call.Site();
   memory->context = context;
-  if (context) memory->owner = context->shared_from_this();
+  if (context) memory->owner = context;
   const HostRegion contents{reinterpret_cast<uintptr_t>(host_pointer), memory->size};
   const bool takes_contents = host_pointer && (memory->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR));
-  cl_int refusal = takes_contents && !host::FitsHost(call, nullptr, contents) ? CL_INVALID_HOST_PTR : CL_SUCCESS;
+  cl_int refusal = takes_contents && !IsAdmitted(call, nullptr, contents) ? CL_INVALID_HOST_PTR : CL_SUCCESS;
   if (takes_contents && (memory->flags & CL_MEM_USE_HOST_PTR)) {
-    memory->more.Edit().host_pointer = contents.start;
+    memory->storage.Edit().host_pointer = contents.start;
     if (refusal == CL_SUCCESS) refusal = PlaceOverSvm(*memory);
   }
   if (error) *error = refusal;
   if (refusal != CL_SUCCESS) return nullptr;
   MakeRoom(context, memory->size);
-  cl_mem handle = guards::CreatePaddedBuffer(memory, host_pointer);
+  cl_mem handle = nullptr;
+  for (Check* check : Checks()) {
+    if (!handle) handle = check->CreateBuffer(memory, host_pointer);
+  }
 
   if (!handle) handle = forward();
   if (!handle) return nullptr;
   // Intel's runtime makes it a sub-buffer of the whole allocation. Other drivers do not.
-  if (memory->more->svm_band != 0 && Query<size_t>(Driver().clGetMemObjectInfo, handle, CL_MEM_OFFSET) == 0)
-    memory->more.Edit().svm_band = 0;
+  if (memory->storage->svm_band != 0 && Query<size_t>(Driver().clGetMemObjectInfo, handle, CL_MEM_OFFSET) == 0)
+    memory->storage.Edit().svm_band = 0;
   TrackCreated(call, memory, handle);
   return handle;
 }
@@ -110,7 +110,7 @@ void CL_CALLBACK RunDestructor(cl_mem /*destroyed*/, void* pending) {
     Lock lock;
     if (std::exchange(memory.awaits_destructor, false) && memory.Dead() && memory.context)
       --memory.context->awaited_destructors;
-    if (!memory.IsView()) memory.usage.pending.MarkAllWaited(lock);
+    if (memory.usage) memory.usage->pending.MarkAllWaited(lock);
     NoteWait(lock);
   }
   const CallbackScope scope;
@@ -123,10 +123,10 @@ Ref<Memory> DescribeMemory(cl_mem handle, ObjectType type, bool foreign, const R
   const auto info = Driver().clGetMemObjectInfo;
   Ref<Memory> memory = NewMemory(type, Query<cl_mem_flags>(info, handle, CL_MEM_FLAGS),
                                  Query<size_t>(info, handle, CL_MEM_SIZE), foreign);
-  if (type == ObjectType::kImage) memory->more.Edit().geometry = MeasureImage(handle);
+  if (type == ObjectType::kImage) memory->storage.Edit().geometry = MeasureImage(handle);
   if (backing) MakeViewOf(*memory, backing, 0);
   if (!backing && (memory->flags & CL_MEM_USE_HOST_PTR))
-    memory->more.Edit().host_pointer = reinterpret_cast<uintptr_t>(Query<void*>(info, handle, CL_MEM_HOST_PTR));
+    memory->storage.Edit().host_pointer = reinterpret_cast<uintptr_t>(Query<void*>(info, handle, CL_MEM_HOST_PTR));
   return memory;
 }
 
@@ -140,16 +140,16 @@ Ref<Memory> FindBacking(Call& call, const cl_image_desc* description) {
   Lock lock;
   call.Resolve(lock, description->buffer, HandleType::kMemory, Call::Role::kUsed);
   Memory* backing = call.Find<Memory>(description->buffer);
-  return backing ? backing->Share<Memory>() : nullptr;
+  return backing ? backing : nullptr;
 }
 
 cl_mem CreateImageOverAlias(Call& call, const Ref<Memory>& buffer, const cl_image_desc*& description,
-                            FunctionRef<cl_mem()> forward) {
+                            absl::FunctionRef<cl_mem()> forward) {
   const bool copies = buffer->context->profile.images_over_sub_buffers == Images::kCopy;
   const auto alias = std::make_shared<OwnedBuffer>(copies ? Driver().clCreateBuffer(buffer->context->Get(),
                                                                                     buffer->flags & ~kHostPointerFlags,
                                                                                     buffer->size, nullptr, nullptr)
-                                                          : guards::CreateAlias(*buffer));
+                                                          : CreateAlias(*buffer));
   cl_image_desc changed = *description;
   if (alias->Get()) changed.buffer = alias->Get();
   description = &changed;
@@ -160,8 +160,8 @@ cl_mem CreateImageOverAlias(Call& call, const Ref<Memory>& buffer, const cl_imag
   image->over_alias = true;
   {
     Lock lock;
-    image->more.Edit().parent_borrow = BorrowObject(lock, *buffer);
-    if (copies && alias->Get()) image->more.Edit().buffer_copy = alias;
+    image->storage.Edit().parent_borrow = BorrowObject(lock, *buffer);
+    if (copies && alias->Get()) image->storage.Edit().buffer_copy = alias;
   }
   TrackCreated(call, image, handle);
   return handle;
@@ -195,30 +195,30 @@ cl_mem CreateSubBuffer(CLSAN_CALL(clCreateSubBuffer)& call, cl_mem buffer, cl_me
                        cl_buffer_create_type type, const void* info, cl_int* error) {
   Memory* parent = call.Find<Memory>(buffer);
   const auto* region = type == CL_BUFFER_CREATE_TYPE_REGION ? static_cast<const cl_buffer_region*>(info) : nullptr;
-  const bool padded = parent && parent->guard;
-  if (padded) std::get<0>(call.arguments) = guards::HiddenParent(*parent);
+  const bool padded = parent && parent->padding;
+  if (padded) std::get<0>(call.arguments) = HiddenParent(*parent);
   if (padded && parent->context->profile.ordered_release) {
     Lock lock;
-    if (!parent->more->siblings) {
-      parent->more.Edit().siblings = std::make_shared<Siblings>(parent->context->Get());
-      parent->context->quarantine.Drain(lock);  // An earlier user of the same padding may linger there.
+    if (!parent->storage->siblings) {
+      parent->storage.Edit().siblings = std::make_shared<Siblings>(parent->context->Get());
+      DrainQuarantine(lock, *parent->context);  // An earlier user of the same padding may linger there.
     }
   }
   cl_buffer_region shifted{};
-  if (parent && region && parent->more->svm_band != 0 && region->origin <= parent->size &&
+  if (parent && region && parent->storage->svm_band != 0 && region->origin <= parent->size &&
       region->size <= parent->size - region->origin) {
-    shifted = {region->origin + parent->more->svm_band, region->size};
+    shifted = {region->origin + parent->storage->svm_band, region->size};
     std::get<3>(call.arguments) = &shifted;
   }
-  cl_mem handle = padded && region ? guards::CreateSiblingBuffer(*parent, flags, *region, error) : call.Forward();
+  cl_mem handle = padded && region ? CreateSiblingBuffer(*parent, flags, *region, error) : call.Forward();
   if (!handle) return nullptr;
 
   const Ref<Memory> memory = NewMemory(ObjectType::kSubBuffer, flags, region ? region->size : 0, /*foreign=*/!parent);
-  if (parent) MakeViewOf(*memory, parent->Share<Memory>(), region ? region->origin : 0);
-  if (padded && parent->more->siblings) parent->more->siblings->Add(handle);
+  if (parent) MakeViewOf(*memory, parent, region ? region->origin : 0);
+  if (padded && parent->storage->siblings) parent->storage->siblings->Add(handle);
   if (padded) {
     Lock lock;
-    memory->more.Edit().parent_borrow = BorrowObject(lock, *parent);
+    memory->storage.Edit().parent_borrow = BorrowObject(lock, *parent);
   }
   TrackCreated(call, memory, handle);
   return handle;
@@ -230,24 +230,23 @@ cl_int GetMemoryInfo(CLSAN_CALL(clGetMemObjectInfo)& call, cl_mem handle, cl_mem
   if (!memory) return call.Forward();
   if (name == CL_MEM_REFERENCE_COUNT && memory->context) {
     Lock lock;
-    memory->context->quarantine.Drain(lock);
+    DrainQuarantine(lock, *memory->context);
   }
   cl_int error = call.Forward();
   if (error != CL_SUCCESS) return error;
-  if (value) guards::HidePadding(*memory, name, value);
+  if (value) HidePadding(*memory, name, value);
   // Another API may write it from now on, and keep it past its release.
   if (name == kAllocationHandleIntel && value) {
     const Lock lock;
-    memory->root->usage.written = memory->root->InRoot();
-    memory->root->end_is_observable = true;
+    memory->root->exported = memory->root->end_is_observable = true;
   }
   if (name == CL_MEM_REFERENCE_COUNT && value) {
     const Lock lock;
-    if (const Ref<Borrow> borrow = memory->rare->borrow.lock())
+    if (const std::shared_ptr<Borrow> borrow = memory->ownership->borrow.lock())
       *static_cast<cl_uint*>(value) -= static_cast<cl_uint>(borrow->withheld_releases.size());
   }
   // A sub-buffer has no properties, which is not the same as an empty list.
-  if (name == CL_MEM_PROPERTIES && memory->guard && memory->has_empty_properties) {
+  if (name == CL_MEM_PROPERTIES && memory->padding && memory->has_empty_properties) {
     if (value && room < sizeof(cl_mem_properties)) return CL_INVALID_VALUE;
     if (value) *static_cast<cl_mem_properties*>(value) = 0;
     if (size) *size = sizeof(cl_mem_properties);
@@ -259,8 +258,8 @@ cl_int SetMemoryDestructor(CLSAN_CALL(clSetMemObjectDestructorCallback)& call, c
                            void* data) {
   Memory* memory = call.Find<Memory>(handle);
   if (!memory || !callback) return call.Forward();
-  auto pending = std::make_unique<DestructorCall>(DestructorCall{callback, data, memory->Share<Memory>()});
-  call.arguments = {memory->guard ? guards::HiddenParent(*memory) : handle, RunDestructor, pending.get()};
+  auto pending = std::make_unique<DestructorCall>(DestructorCall{callback, data, memory});
+  call.arguments = {memory->padding ? HiddenParent(*memory) : handle, RunDestructor, pending.get()};
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS) return error;
   std::ignore = pending.release();

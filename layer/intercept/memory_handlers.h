@@ -13,7 +13,7 @@ Ref<Memory> FindBacking(Call& call, const cl_image_desc* description);
 
 // For a driver that refuses an image over a sub-buffer, which a padded buffer is. `description` is the call's argument.
 cl_mem CreateImageOverAlias(Call& call, const Ref<Memory>& buffer, const cl_image_desc*& description,
-                            FunctionRef<cl_mem()> forward);
+                            absl::FunctionRef<cl_mem()> forward);
 
 namespace handlers {
 
@@ -41,7 +41,8 @@ cl_mem CreateImage(Typed& call, auto... /*arguments*/) {
   if constexpr (Typed::template kHas<const cl_image_desc*>) {
     backing = FindBacking(call, std::get<const cl_image_desc*>(call.arguments));
     if (call.Refusal() != CL_SUCCESS) return call.Fail(CL_INVALID_IMAGE_DESCRIPTOR);
-    const Images images = backing && backing->guard ? backing->context->profile.images_over_sub_buffers : Images::kWork;
+    const Images images =
+        backing && backing->padding ? backing->context->profile.images_over_sub_buffers : Images::kWork;
     if (images == Images::kAlias || images == Images::kCopy) {
       return CreateImageOverAlias(call, backing, std::get<const cl_image_desc*>(call.arguments),
                                   [&] { return call.Forward(); });

@@ -1,12 +1,11 @@
 #include "intercept/pointer_handlers.h"
 
-#include "guards/padding.h"
-#include "host/loans.h"
+#include "core/ledger/allocations.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/misuse.h"
+#include "core/padding/padding.h"
 #include "intercept/map_handlers.h"
-#include "objects/allocations.h"
-#include "objects/ledger.h"
-#include "objects/misuse.h"
-#include "runtime/unchecked.h"
+#include "recorder/unchecked.h"
 
 namespace clsan {
 namespace {
@@ -21,7 +20,7 @@ struct Freed {
 Ref<Memory> FindEvenIfGone(Lock& lock, const void* pointer) {
   if (Ref<Memory> memory = FindAllocation(lock, pointer); memory || Blind()) return memory;
   Memory* last = As<Memory>(ledger::Find(lock, pointer).get());
-  return last && last->IsPointer() ? last->Share<Memory>() : nullptr;
+  return last && last->IsPointer() ? last : nullptr;
 }
 
 Freed ResolveFreed(Lock& lock, Call& call, void* pointer) {
@@ -37,16 +36,17 @@ Freed ResolveFreed(Lock& lock, Call& call, void* pointer) {
 
 // The driver's own free may come later, so the wait that the program counts on is made here.
 void WaitForUses(const void* pointer) {
-  std::vector<std::tuple<Ref<Queue>, Ref<Borrow>, Ticket>> busy;
+  std::vector<std::tuple<Ref<Queue>, std::shared_ptr<Borrow>, Ticket>> busy;
   {
     Lock lock;
     const Ref<Memory> memory = FindAllocation(lock, pointer);
-    if (!memory || !memory->context || memory->usage.pending.Idle(lock)) return;
-    for (const Ref<Queue>& queue : memory->context->OwnedQueues()) {
-      for (const Ticket& use : memory->usage.pending.Tickets()) {
-        if (use.timeline == queue->timeline && !queue->timeline->Next(lock).gated)
-          busy.emplace_back(queue, BorrowObject(lock, *queue), use);
-      }
+    if (!memory || !memory->context || memory->usage->pending.Idle(lock)) return;
+    std::unordered_map<const Timeline*, Queue*> queues;
+    for (Queue* queue : memory->context->queues) queues[queue->timeline.get()] = queue;
+    for (const Ticket& use : memory->usage->pending.Tickets()) {
+      Queue* queue = queues[use.timeline.get()];
+      if (queue && queue->Owned() && !queue->timeline->Next(lock).gated)
+        busy.emplace_back(queue, BorrowObject(lock, *queue), use);
     }
   }
   for (const auto& [queue, borrow, use] : busy) {
@@ -62,7 +62,7 @@ struct FreeNotice {
   handlers::FreeCallback callback;
   void* data;
   CallbackHold hold;
-  std::vector<Ticket> predecessors;
+  VectorClock predecessors;
 };
 
 void CL_CALLBACK RunFreeCallback(cl_command_queue queue, cl_uint count, void** pointers, void* pending) {
@@ -70,9 +70,9 @@ void CL_CALLBACK RunFreeCallback(cl_command_queue queue, cl_uint count, void** p
   {
     // The program chose when this command runs, and so has waited for what it frees.
     Lock lock;
-    for (const Ticket& ticket : notice->predecessors) MarkWaited(lock, ticket);
+    notice->predecessors.MarkWaited(lock);
     for (void* pointer : std::span(pointers, count)) {
-      if (const Ref<Memory> memory = FindAllocation(lock, pointer)) memory->usage.pending.MarkAllWaited(lock);
+      if (const Ref<Memory> memory = FindAllocation(lock, pointer)) memory->usage->pending.MarkAllWaited(lock);
     }
     NoteWait(lock);
   }
@@ -83,8 +83,8 @@ void CL_CALLBACK RunFreeCallback(cl_command_queue queue, cl_uint count, void** p
 }  // namespace
 
 void* AllocatePointer(Call& call, cl_context context, ObjectType type, cl_mem_flags flags, size_t size,
-                      size_t alignment, FunctionRef<void*(size_t)> forward) {
-  const auto memory = std::make_shared<Memory>(type);
+                      size_t alignment, absl::FunctionRef<void*(size_t)> forward) {
+  const auto memory = MakeRef<Memory>(type);
   memory->flags = flags;
   memory->size = size;
   memory->context = call.Find<Context>(context);
@@ -97,13 +97,16 @@ void* AllocatePointer(Call& call, cl_context context, ObjectType type, cl_mem_fl
   const char* copy = type == ObjectType::kUsm    ? "clEnqueueMemcpyINTEL"
                      : function.ends_with("ARM") ? "clEnqueueSVMMemcpyARM"
                                                  : nullptr;
-  void* pointer = guards::AllocatePadded(memory, alignment, copy, forward);
+  void* pointer = nullptr;
+  for (Check* check : Checks()) {
+    if (!pointer) pointer = check->Allocate(memory, alignment, copy, forward);
+  }
   if (!pointer) pointer = forward(size);
   if (!pointer) return nullptr;
   TrackCreated(call, memory, pointer);
   Lock lock;
-  if (!memory->more->allocation)
-    memory->more.Edit().allocation = std::make_shared<Allocation>(lock, memory, pointer, /*padded=*/false);
+  if (!memory->storage->allocation)
+    memory->storage.Edit().allocation = std::make_shared<Allocation>(lock, memory, pointer, /*padded=*/false);
   return pointer;
 }
 
@@ -115,14 +118,14 @@ cl_int FreePointer(Call& call, void* pointer, bool waits, const std::function<cl
     const auto [memory, refused] = ResolveFreed(lock, call, pointer);
     if (refused) return CL_INVALID_VALUE;
     if (memory) {
-      const Ref<Allocation> allocation = memory->more->allocation;
-      const uint64_t pinned_bytes = guards::PinnedBytes(*memory);
+      const std::shared_ptr<Allocation> allocation = memory->storage->allocation;
+      const uint64_t pinned_bytes = PinnedBytes(*memory);
       // The driver needs the context to free it.
       allocation->free = [release, borrow = memory->context ? BorrowObject(lock, *memory->context)
                                                             : nullptr](void* base) { release(base); };
-      host::FreeAllocation(lock, call, *memory, waits);
+      for (Check* check : Checks()) check->Freeing(lock, call, *memory, waits);
       DropMaps(lock, *memory);
-      ledger::Release(lock, *memory, site, OnDeath);
+      ledger::Release(lock, *memory, site);
       if (CanLinger(lock, *memory, pinned_bytes))
         memory->context->quarantine.Admit(lock, *memory, pinned_bytes, [allocation] {});
       return CL_SUCCESS;
@@ -138,7 +141,7 @@ Memory* ResolvePointer(Call& call, const void* pointer, bool may_be_host) {
   return memory && !memory->may_linger && !GaveUp() && call.Use(lock, memory) ? memory.get() : nullptr;
 }
 
-cl_int QueryAllocation(const void*& pointer, cl_uint name, void* value, FunctionRef<cl_int()> forward) {
+cl_int QueryAllocation(const void*& pointer, cl_uint name, void* value, absl::FunctionRef<cl_int()> forward) {
   Ref<Memory> memory;
   {
     Lock lock;
@@ -175,11 +178,11 @@ void FreeSvm(CLSAN_CALL(clSVMFree)& call, cl_context context, void* pointer) {
 
 cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint count, void** pointers,
                    FreeCallback callback, void* data, cl_uint, const cl_event*, cl_event*) {
-  Command command(call);
+  ApiCommand command(call);
   if (count == 0 || !pointers) return command.Submit(call);
   if (callback) {
     std::unique_ptr<FreeNotice> notice(
-        new FreeNotice{callback, data, CallbackHold(command.queue), command.Predecessors()});
+        new FreeNotice{callback, data, CallbackHold(command.queue), Predecessors(command)});
     std::get<3>(call.arguments) = RunFreeCallback;
     std::get<4>(call.arguments) = notice.get();
     const cl_int error = command.Submit(call);
@@ -190,17 +193,17 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
   const StackId site = call.Site();
   std::vector<void*> bases(pointers, pointers + count);
   {
+    std::unordered_set<const Memory*> listed;
     Lock lock;
     for (void*& pointer : bases) {
       const auto [memory, refused] = ResolveFreed(lock, call, pointer);
       if (refused) return CL_INVALID_VALUE;
       if (!memory) continue;
-      const auto same = [&, &memory = memory](const Access& access) { return access.memory == memory.get(); };
-      if (std::any_of(command.accesses.begin(), command.accesses.end(), same)) {
+      if (!listed.insert(memory.get()).second) {
         ReportOverRelease(lock, *memory, call.Name(), site);
         return CL_INVALID_VALUE;
       }
-      pointer = memory->more->allocation->Base();
+      pointer = memory->storage->allocation->Base();
       call.Use(lock, memory);
       command.accesses.push_back(Access::Of(*memory, Access::Use::kFrees));
     }
@@ -212,8 +215,8 @@ cl_int EnqueueFree(CLSAN_CALL(clEnqueueSVMFree)& call, cl_command_queue, cl_uint
   for (const Access& access : command.accesses) {
     if (!access.memory->Owned()) continue;
     DropMaps(lock, *access.memory);
-    access.memory->more->allocation->LeaveToDriver(lock, *access.memory);
-    ledger::Release(lock, *access.memory, site, OnDeath);
+    access.memory->storage->allocation->LeaveToDriver(lock);
+    ledger::Release(lock, *access.memory, site);
     access.memory->may_linger = command.position.gated;
   }
   return error;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "intercept/command.h"
+#include "intercept/api_command.h"
 #include "intercept/lifetime_handlers.h"
 
 namespace clsan {
@@ -9,7 +9,7 @@ namespace clsan {
 
 // `forward` takes the size to ask the driver for.
 void* AllocatePointer(Call& call, cl_context context, ObjectType type, cl_mem_flags flags, size_t size,
-                      size_t alignment, FunctionRef<void*(size_t)> forward);
+                      size_t alignment, absl::FunctionRef<void*(size_t)> forward);
 
 // `release` takes the driver's own pointer, and may be called long after the call has returned.
 cl_int FreePointer(Call& call, void* pointer, bool waits, const std::function<cl_int(void*)>& release);
@@ -18,7 +18,7 @@ cl_int FreePointer(Call& call, void* pointer, bool waits, const std::function<cl
 Memory* ResolvePointer(Call& call, const void* pointer, bool may_be_host = true);
 
 // Corrects the driver's answer about the allocation that the call's `pointer` lies in.
-cl_int QueryAllocation(const void*& pointer, cl_uint name, void* value, FunctionRef<cl_int()> forward);
+cl_int QueryAllocation(const void*& pointer, cl_uint name, void* value, absl::FunctionRef<cl_int()> forward);
 
 namespace handlers {
 

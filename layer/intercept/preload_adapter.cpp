@@ -7,9 +7,9 @@
 #include "intercept/heap_adapter.h"
 #include "intercept/invocation.h"
 #include "intercept/loader.h"
-#include "runtime/settings.h"
-#include "runtime/standard_error.h"
-#include "runtime/unchecked.h"
+#include "options/settings.h"
+#include "recorder/standard_error.h"
+#include "recorder/unchecked.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -19,14 +19,34 @@ template <auto Slot, auto Entry, class... Args>
 auto Preloaded(Args... args) {
   const Loader* loader = StartLoader();
   const auto next = loader ? loader->exports.*Slot : nullptr;
-  if (!next) return Invocation<std::remove_pointer_t<decltype(next)>>("", next, args...).Fail(CL_INVALID_OPERATION);
+  if (!next)
+    return Invocation<std::remove_pointer_t<decltype(next)>>("", kNoStack, next, args...).Fail(CL_INVALID_OPERATION);
   return loader->runs_our_layer ? next(args...) : Entry(next, args...);
+}
+
+// Where an exported function goes, once that is known. It never changes.
+template <auto Slot, class Function>
+constinit std::atomic<Function> route = nullptr;
+
+template <auto Slot, auto Entry, class... Args>
+[[gnu::noinline]] auto Route(Args... args) {
+  const Loader* loader = StartLoader();
+  if (loader && loader->wrapper.*Slot) return (loader->wrapper.*Slot)(args...);
+  if (loader && loader->exports.*Slot) {
+    using Function = std::remove_cvref_t<decltype(loader->exports.*Slot)>;
+    static constinit Function next = nullptr;
+    __atomic_store_n(&next, loader->exports.*Slot, __ATOMIC_RELAXED);
+    const Function checked = [](Args... given) { return Entry(__atomic_load_n(&next, __ATOMIC_RELAXED), given...); };
+    route<Slot, Function>.store(loader->runs_our_layer ? loader->exports.*Slot : checked, std::memory_order_release);
+  }
+  return Preloaded<Slot, Entry>(args...);
 }
 
 template <auto Slot, auto Entry, class... Args>
 auto Linked(Args... args) {
-  const Loader* loader = StartLoader();
-  return loader && loader->wrapper.*Slot ? (loader->wrapper.*Slot)(args...) : Preloaded<Slot, Entry>(args...);
+  const auto known =
+      route<Slot, std::remove_cvref_t<decltype(cl_icd_dispatch().*Slot)>>.load(std::memory_order_acquire);
+  return (known ? known : Route<Slot, Entry, Args...>)(args...);
 }
 
 struct Export {

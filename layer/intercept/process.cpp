@@ -1,30 +1,27 @@
 #include "intercept/process.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <atomic>
 #include <cstdlib>
+#include <optional>
 
-#include <sys/syscall.h>
-#include <unwind.h>
-#include "guards/schedule.h"
-#include "host/loans.h"
+#include "checks/enable.h"
+#include "core/ledger/leaks.h"
+#include "core/ledger/ledger.h"
+#include "core/readbacks.h"
+#include "core/waits.h"
 #include "intercept/heap_adapter.h"
 #include "intercept/redirection_adapter.h"
 #include "intercept/unknown_functions.h"
-#include "kernel_checks/logbook.h"
-#include "kernel_checks/rewriter_process.h"
-#include "objects/census.h"
-#include "objects/leaks.h"
-#include "objects/ledger.h"
-#include "objects/readbacks.h"
-#include "objects/stranded.h"
+#include "options/settings.h"
+#include "recorder/recorder.h"
+#include "recorder/standard_error.h"
+#include "recorder/unchecked.h"
 #include "report/symbolizer.h"
-#include "runtime/journal.h"
-#include "runtime/settings.h"
-#include "runtime/standard_error.h"
-#include "runtime/unchecked.h"
 #include "stacks/python_stack.h"
 #include "stacks/stacks.h"
 #include "support/mutexes.h"
@@ -34,32 +31,38 @@
 namespace clsan {
 namespace {
 
-constinit std::atomic<pid_t> checked_process = 0;
 constinit std::atomic<bool> reported = false;
 
 // A signal handler that has interrupted clsan may fork. The child is then left unchecked.
-constinit thread_local bool locked_for_fork = false;
+constinit thread_local Lock* lock_for_fork = nullptr;
+
+// All but that of the Lock.
+std::span<SpinMutex> LaterMutexes() { return std::span(all_mutexes).subspan(1); }
 
 void LockAll() {
-  locked_for_fork = !HoldsAnyMutex();
-  if (!locked_for_fork) return;
-  for (SpinMutex& mutex : all_mutexes) mutex.lock();
+  if (HoldsAnyMutex()) return;
+  lock_for_fork = new Lock();
+  for (SpinMutex& mutex : LaterMutexes()) mutex.lock();
 }
 
 void UnlockAll() {
-  if (!locked_for_fork) return;
-  for (SpinMutex& mutex : all_mutexes) mutex.unlock();
+  if (!lock_for_fork) return;
+  for (SpinMutex& mutex : LaterMutexes()) mutex.unlock();
+  delete std::exchange(lock_for_fork, nullptr);
 }
 
 void StartInChild() {
-  if (!locked_for_fork) return;
-  host::ForgetLoans();
+  if (!lock_for_fork) return;
+  ForgetHostRanges();
+  lock_for_fork->DropDeferred();
   UnlockAll();
   checked_process = getpid();
-  journal::ForgetParent();
+  recorder::ForgetParent();
   ForgetReadbacks();
   Lock lock;
   ledger::DisownAll(lock);
+  for (Check* check : Checks()) check->Forked(lock);
+  lock.DropDeferred();
 }
 
 // The thread holds a mutex if it calls exit from a signal handler that interrupted clsan.
@@ -85,11 +88,12 @@ void PrepareForReport() {
 
 bool Start() {
   SetRedirectionsSeen(SeesRedirections());
-  if (CurrentSettings().kernel_checks) kernel_checks::FindRewriter();
+  SetUpStacks(CurrentSettings().stack_depth);
+  EnableChecks(CurrentSettings());
   if (!CanUnwind()) NoteSkip(Skip::kNoUnwinder);
   if (PythonIsUnknown()) NoteSkip(Skip::kUnknownPython);
-  host::SetFreesSeen(FindFreesSeen());
-  journal::Open();
+  frees_seen = FindFreesSeen();
+  recorder::Open();
   std::atexit(PrepareForReport);
   std::at_quick_exit(EndAtOnce);
   pthread_atfork(LockAll, UnlockAll, StartInChild);
@@ -99,9 +103,7 @@ bool Start() {
 
 void LastCheck() {
   try {
-    if (!CanFinish()) return;
-    kernel_checks::ReadAllLogbooks();
-    guards::CheckBeforeExit();
+    if (CanFinish()) FinishAllChecks();
   } catch (const std::exception&) {
     GiveUp();
   }
@@ -115,20 +117,13 @@ int Report(int status) {
     Totals totals;
     {
       Lock lock;
-      guards::NoteUnfinished(lock);
-      kernel_checks::NoteUnreadLogbooks(lock);
-      const std::vector<Ref<Object>> owned = ledger::OwnedObjects(lock);
-      findings = DescribeLeaks(lock, owned);
-      for (const Ref<Object>& object : owned) {
-        const Event* event = As<Event>(object.get());
-        if (auto stranded = event ? DescribeStranded(lock, *event) : std::nullopt)
-          findings.push_back(std::move(*stranded));
-      }
-      census::SampleNow(lock);
+      AbandonReadbacks(lock);
+      findings = DescribeLeaks(lock, ledger::OwnedObjects(lock));
+      for (Check* check : Checks()) check->Exit(lock, findings);
       NoteUnknownFunctions();
       totals = ledger::RunTotals(lock);
     }
-    const bool failed = journal::Close(std::move(findings), totals);
+    const bool failed = recorder::Close(std::move(findings), totals);
     return failed && (status & 0xFF) == 0 ? static_cast<int>(CurrentSettings().error_exitcode) : status;
   } catch (const std::exception&) {
     Warn("out of memory while making the report");
@@ -175,8 +170,6 @@ void EndAtOnce() { ReportAtOnce(1); }
 }  // namespace
 
 void EnsureStarted() { [[maybe_unused]] static const bool started = Start(); }
-
-bool HasStarted() { return checked_process != 0; }
 
 void ScheduleLastCheck() {
   // Later than the driver's own handlers were registered, so it runs before them.

@@ -2,10 +2,9 @@
 
 #include <cstring>
 
-#include "kernel_checks/twin_kernel.h"
-#include "objects/ledger.h"
-#include "runtime/settings.h"
-#include "support/hash.h"
+#include "core/build.h"
+#include "core/kernel_settings.h"
+#include "core/ledger/ledger.h"
 
 namespace clsan {
 namespace {
@@ -14,7 +13,7 @@ namespace {
 void DrainKernels(const Program* program) {
   if (!program || !program->context) return;
   Lock lock;
-  if (!program->kernels.empty()) program->context->quarantine.Drain(lock);
+  if (!program->kernels.empty()) DrainQuarantine(lock, *program->context);
 }
 
 struct BuildNotice {
@@ -40,34 +39,30 @@ struct LinkNotice {
 
 // The driver's share of `notice`, to be given back with Reclaim.
 template <class Notice>
-void* Lend(const Ref<Notice>& notice) {
-  return new Ref<Notice>(notice);
+void* Lend(const std::shared_ptr<Notice>& notice) {
+  return new std::shared_ptr<Notice>(notice);
 }
 
 template <class Notice>
-Ref<Notice> Reclaim(void* lent) {
-  return std::move(*std::unique_ptr<Ref<Notice>>(static_cast<Ref<Notice>*>(lent)));
+std::shared_ptr<Notice> Reclaim(void* lent) {
+  return std::move(*std::unique_ptr<std::shared_ptr<Notice>>(static_cast<std::shared_ptr<Notice>*>(lent)));
 }
 
 Ref<Kernel> DescribeKernel(Program* program, cl_kernel handle, const char* known_name) {
   const std::string name =
       known_name ? known_name : QueryText(Driver().clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
   const auto arguments = Query<cl_uint>(Driver().clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS);
-  auto kernel = std::make_shared<Kernel>();
+  auto kernel = MakeRef<Kernel>();
   kernel->arguments.resize(arguments);
   const Lock lock;
   Ref<const KernelInfo>& info = program ? program->kernels[name] : kernel->info;
   if (!info || info->argument_count != arguments)
-    info = std::make_shared<KernelInfo>(name, arguments, program ? program->source : nullptr);
+    info = MakeRef<KernelInfo>(name, arguments, program ? program->source : nullptr);
   kernel->info = info;
-  if (CurrentSettings().kernel_checks) {
-    kernel->twins = std::make_shared<KernelTwins>(
-        KernelTwins{program ? program->twins : nullptr, {std::vector<KernelSettings::Argument>(arguments), {}}});
-  }
   return kernel;
 }
 
-using BuildForwarder = FunctionRef<cl_int(BuildCallback, void*)>;
+using BuildForwarder = absl::FunctionRef<cl_int(BuildCallback, void*)>;
 
 bool BuildBegan(cl_int error) {
   return error == CL_SUCCESS || error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE;
@@ -79,11 +74,11 @@ std::span<const cl_device_id> Listed(cl_uint count, const cl_device_id* devices)
 
 cl_int ForwardBuild(Program* program, BuildCallback callback, void* data, BuildForwarder forward) {
   if (!callback) return forward(callback, data);
-  const Ref<BuildNotice> notice(new BuildNotice{callback, data, CallbackHold(program)});
+  const std::shared_ptr<BuildNotice> notice(new BuildNotice{callback, data, CallbackHold(program)});
   void* lent = Lend(notice);
   const cl_int error = forward(
       [](cl_program handle, void* pending) {
-        const Ref<BuildNotice> due = Reclaim<BuildNotice>(pending);
+        const std::shared_ptr<BuildNotice> due = Reclaim<BuildNotice>(pending);
         due->given = true;
         const CallbackScope scope;
         due->callback(handle, due->data);
@@ -95,11 +90,11 @@ cl_int ForwardBuild(Program* program, BuildCallback callback, void* data, BuildF
 
 // For both calls, which end with the callback and its data.
 template <class Typed>
-cl_int RunBuild(Typed& call, Program* program, const kernel_checks::Build& build) {
+cl_int RunBuild(Typed& call, Program* program, const Build& build) {
   DrainKernels(program);
-  const bool has_twins = program && CurrentSettings().kernel_checks;
-  Ref<const ProgramTwins> earlier =
-      has_twins ? std::exchange(program->twins, kernel_checks::BuildTwins(*program, build)) : nullptr;
+  for (Check* check : Checks()) {
+    if (program) check->Building(call, *program, build);
+  }
   auto& callback = std::get<Typed::kCount - 2>(call.arguments);
   auto& data = std::get<Typed::kCount - 1>(call.arguments);
   const cl_int error = ForwardBuild(program, callback, data, [&](BuildCallback wrapper, void* wrapped) {
@@ -107,7 +102,9 @@ cl_int RunBuild(Typed& call, Program* program, const kernel_checks::Build& build
     data = wrapped;
     return call.Forward();
   });
-  if (has_twins && !BuildBegan(error)) program->twins = std::move(earlier);
+  for (Check* check : Checks()) {
+    if (program && !BuildBegan(error)) check->BuildRefused(call, *program);
+  }
   return error;
 }
 
@@ -121,8 +118,8 @@ cl_program CreateProgramWithSource(CLSAN_CALL(clCreateProgramWithSource)& call, 
     std::string source;
     for (cl_uint i = 0; i < count; ++i)
       source.append(strings[i], lengths && lengths[i] ? lengths[i] : std::strlen(strings[i]));
-    auto program = std::make_shared<Program>();
-    program->source = std::make_shared<const std::string>(std::move(source));
+    auto program = MakeRef<Program>();
+    program->source = std::make_shared<const KernelSource>(std::move(source));
     return program;
   });
 }
@@ -131,9 +128,8 @@ cl_program CreateProgramWithBinary(CLSAN_CALL(clCreateProgramWithBinary)& call, 
                                    const cl_device_id* devices, const size_t* sizes, const unsigned char** binaries,
                                    cl_int*, cl_int*) {
   return Create(call, [&](auto) {
-    auto program = std::make_shared<Program>();
-    if (CurrentSettings().kernel_checks)
-      program->twins = kernel_checks::NoteBinaries(Listed(count, devices), sizes, binaries);
+    auto program = MakeRef<Program>();
+    for (Check* check : Checks()) check->BinariesGiven(*program, {Listed(count, devices), sizes, binaries});
     return program;
   });
 }
@@ -146,10 +142,9 @@ cl_int BuildProgram(CLSAN_CALL(clBuildProgram)& call, cl_program handle, cl_uint
 cl_int CompileProgram(CLSAN_CALL(clCompileProgram)& call, cl_program handle, cl_uint count, const cl_device_id* devices,
                       const char* options, cl_uint header_count, const cl_program* headers, const char** header_names,
                       BuildCallback, void*) {
-  kernel_checks::Build build{Listed(count, devices), options, /*is_unit=*/true};
-  for (cl_uint i = 0; CurrentSettings().kernel_checks && headers && header_names && i < header_count; ++i) {
-    const Program* header = call.Find<Program>(headers[i]);
-    if (header && header->source && header_names[i]) build.headers.emplace(header_names[i], *header->source);
+  Build build{Listed(count, devices), options, /*is_unit=*/true};
+  for (cl_uint i = 0; headers && header_names && i < header_count; ++i) {
+    if (header_names[i]) build.headers.emplace(header_names[i], call.Find<Program>(headers[i]));
   }
   return RunBuild(call, call.Find<Program>(handle), build);
 }
@@ -157,19 +152,19 @@ cl_int CompileProgram(CLSAN_CALL(clCompileProgram)& call, cl_program handle, cl_
 cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_uint count, const cl_device_id* devices,
                        const char* options, cl_uint input_count, const cl_program* inputs, BuildCallback callback,
                        void* data, cl_int*) {
-  const auto notice = std::make_shared<LinkNotice>(LinkNotice{callback, data, std::make_shared<Program>()});
+  const auto notice = std::make_shared<LinkNotice>(LinkNotice{callback, data, MakeRef<Program>()});
   notice->program->created = call.Site();
-  if (Object* owner = call.FindObject(context)) notice->program->owner = owner->shared_from_this();
-  if (Context* owner = call.Find<Context>(context);
-      owner && inputs && input_count > 0 && CurrentSettings().kernel_checks) {
-    std::vector<const Program*> parts;
-    for (cl_program input : std::span(inputs, input_count)) parts.push_back(call.Find<Program>(input));
-    notice->program->twins = kernel_checks::LinkTwins(*owner, {Listed(count, devices), options}, parts);
+  notice->program->owner = call.FindObject(context);
+  notice->program->context = call.Find<Context>(context);
+  if (inputs && input_count > 0) {
+    Build build{Listed(count, devices), options};
+    for (cl_program input : std::span(inputs, input_count)) build.inputs.push_back(call.Find<Program>(input));
+    for (Check* check : Checks()) check->Building(call, *notice->program, build);
   }
   if (callback) {
     std::get<7>(call.arguments) = Lend(notice);
     std::get<6>(call.arguments) = [](cl_program handle, void* pending) {
-      const Ref<LinkNotice> due = Reclaim<LinkNotice>(pending);
+      const std::shared_ptr<LinkNotice> due = Reclaim<LinkNotice>(pending);
       {
         Lock lock;
         due->TrackOnce(lock, handle);
@@ -177,7 +172,7 @@ cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_u
       const CallbackScope scope;
       due->callback(handle, due->data);
       Lock lock;
-      if (handle) ledger::Unhold(lock, *due->program, OnDeath);
+      if (handle) ledger::Unhold(lock, *due->program);
     };
   }
   cl_program handle = call.Forward();  // A failed link can return a program too, for its log.
@@ -191,8 +186,9 @@ cl_int GetProgramInfo(CLSAN_CALL(clGetProgramInfo)& call, cl_program handle, cl_
   if (name == CL_PROGRAM_REFERENCE_COUNT) DrainKernels(call.Find<Program>(handle));
   const cl_int error = call.Forward();
   const Program* program = call.Find<Program>(handle);
-  if (error == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value && program)
-    kernel_checks::RememberBinaries(*program, static_cast<unsigned char**>(value));
+  if (error == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value && program) {
+    for (Check* check : Checks()) check->BinariesTaken(*program, static_cast<unsigned char**>(value));
+  }
   return error;
 }
 
@@ -228,7 +224,9 @@ cl_kernel CloneKernel(CLSAN_CALL(clCloneKernel)& call, cl_kernel original, cl_in
       clone->owner = source->owner;
       clone->arguments = source->arguments;
       clone->indirect = source->indirect;
-      if (source->twins) clone->twins->settings = source->twins->settings;
+      if (source->settings) clone->settings = std::make_shared<KernelSettings>(*source->settings);
+      clone->objects_digest = source->objects_digest;
+      clone->values_digest = source->values_digest;
       clone->indirect_access = source->indirect_access;
     }
     return clone;

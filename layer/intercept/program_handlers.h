@@ -10,7 +10,7 @@ using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
 namespace handlers {
 
 cl_program CreateProgram(auto& call, auto... /*arguments*/) {
-  return Create(call, [](auto) { return std::make_shared<Program>(); });
+  return Create(call, [](auto) { return MakeRef<Program>(); });
 }
 
 cl_program CreateProgramWithSource(CLSAN_CALL(clCreateProgramWithSource)& call, cl_context, cl_uint count,

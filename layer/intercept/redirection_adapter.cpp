@@ -3,9 +3,11 @@
 #include "intercept/redirection_adapter.h"
 
 #include <unistd.h>
+
 #include <cstdio>
+
 #include "intercept/loader.h"
-#include "runtime/standard_error.h"
+#include "recorder/standard_error.h"
 #include "support/next_function.h"
 
 namespace clsan {

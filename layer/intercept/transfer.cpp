@@ -1,8 +1,8 @@
 #include "intercept/transfer.h"
 
-#include "guards/padding.h"
+#include "core/ledger/allocations.h"
+#include "core/padding/padding.h"
 #include "intercept/pointer_handlers.h"
-#include "objects/allocations.h"
 
 namespace clsan {
 
@@ -20,63 +20,69 @@ Transfer& Transfer::Add(Use use, HostRegion region) {
     return *this;
   if (region.Hull().Size() == region.row_bytes * region.AllRows()) region = {region.start, region.Hull().Size()};
   region.is_written = use == Use::kWrites;
-  fits_ = host::FitsHost(call_, accesses_.empty() ? nullptr : accesses_.front().memory, region);
+  fits_ = IsAdmitted(call_, accesses_.empty() ? nullptr : accesses_.front().memory, region);
   host_.push_back(region);
   return *this;
 }
 
 Transfer& Transfer::Buffer(Use use, cl_mem handle, size_t offset, size_t size) {
   Memory* memory = call_.FindMemory(handle);
-  return Add(use, memory, fits_ && host::Fits(call_, memory, offset, size), Extent{offset, offset + size});
+  return Add(use, memory, fits_ && IsAdmitted(call_, memory, Run{offset, size}), Extent{offset, offset + size});
 }
 
-Transfer& Transfer::Buffer(Use use, cl_mem handle, const host::Box& box) {
+Transfer& Transfer::Buffer(Use use, cl_mem handle, const Box& box) {
   Memory* memory = call_.FindMemory(handle);
-  return Add(use, memory, fits_ && host::Fits(call_, memory, box),
+  return Add(use, memory, fits_ && IsAdmitted(call_, memory, box),
              box.WellFormed() ? Extent{box.Begin(), box.End()} : Extent{});
 }
 
 Transfer& Transfer::Image(Use use, cl_mem handle, const size_t* origin, const size_t* region) {
   Memory* memory = call_.FindMemory(handle);
-  return Add(use, memory, fits_ && host::FitsImage(call_, memory, origin, region), std::nullopt);
+  return Add(use, memory, fits_ && IsAdmitted(call_, memory, Pixels{origin, region}), std::nullopt);
 }
 
 Transfer& Transfer::Pointer(Use use, const void* pointer, size_t size) {
   Memory* memory = ResolvePointer(call_, pointer);
   if (!memory) return Add(use, {reinterpret_cast<uintptr_t>(pointer), size});
   const size_t offset = OffsetIn(*memory, pointer);
-  return Add(use, memory, fits_ && host::Fits(call_, memory, offset, size), Extent{offset, offset + size});
+  return Add(use, memory, fits_ && IsAdmitted(call_, memory, Run{offset, size}), Extent{offset, offset + size});
 }
 
-Transfer& Transfer::Host(Use use, const void* pointer, const host::Box& box) {
+Transfer& Transfer::Host(Use use, const void* pointer, const Box& box) {
   if (!pointer || !box.WellFormed() || box.End() == SIZE_MAX) return *this;
   if (Memory* memory = ResolvePointer(call_, pointer)) {
     const size_t offset = OffsetIn(*memory, pointer);
-    return Add(use, memory, fits_ && host::Fits(call_, memory, offset, box.End()),
+    return Add(use, memory, fits_ && IsAdmitted(call_, memory, Run{offset, box.End()}),
                Extent{offset + box.Begin(), offset + box.End()});
   }
   return Add(use, {reinterpret_cast<uintptr_t>(pointer) + box.Begin(), box.region[0], box.region[1], box.RowPitch(),
-                   box.region[2], static_cast<size_t>(box.SlicePitch())});
+                   box.region[2], box.SlicePitch()});
 }
 
 Transfer& Transfer::HostImage(Use use, const void* pointer, cl_mem image, const size_t* region, size_t row_pitch,
                               size_t slice_pitch) {
   const Memory* memory = call_.FindMemory(image);
-  if (!fits_ || !memory || !memory->more->geometry || !region) return *this;
+  if (!fits_ || !memory || !memory->storage->geometry || !region) return *this;
   const size_t origin[3] = {};
-  const size_t bytes[3] = {region[0] * memory->more->geometry->pixel_size, region[1], region[2]};
+  const size_t bytes[3] = {region[0] * memory->storage->geometry->pixel_size, region[1], region[2]};
   // The rows of a 1D array are its slices.
-  return Host(
-      use, pointer,
-      {origin, bytes, memory->more->geometry->is_1d_array && slice_pitch != 0 ? slice_pitch : row_pitch, slice_pitch});
+  return Host(use, pointer,
+              {origin, bytes, memory->storage->geometry->is_1d_array && slice_pitch != 0 ? slice_pitch : row_pitch,
+               slice_pitch});
+}
+
+size_t PackedSize(const Memory* image, const size_t* region) {
+  if (!image || !image->storage->geometry || !region) return 0;
+  return SaturatedProduct(SaturatedProduct(region[0], region[1]),
+                          SaturatedProduct(region[2], image->storage->geometry->pixel_size));
 }
 
 void AvoidSubBuffer(const Memory* memory, cl_mem& handle, size_t& offset) {
-  if (!memory || !memory->root->guard || memory->type == ObjectType::kImage ||
+  if (!memory || !memory->root->padding || memory->type == ObjectType::kImage ||
       !memory->context->profile.copies_via_parent)
     return;
-  handle = guards::PaddedTarget(*memory);
-  offset += guards::OriginInHiddenParent(*memory);
+  handle = PaddedTarget(*memory);
+  offset += OriginInHiddenParent(*memory);
 }
 
 void AvoidSubBuffer(const Memory* memory, cl_mem& handle, const size_t*& origin, std::array<size_t, 3>& room) {

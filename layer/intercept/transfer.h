@@ -1,6 +1,5 @@
 #pragma once
 
-#include "host/bounds.h"
 #include "intercept/command_buffer_handlers.h"
 
 namespace clsan {
@@ -13,12 +12,12 @@ class Transfer {
   explicit Transfer(Call& call) : call_(call) {}
 
   Transfer& Buffer(Use use, cl_mem handle, size_t offset, size_t size);
-  Transfer& Buffer(Use use, cl_mem handle, const host::Box& box);
+  Transfer& Buffer(Use use, cl_mem handle, const Box& box);
   Transfer& Image(Use use, cl_mem handle, const size_t* origin, const size_t* region);
   // SVM, USM, or else host memory.
   Transfer& Pointer(Use use, const void* pointer, size_t size);
 
-  Transfer& Host(Use use, const void* pointer, const host::Box& box);
+  Transfer& Host(Use use, const void* pointer, const Box& box);
   Transfer& HostImage(Use use, const void* pointer, cl_mem image, const size_t* region, size_t row_pitch,
                       size_t slice_pitch);
 
@@ -31,7 +30,7 @@ class Transfer {
     if constexpr (Typed::kRecords) {
       return handlers::RecordAccesses(call, accesses_);
     } else {
-      Command command(call);
+      ApiCommand command(call);
       command.accesses = std::move(accesses_);
       command.host = std::move(host_);
       command.blocking = blocking;
@@ -45,9 +44,12 @@ class Transfer {
 
   Call& call_;
   bool fits_ = true;
-  std::pmr::vector<Access> accesses_{call_.Scratch()};
-  std::pmr::vector<HostRegion> host_{call_.Scratch()};
+  Accesses accesses_;
+  decltype(Command::host) host_;
 };
+
+// The bytes that a region of an image takes when tightly packed, or 0 if that is not known.
+size_t PackedSize(const Memory* image, const size_t* region);
 
 // PoCL before 7 and Rusticl get a sub-buffer wrong in a rectangular or image copy. For such a driver this turns a
 // padded buffer and an offset into the hidden parent and an offset.

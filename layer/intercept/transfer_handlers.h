@@ -77,7 +77,7 @@ cl_int CopyImageToBuffer(auto& call, cl_command_queue, cl_mem from, cl_mem to, c
   AvoidSubBuffer(call.FindMemory(to), call.template Operand<2>(), call.template Operand<5>());
   return Transfer(call)
       .Image(kReads, from, origin, region)
-      .Buffer(kWrites, to, offset, host::PackedSize(call.FindMemory(from), region))
+      .Buffer(kWrites, to, offset, PackedSize(call.FindMemory(from), region))
       .Submit(call);
 }
 
@@ -86,7 +86,7 @@ cl_int CopyBufferToImage(auto& call, cl_command_queue, cl_mem from, cl_mem to, s
   AvoidSubBuffer(call.FindMemory(from), call.template Operand<1>(), call.template Operand<3>());
   return Transfer(call)
       .Image(kWrites, to, origin, region)
-      .Buffer(kReads, from, offset, host::PackedSize(call.FindMemory(to), region))
+      .Buffer(kReads, from, offset, PackedSize(call.FindMemory(to), region))
       .Submit(call);
 }
 

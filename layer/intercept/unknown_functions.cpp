@@ -3,9 +3,10 @@
 #include <array>
 #include <atomic>
 #include <map>
-#include "runtime/journal.h"
-#include "runtime/lock.h"
-#include "runtime/unchecked.h"
+
+#include "core/lock.h"
+#include "recorder/recorder.h"
+#include "recorder/unchecked.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -25,7 +26,7 @@ struct Watched {
 static_assert(sizeof(Watched) == 40);
 
 void List(std::string_view name, uint64_t calls, uint8_t effects) {
-  journal::Note(Unchecked{
+  recorder::Note(Unchecked{
       Cat("calls to ", name),
       Cat("clsan does not know this extension function, and passes it through",
           effects & kUnseenCalls ? "; checks of host memory and of sub-buffers stand down once it is called" : "",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+
 #include "support/text.h"
 
 namespace clsan {

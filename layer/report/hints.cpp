@@ -1,6 +1,7 @@
 #include "report/hints.h"
 
 #include <algorithm>
+
 #include "support/text.h"
 
 namespace clsan {

@@ -10,6 +10,8 @@ namespace clsan {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeaderRecord, tool_version, process, kernel_checks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceRecord, name, family, profile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackRecord, id, stack)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameRecord, id, frame)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PackedStackRecord, id, call, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingRecord, id, finding)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EndRecord, totals)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Suppression, kind, pattern, builtin)
@@ -24,7 +26,8 @@ constexpr const char* kFormat = "clsan-recording";
 
 // In the order of Record's alternatives.
 constexpr std::array<std::string_view, std::variant_size_v<Record>> kRecordTypes = {
-    "header", "device", "stack", "finding", "unchecked", "end", "filter", "site", "sample", "creation"};
+    "header", "device", "stack",  "finding",  "unchecked", "end",
+    "filter", "site",   "sample", "creation", "frame",     "packed_stack"};
 
 template <class... Cases>
 struct Overloaded : Cases... {
@@ -87,6 +90,16 @@ bool Recording::HasDevice(const std::string& name) const {
   return std::any_of(devices.begin(), devices.end(), [&](const DeviceRecord& device) { return device.name == name; });
 }
 
+std::optional<Stack> Recording::FindStack(StackId id) const {
+  if (const auto whole = stacks.find(id); whole != stacks.end()) return whole->second;
+  const auto packed = packed_stacks.find(id);
+  if (packed == packed_stacks.end()) return std::nullopt;
+  Stack stack{packed->second.call};
+  for (const uint32_t frame : packed->second.frames)
+    stack.frames.push_back(frames.contains(frame) ? frames.at(frame) : Frame());
+  return stack;
+}
+
 void Recording::Apply(Record record) {
   std::visit(Overloaded{
                  [&](HeaderRecord& r) { header = std::move(r); },
@@ -94,6 +107,8 @@ void Recording::Apply(Record record) {
                    if (!HasDevice(r.name)) devices.push_back(std::move(r));
                  },
                  [&](StackRecord& r) { stacks[r.id] = std::move(r.stack); },
+                 [&](FrameRecord& r) { frames[r.id] = std::move(r.frame); },
+                 [&](PackedStackRecord& r) { packed_stacks[r.id] = std::move(r); },
                  [&](FindingRecord& r) { findings[r.id] = std::move(r.finding); },
                  [&](Unchecked& r) { unchecked[std::pair(r.what, r.reason)] = r; },
                  [&](EndRecord& r) { end = r; },

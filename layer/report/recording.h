@@ -54,6 +54,18 @@ struct StackRecord {
   Stack stack{};
 };
 
+// A short form for programs with very many stacks, which share most of their frames.
+struct FrameRecord {
+  uint32_t id = 0;
+  Frame frame{};
+};
+
+struct PackedStackRecord {
+  StackId id = kNoStack;
+  std::string call{};
+  std::vector<uint32_t> frames{};
+};
+
 struct FindingRecord {
   uint32_t id = 0;
   Finding finding{};
@@ -110,7 +122,7 @@ struct EndRecord {
 };
 
 using Record = std::variant<HeaderRecord, DeviceRecord, StackRecord, FindingRecord, Unchecked, EndRecord, FilterRecord,
-                            SiteRecord, SampleRecord, CreationRecord>;
+                            SiteRecord, SampleRecord, CreationRecord, FrameRecord, PackedStackRecord>;
 
 struct SiteState {
   std::string object;
@@ -131,12 +143,15 @@ struct Recording {
   std::vector<SampleRecord> samples;  // Only if it was read from a file: the library has no use for its past.
   std::vector<CreationRecord> creations;
   std::map<StackId, Stack> stacks;
+  std::map<StackId, PackedStackRecord> packed_stacks;
+  std::map<uint32_t, Frame> frames;
   std::map<uint32_t, Finding> findings;
   std::map<std::pair<std::string, std::string>, Unchecked> unchecked;
   std::optional<EndRecord> end;
   bool cut_off = false;  // The file stops in the middle of a record.
 
   bool HasDevice(const std::string& name) const;
+  std::optional<Stack> FindStack(StackId id) const;
   void Apply(Record record);
   std::vector<Finding> GrowthFindings() const;
 };

@@ -87,11 +87,11 @@ class Builder {
  private:
   // From the recording's table of stacks to the report's.
   StackId Adopt(const Recording& recording, StackId id) {
-    const auto recorded = recording.stacks.find(id);
-    if (recorded == recording.stacks.end()) return kNoStack;
     StackId& adopted = adopted_[id];
     if (adopted != kNoStack) return adopted;
-    Stack stack = recorded->second;
+    std::optional<Stack> recorded = recording.FindStack(id);
+    if (!recorded) return kNoStack;
+    Stack& stack = *recorded;
     // Without a build id, only its date tells that a module has been rebuilt.
     const auto may_have_changed = [&](const Frame& frame) {
       return frame.build_id.empty() && ModifiedMs(frame.module) > recording.header.process.started_ms;

@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <set>
-
-#include <array>
 #include <span>
+
 #include "report/hints.h"
 #include "support/text.h"
 

@@ -1,9 +1,11 @@
 #include "stacks/python_stack.h"
 
 #include <dlfcn.h>
+
 #include <array>
 #include <cstring>
 #include <filesystem>
+
 #include "support/hash.h"
 #include "support/immortal.h"
 #include "support/text.h"

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+
 #include "report/finding.h"
 
 namespace clsan {

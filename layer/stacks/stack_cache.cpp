@@ -2,10 +2,14 @@
 
 #include <pthread.h>
 #include <unwind.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <span>
+
+#include "support/extent.h"
 #include "support/hash.h"
 
 namespace clsan {
@@ -34,33 +38,37 @@ struct Set {
 constinit std::array<Set, 256> sets{};
 constinit std::array<std::atomic<uint64_t>, 4096> known{};  // A hash, with the id in its low bits.
 
+[[gnu::noinline]] Extent FindThreadStack() {
+  void* start = nullptr;
+  size_t size = 1;
+  if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &start, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  return {reinterpret_cast<uintptr_t>(start), reinterpret_cast<uintptr_t>(start) + size};
+}
+
 // How far the thread's stack goes above `base`. Zero on a coroutine's or a signal's stack, whose end is not known.
 uintptr_t RoomAbove(uintptr_t base) {
-  static constinit thread_local uintptr_t low = 0;
-  static constinit thread_local uintptr_t high = 0;
-  if (pthread_attr_t attributes; high == 0) {
-    void* start = nullptr;
-    size_t size = 1;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-      pthread_attr_getstack(&attributes, &start, &size);
-      pthread_attr_destroy(&attributes);
-    }
-    low = reinterpret_cast<uintptr_t>(start);
-    high = low + size;
-  }
-  return base >= low && base < high ? high - base : 0;
+  static constinit thread_local Extent stack;
+  const Extent known_stack = stack;
+  if (base - known_stack.begin < known_stack.Size()) return known_stack.end - base;
+  if (known_stack.end != 0) return 0;
+  stack = FindThreadStack();
+  return base - stack.begin < stack.Size() ? stack.end - base : 0;
 }
 
 [[gnu::no_sanitize_address]] uint64_t HashOf(const Shape& shape, uintptr_t base, uint64_t key) {
   const uintptr_t room = RoomAbove(base);
+  if (room < sizeof(uintptr_t)) return 0;
+  const uintptr_t farthest = room - sizeof(uintptr_t);
   uint64_t hash = key;
-  for (const std::atomic<uint32_t>& slot : shape.offsets) {
-    const uint32_t offset = slot.load(std::memory_order_relaxed);
-    if (offset == 0) break;
-    if (offset + sizeof(uintptr_t) > room) return 0;
-    hash = Mix(hash + offset, *reinterpret_cast<const uintptr_t*>(base + offset));
+  // An offset of 0 wraps round, so one test ends the list and keeps the read on the stack.
+  for (const std::atomic<uint32_t>* slot = shape.offsets.data();; ++slot) {
+    const uintptr_t offset = slot->load(std::memory_order_relaxed);
+    if (offset - 1 >= farthest) return offset == 0 ? Mix(0, hash) : 0;
+    hash = std::rotl((hash + *reinterpret_cast<const uintptr_t*>(base + offset)) * 0x9E3779B97F4A7C15, 29);
   }
-  return hash;
 }
 
 struct Lesson {
@@ -84,11 +92,6 @@ _Unwind_Reason_Code NoteFrame(_Unwind_Context* frame, void* data) {
 }
 
 }  // namespace
-
-StackCache::StackCache(const void* frame, const char* call, uint64_t key)
-    : base_(reinterpret_cast<uintptr_t>(frame)),
-      place_(Mix(Mix(0, base_), reinterpret_cast<uintptr_t>(call))),
-      key_(Mix(place_, key)) {}
 
 StackId StackCache::Find() const {
   for (const Shape& shape : sets[place_ % sets.size()].shapes) {

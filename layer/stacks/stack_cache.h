@@ -1,6 +1,7 @@
 #pragma once
 
 #include "report/finding.h"
+#include "support/hash.h"
 
 namespace clsan {
 
@@ -9,7 +10,10 @@ namespace clsan {
 class StackCache {
  public:
   // `frame` is the caller's frame address. `key` covers all else that the result depends on.
-  StackCache(const void* frame, const char* call, uint64_t key);
+  StackCache(const void* frame, const char* call, uint64_t key)
+      : base_(reinterpret_cast<uintptr_t>(frame)),
+        place_(Mix(base_ << 16, reinterpret_cast<uintptr_t>(call))),
+        key_(place_ + key) {}
 
   // kNoStack if it is not known.
   StackId Find() const;

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
 #include <span>
 #include <unordered_map>
 
@@ -28,7 +29,7 @@ extern "C" [[gnu::weak]] void __tsan_init();  // NOLINT(readability-identifier-n
 namespace clsan {
 namespace {
 
-constexpr size_t kRoomForHiddenFrames = 12;
+constexpr size_t kRoomForHiddenFrames = 16;
 constexpr size_t kDeepestPythonStack = 64;
 // Deep recursion can make every stack a new one. Past this many, new ones keep only the name of the call.
 constexpr size_t kMostStacks = 1 << 19;
@@ -71,64 +72,59 @@ class Unwinder {
   std::atomic<uint64_t> unloads_seen_ = 0;
 };
 
-struct RawFrame {
-  const Module* module;
-  uintptr_t offset;  // Or, for a frame of Python code, its index.
-  bool python = false;
-
-  bool In(std::string_view library) const { return module && BaseName(module->path).starts_with(library); }
-};
-
 class Depot {
  public:
   StackId Intern(uint64_t address_hash, const char* call, std::span<void*> addresses,
                  std::span<const PythonFrame> python, size_t depth) {
     if (const auto known = by_addresses_.find(address_hash); known != by_addresses_.end()) return known->second;
-    Entry entry{call, Locate(addresses)};
-    if (!python.empty() && stacks_.size() < kMostStacks) PutInPython(entry.frames, python, depth);
-    entry.frames.resize(std::min(entry.frames.size(), stacks_.size() < kMostStacks ? depth : 0));
+    PackedStack stack{call, Locate(addresses)};
+    if (!python.empty() && stacks_.size() < kMostStacks) PutInPython(stack.frames, python, depth);
+    stack.frames.resize(std::min(stack.frames.size(), stacks_.size() < kMostStacks ? depth : 0));
     uint64_t hash = Mix(0, reinterpret_cast<uintptr_t>(call));
-    for (const RawFrame& frame : entry.frames)
-      hash = Mix(Mix(hash, reinterpret_cast<uintptr_t>(frame.module)), frame.offset);
+    for (const uint32_t frame : stack.frames) hash = Mix(hash, frame);
     const auto [known, is_new] = by_frames_.try_emplace(hash, stacks_.size());
-    if (is_new) stacks_.push_back(std::move(entry));
+    if (is_new) stacks_.push_back(std::move(stack));
     if (by_addresses_.size() >= kMostStacks) by_addresses_.clear();
     return by_addresses_[address_hash] = known->second;
   }
 
-  Stack Describe(StackId id) const {
-    Stack stack{.call = stacks_[id].call};
-    for (const RawFrame& raw : stacks_[id].frames) {
-      if (raw.python) {
-        stack.frames.push_back(python_frames_[raw.offset]);
-        continue;
-      }
+  const PackedStack& Packed(StackId id) const { return stacks_[id]; }
 
-      stack.frames.push_back(raw.module ? Frame{raw.module->path, raw.module->build_id, raw.offset}
-                                        : Frame{.offset = raw.offset});
-    }
-    return stack;
+  Frame Describe(uint32_t number) const {
+    const RawFrame& raw = frames_[number];
+    if (raw.python) return *raw.python;
+    return raw.module ? Frame{raw.module->path, raw.module->build_id, raw.offset} : Frame{.offset = raw.offset};
   }
 
  private:
-  struct Entry {
-    const char* call = "";
-    std::vector<RawFrame> frames;
+  struct RawFrame {
+    bool In(std::string_view library) const { return module && BaseName(module->path).starts_with(library); }
+
+    const Module* module = nullptr;
+    uintptr_t offset = 0;
+    bool hidden = false;
+    std::unique_ptr<Frame> python{};
   };
 
-  std::vector<RawFrame> Locate(std::span<void*> addresses) {
+  std::vector<uint32_t> Locate(std::span<void*> addresses) {
     modules_.Refresh();
     const Module* own = modules_.Find(reinterpret_cast<uintptr_t>(&CaptureStack));
-    std::vector<RawFrame> frames;
+    std::vector<uint32_t> frames;
+    frames.reserve(addresses.size());
     for (void* return_address : addresses) {
       const uintptr_t address = reinterpret_cast<uintptr_t>(return_address) - 1;
       const Module* module = modules_.Find(address);
-      const RawFrame frame{module, address - (module ? module->bias : 0)};
-      if (module != own && !frame.In("libOpenCL")) frames.push_back(frame);
+      const auto [known, is_new] =
+          native_frames_.try_emplace(Mix(Mix(0, reinterpret_cast<uintptr_t>(module)), address), frames_.size());
+      if (is_new) {
+        RawFrame& frame = frames_.emplace_back(RawFrame{module, address - (module ? module->bias : 0)});
+        frame.hidden = module == own || frame.In("libOpenCL");
+      }
+      if (!frames_[known->second].hidden) frames.push_back(known->second);
     }
     // Below main or a thread's function lie only _start and the C library.
     const auto ends_in_libc = [&](size_t back) {
-      return frames.size() > back && frames[frames.size() - back].In("libc.so");
+      return frames.size() > back && frames_[frames[frames.size() - back]].In("libc.so");
     };
     if (ends_in_libc(2)) frames.pop_back();
     while (ends_in_libc(1)) frames.pop_back();
@@ -136,40 +132,44 @@ class Depot {
   }
 
   // In place of the interpreter's own frames, which say nothing to its users.
-  void PutInPython(std::vector<RawFrame>& frames, std::span<const PythonFrame> python, size_t depth) {
+  void PutInPython(std::vector<uint32_t>& frames, std::span<const PythonFrame> python, size_t depth) {
     const Module* interpreter = modules_.Find(reinterpret_cast<uintptr_t>(PythonInterpreter()));
-    frames.erase(
-        std::find_if(frames.begin(), frames.end(), [&](const RawFrame& frame) { return frame.module == interpreter; }),
-        frames.end());
+    frames.erase(std::find_if(frames.begin(), frames.end(),
+                              [&](uint32_t frame) { return frames_[frame].module == interpreter; }),
+                 frames.end());
     frames.resize(std::min(frames.size(), depth - std::min(python.size(), (depth + 1) / 2)));
     for (const PythonFrame& raw : python) {
       Frame frame = DescribePythonFrame(raw);
       const auto [known, is_new] =
-          python_indices_.try_emplace(Cat(frame.file, ":", frame.line, ":", frame.function), python_frames_.size());
-      if (is_new) python_frames_.push_back(std::move(frame));
-      frames.push_back({nullptr, known->second, /*python=*/true});
+          python_frames_.try_emplace(Cat(frame.file, ":", frame.line, ":", frame.function), frames_.size());
+      if (is_new) frames_.push_back({.python = std::make_unique<Frame>(std::move(frame))});
+      frames.push_back(known->second);
     }
   }
 
   ModuleMap modules_;
-  std::vector<Frame> python_frames_;
-  std::unordered_map<std::string, size_t> python_indices_;
-  std::deque<Entry> stacks_{1};
+  std::vector<RawFrame> frames_;
+  std::unordered_map<uint64_t, uint32_t> native_frames_;
+  std::unordered_map<std::string, uint32_t> python_frames_;
+  std::deque<PackedStack> stacks_{1};
   std::unordered_map<uint64_t, StackId> by_addresses_;
   std::unordered_map<uint64_t, StackId> by_frames_;
 };
 
 // Asking takes the dynamic linker's lock. So for a moment after an unload, a stack is still known by its very
 // addresses.
-uint64_t RecentUnloadCount() {
+uint64_t RecentUnloadCount(uint64_t now_ms) {
   static constinit std::atomic<uint64_t> asked_ms = 0;
   static constinit std::atomic<uint64_t> count = 0;
-  if (const uint64_t now = CoarseMs(); now != asked_ms.load(std::memory_order_relaxed)) {
-    asked_ms = now;
+  if (now_ms != asked_ms.load(std::memory_order_relaxed)) {
+    asked_ms = now_ms;
     count = UnloadCount();
   }
   return count.load(std::memory_order_relaxed);
 }
+
+constinit size_t stack_depth = 0;
+constinit bool has_python = false;
 
 struct RecentStack {
   uint64_t hash;
@@ -179,40 +179,74 @@ struct RecentStack {
 // Spares a loop the depot's mutex.
 constinit thread_local std::array<RecentStack, 32> recent_stacks{};
 
-}  // namespace
-
-bool CanUnwind() { return Immortal<Unwinder>().Available(); }
-
-[[gnu::noinline]] StackId CaptureStack(const char* call, size_t depth) {
-  std::array<PythonFrame, kDeepestPythonStack> python_room;
-  std::span<PythonFrame> python(python_room.data(), std::min(depth, python_room.size()));
-  python = python.first(WalkPythonStack(python));
-  uint64_t hash = reinterpret_cast<uintptr_t>(call);
-  for (const PythonFrame& frame : python) hash = Mix(hash, frame.identity);
-  const StackCache cache(__builtin_frame_address(0), call, hash + RecentUnloadCount());
-  if (const StackId known = cache.Find(); known != kNoStack) return known;
-
+// `caller` is the first return address that the cache looks at.
+[[gnu::noinline]] StackId UnwindAndIntern(const char* call, std::span<const PythonFrame> python, uint64_t hash,
+                                          const StackCache& cache, void* caller) {
   std::array<void*, kDeepestStack + kRoomForHiddenFrames> room;
-  std::span<void*> addresses(room.data(), depth == 0 ? 0 : std::min(depth, kDeepestStack) + kRoomForHiddenFrames);
+  std::span<void*> addresses(room.data(),
+                             stack_depth == 0 ? 0 : std::min(stack_depth, kDeepestStack) + kRoomForHiddenFrames);
   const uint64_t unloads = UnloadCount();
-  if (depth != 0) addresses = addresses.first(Immortal<Unwinder>().Unwind(addresses, unloads));
+  if (stack_depth != 0) addresses = addresses.first(Immortal<Unwinder>().Unwind(addresses, unloads));
   hash = Mix(hash, unloads);
   for (void* address : addresses) hash = Mix(hash, reinterpret_cast<uintptr_t>(address));
 
   RecentStack& recent = recent_stacks[hash % recent_stacks.size()];
   if (recent.hash != hash) {
     const std::lock_guard lock(Mutex(MutexRank::kStacks));
-    recent = {hash, Immortal<Depot>().Intern(hash, call, addresses, python, depth)};
+    recent = {hash, Immortal<Depot>().Intern(hash, call, addresses, python, stack_depth)};
   }
-  // Those up to here are this function's own.
-  const auto caller = std::find(addresses.begin(), addresses.end(), __builtin_return_address(0));
-  cache.Learn(recent.id, static_cast<size_t>(addresses.end() - caller));
+  cache.Learn(recent.id, static_cast<size_t>(addresses.end() - std::find(addresses.begin(), addresses.end(), caller)));
   return recent.id;
 }
 
+[[gnu::always_inline]] inline StackId Capture(const char* call, std::span<const PythonFrame> python, uint64_t now_ms,
+                                              void* frame, void* caller) {
+  uint64_t hash = reinterpret_cast<uintptr_t>(call);
+  for (const PythonFrame& one : python) hash = Mix(hash, one.identity);
+  const StackCache cache(frame, call, hash + RecentUnloadCount(now_ms));
+  const StackId known = cache.Find();
+  return known != kNoStack ? known : UnwindAndIntern(call, python, hash, cache, caller);
+}
+
+[[gnu::noinline]] StackId CaptureWithPython(const char* call, uint64_t now_ms, void* frame, void* caller) {
+  std::array<PythonFrame, kDeepestPythonStack> room;
+  const std::span<PythonFrame> python(room.data(), std::min(stack_depth, room.size()));
+  return Capture(call, python.first(WalkPythonStack(python)), now_ms, frame, caller);
+}
+
+}  // namespace
+
+void SetUpStacks(size_t depth) {
+  stack_depth = depth;
+  has_python = PythonInterpreter() != nullptr;
+}
+
+bool CanUnwind() { return Immortal<Unwinder>().Available(); }
+
+[[gnu::noinline]] StackId CaptureStack(const char* call, uint64_t now_ms) {
+  void* const frame = __builtin_frame_address(0);
+  void* const caller = __builtin_return_address(0);
+  const StackId id =
+      has_python ? CaptureWithPython(call, now_ms, frame, caller) : Capture(call, {}, now_ms, frame, caller);
+  asm volatile("" ::: "memory");  // No tail call: the cache counts from this frame.
+  return id;
+}
+
 Stack DescribeStack(StackId id) {
+  const PackedStack packed = PackStack(id);
+  Stack stack{.call = packed.call};
+  for (const uint32_t frame : packed.frames) stack.frames.push_back(DescribeFrame(frame));
+  return stack;
+}
+
+PackedStack PackStack(StackId id) {
   const std::lock_guard lock(Mutex(MutexRank::kStacks));
-  return Immortal<Depot>().Describe(id);
+  return Immortal<Depot>().Packed(id);
+}
+
+Frame DescribeFrame(uint32_t number) {
+  const std::lock_guard lock(Mutex(MutexRank::kStacks));
+  return Immortal<Depot>().Describe(number);
 }
 
 }  // namespace clsan

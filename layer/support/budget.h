@@ -4,6 +4,7 @@
 #include <chrono>
 #include <initializer_list>
 #include <utility>
+
 #include "support/clock.h"
 
 namespace clsan {
@@ -35,6 +36,11 @@ class Budget {
     }
     credit_ -= cost;
     return true;
+  }
+
+  // Whether Spend would agree.
+  bool CouldSpend(Duration cost, uint64_t now_ms) const {
+    return now_ms < refilled_ms_ || credit_ + std::chrono::milliseconds(now_ms - refilled_ms_) * share_ >= cost;
   }
 
   // Cheap checks, or the first in a loop, could take all the credit for ever. So one that is refused books its turns

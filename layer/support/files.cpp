@@ -1,5 +1,7 @@
 #include "support/files.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,8 +11,6 @@
 #include <filesystem>
 #include <memory>
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include "support/text.h"
 
 namespace clsan {

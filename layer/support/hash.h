@@ -13,6 +13,11 @@ inline uint64_t Mix(uint64_t hash, uint64_t value) {
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
+// A third of the cost of Mix.
+inline uint32_t HashPointer(const void* pointer) {
+  return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(pointer) * 0x9E3779B97F4A7C15 >> 32);
+}
+
 inline uint64_t HashBytes(const void* bytes, size_t size) {
   return std::hash<std::string_view>{}({static_cast<const char*>(bytes), size});
 }

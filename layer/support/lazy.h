@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
+
 #include "support/immortal.h"
 
 namespace clsan {
@@ -29,6 +31,21 @@ class Lazy {
 
  private:
   std::atomic<T*> value_ = nullptr;
+};
+
+// The same for members that are used only under the Lock, and are made by their first use.
+template <class T>
+class OnDemand {
+ public:
+  explicit operator bool() const { return value_ != nullptr; }
+
+  T* operator->() const {
+    if (!value_) value_ = std::make_unique<T>();
+    return value_.get();
+  }
+
+ private:
+  mutable std::unique_ptr<T> value_;
 };
 
 }  // namespace clsan

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -70,8 +71,8 @@ void ReturnStack(void* stack) {
 
 }  // namespace
 
-void OnOwnStack(FunctionRef<void()> action) {
-  const auto run = [](void* called) { (*static_cast<FunctionRef<void()>*>(called))(); };
+void OnOwnStack(absl::FunctionRef<void()> action) {
+  const auto run = [](void* called) { (*static_cast<absl::FunctionRef<void()>*>(called))(); };
   // A garbage collector may stop the thread at any time, and read from its stack pointer up to its stack's base.
   if (char* top = RoomOnThreadStack()) return ClsanCallOnStack(&action, run, top);
   const std::unique_ptr<void, void (*)(void*)> stack(TakeStack(), ReturnStack);

@@ -2,6 +2,7 @@
 
 #include <sys/syscall.h>
 #include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <ctime>
@@ -22,10 +23,13 @@ class SpinMutex {
   // The thread pointer, because each use of a thread-local variable costs a call in a shared library.
   bool HeldByThisThread() const { return holder_.load(std::memory_order_relaxed) == __builtin_thread_pointer(); }
 
+  // In one total order with each lock(): of two threads that lock one mutex each and then ask the other's, one sees it.
+  bool Held() const { return holder_.load() != nullptr; }
+
  private:
   bool TryLock() {
     void* nobody = nullptr;
-    return holder_.compare_exchange_strong(nobody, __builtin_thread_pointer(), std::memory_order_acquire);
+    return holder_.compare_exchange_strong(nobody, __builtin_thread_pointer());
   }
 
   [[gnu::noinline]] void Contend() {

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Callable, NamedTuple
 
+from instructions import count_instructions
 from programs import real_programs
 
 Command = list[str]
@@ -72,6 +73,8 @@ class Benchmark:
         self.clsan = str(options.build / "bin/clsan")
         self.workloads = str(options.build / "tests/clsan_workloads")
         self.kernel_program = str(options.build / "tests/clsan_kernels")
+        self.scaling_program = str(options.build / "tests/clsan_scaling")
+        self.library = str((options.build / "lib/libclsan.so").resolve())
         self.side: int = options.side
         self.tools = {"clsan": [self.clsan, "--error-exitcode", "0", "--"]}
         for peer in options.peer:
@@ -163,6 +166,22 @@ class Benchmark:
             calls = self.medians(["calls-among-buffers", live], lambda one: one.loop_seconds / 200_000)
             row(live, *(f"{1e6 * seconds:.2f}" for seconds in (*launch, *calls)))
 
+    def growth(self) -> None:
+        heading("Pattern", "N", "Time at 10 N over N: bare", "clsan", "clsan at 10 N, whole process, s")
+        for line in subprocess.check_output([self.scaling_program], text=True).splitlines():
+            name, count = line.split()
+            small, large = (self.interleave([self.scaling_program, name, n], ["clsan"]) for n in (count, count + "0"))
+            ratios = (min(one.loop_seconds for one in large[tool]) / min(one.loop_seconds for one in small[tool])
+                      for tool in ("bare", "clsan"))
+            row(name, count, *(f"{ratio:.0f}" for ratio in ratios), f"{min(one.seconds for one in large['clsan']):.2f}")
+
+    def instructions(self) -> None:
+        require("valgrind")
+        heading("Workload", "Instructions in clsan and libunwind, for each launch")
+        for name in ("same-launch", "tiny-launches", "changing-sizes", "changing-scalars", "events", "arena"):
+            few, many = (count_instructions(self.library, [self.workloads, name, n]) for n in ("5000", "25000"))
+            row(name, (many - few) // 20_000)
+
     def memory(self) -> None:
         def added(check: str, *arguments: str) -> int:
             command = [self.workloads, *arguments]
@@ -172,6 +191,9 @@ class Benchmark:
         for name, check in (("without bands", "off"), ("with bands and the driver's padded parent", "batched")):
             growth = added(check, "many-live-buffers", "600000") - added(check, "many-live-buffers", "100000")
             row(f"for each live buffer: {name}", growth // 500_000)
+        few, many = (run([*self.tools["clsan"], self.workloads, "many-live-buffers", n]).resident_bytes
+                     - run([self.workloads, "many-padded-buffers", n]).resident_bytes for n in ("100000", "600000"))
+        row("for each live buffer: clsan's own records, with bands", (many - few) // 500_000)
         for pairs in (1_000_000, 10_000_000):
             row(f"after {pairs:,} create/release pairs", added("batched", "create-release", str(pairs)))
 
@@ -187,7 +209,7 @@ class Benchmark:
 
 
 def main() -> None:
-    suites = ["patterns", "programs", "kernels", "startup", "scaling", "memory", "viewer"]
+    suites = ["patterns", "programs", "kernels", "startup", "scaling", "growth", "instructions", "memory", "viewer"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="a build folder, with its tests")
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND", help="put before each workload")

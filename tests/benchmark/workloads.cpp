@@ -52,7 +52,10 @@ class Workloads : public App {
             {"arena", {50'000, &Workloads::Arena}},
             {"matmul", {30, &Workloads::Matmul}},
             {"four-threads", {100'000, &Workloads::FourThreads}},
+            {"threads-launching", {15'000, &Workloads::ThreadsLaunching}},
             {"many-live-buffers", {100'000, &Workloads::ManyLiveBuffers}},
+            {"same-launch", {50'000, &Workloads::SameLaunch, false}},
+            {"many-padded-buffers", {100'000, &Workloads::ManyPaddedBuffers, false}},
             {"create-release", {1'000'000, &Workloads::CreateRelease, false}},
             {"launches-among-buffers", {1'000, &Workloads::LaunchesAmongBuffers, false}},
             {"calls-among-buffers", {1'000, &Workloads::CallsAmongBuffers, false}},
@@ -98,6 +101,10 @@ class Workloads : public App {
 
   void TinyLaunches(int count) {
     InBursts(count, [&](size_t i) { Go(sum_, kItems, x_, i % 2 ? y_ : out_, i % 2 ? out_ : y_); });
+  }
+
+  void SameLaunch(int count) {
+    InBursts(count, [&](size_t) { Go(sum_, kItems); });
   }
 
   void ChangingSizes(int count) {
@@ -181,8 +188,28 @@ class Workloads : public App {
     }
   }
 
+  void ThreadsLaunching(int count) {
+    std::jthread threads[4];
+    for (std::jthread& thread : threads) {
+      thread = std::jthread(
+          [&, own = Queue(), kernel = Owned(clCreateKernel(program_, "sum", nullptr)), result = Buffer(kBytes)] {
+            SetArguments(kernel, x_, y_, result);
+            const size_t local = 64;
+            for (int i = 0; i < count; ++i) {
+              Check(clEnqueueNDRangeKernel(own, kernel, 1, nullptr, &kItems, &local, 0, nullptr, nullptr));
+              if (i % 500 == 0 || i == count - 1) Check(clFinish(own));
+            }
+          });
+    }
+  }
+
   void ManyLiveBuffers(int count) {
     for (int i = 0; i < count; ++i) live_.push_back(Buffer(256));
+  }
+
+  // What clsan asks of the driver for those, once bands are narrow.
+  void ManyPaddedBuffers(int count) {
+    for (int i = 0; i < count; ++i) live_.push_back(SubBuffer(Buffer(3 * 256), 256, 256));
   }
 
   void CreateRelease(int count) {

@@ -1,4 +1,4 @@
-#include "runtime/options.h"
+#include "options/options.h"
 #include <cstdlib>
 #include "support/files.h"
 

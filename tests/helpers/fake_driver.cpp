@@ -218,6 +218,15 @@ void UnifySvm(cl_icd_dispatch& table) {
   };
 }
 
+// No driver's habit. The platform's info 1 is the number of reads so far.
+void CountReads(cl_icd_dispatch& table) {
+  static cl_ulong reads = 0;
+  table.clEnqueueReadBuffer = [](auto... arguments) { return ++reads, below.clEnqueueReadBuffer(arguments...); };
+  table.clGetPlatformInfo = [](cl_platform_id platform, cl_platform_info name, auto... rest) {
+    return name == 1 ? AnswerValue(reads, rest...) : below.clGetPlatformInfo(platform, name, rest...);
+  };
+}
+
 void Fill(cl_icd_dispatch& table) {
   // The test's own way to learn that the loader has layers.
   setenv("FAKE_DRIVER_LOADED", "1", 1);
@@ -230,7 +239,8 @@ void Fill(cl_icd_dispatch& table) {
                                                                     {"crashes-on-written-parent", CrashOnWrittenParent},
                                                                     {"any-image-over-buffers", LayAnyImageOverBuffers},
                                                                     {"discards-on-migration", DiscardOnMigration},
-                                                                    {"unified-svm", UnifySvm}};
+                                                                    {"unified-svm", UnifySvm},
+                                                                    {"counts-reads", CountReads}};
   if (const auto habit = habits.find(Variable("FAKE_HABIT")); habit != habits.end()) habit->second(table);
 }
 

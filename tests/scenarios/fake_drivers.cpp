@@ -3,10 +3,12 @@
 #include <CL/cl_icd.h>
 #include <sched.h>
 
+#include <clsan/clsan.h>
 #include <array>
 #include <cstring>
 
 #include "scenarios/harness/app.h"
+#include "scenarios/harness/clock.h"
 
 namespace clsan::test {
 namespace {
@@ -25,6 +27,38 @@ cl_device_id FakeDevice(const char* name, const char* habit) {
   SkipUnless(std::getenv("FAKE_DRIVER_LOADED"), "a loader with layers");
   return device;
 }
+
+// The checks that clsan makes in `steps` launches, each followed by a wait.
+cl_ulong ChecksIn(App& app, cl_mem buffer, int steps, uint64_t step_ms, bool new_shapes) {
+  static size_t shape = 0;
+  const auto checks = [&] {
+    return Ask<cl_ulong>(clGetPlatformInfo, Ask<cl_platform_id>(clGetDeviceInfo, app.device, CL_DEVICE_PLATFORM), 1) /
+           2;
+  };
+  const cl_ulong before = checks();
+  for (int i = 0; i < steps; ++i) {
+    AdvanceClock(step_ms);
+    app.Zero(buffer, new_shapes ? static_cast<int>(++shape) : 0, 1);
+    app.Finish();
+  }
+  return checks() - before;
+}
+
+// A check of 4 KB bands counts as 50 microseconds.
+void ChecksKeepToTheirShareOfTime() {
+  App app(FakeDevice("", "counts-reads"));
+  const Owned buffer = app.Filled(8192);
+  ChecksIn(app, buffer, 200, 0, /*new_shapes=*/true);
+  Require(ChecksIn(app, buffer, 100, 0, /*new_shapes=*/true) == 0);
+  // Batches have half a percent of this second, and as much again for turns. Without clsan there are none.
+  const cl_ulong batched = ChecksIn(app, buffer, 1000, 1, /*new_shapes=*/false);
+  Require(batched == 0 || (batched >= 90 && batched <= 210));
+  // New shapes have one percent, and pay for a check on each side of the launch.
+  const cl_ulong all = ChecksIn(app, buffer, 1000, 1, /*new_shapes=*/true);
+  Require(all == 0 || (all >= batched + 100 && all <= 520));
+  Require((batched == 0) == (clsan_checkpoint() == 0));
+}
+SCENARIO(ChecksKeepToTheirShareOfTime);
 
 void OverrunOnAnUnknownDriver(bool buggy) {
   App app(FakeDevice("Acme", ""));

@@ -2,9 +2,8 @@
 
 #include <clsan/clsan.h>
 
-#include <chrono>
-
 #include "scenarios/harness/app.h"
+#include "scenarios/harness/clock.h"
 
 namespace clsan::test {
 namespace {
@@ -29,12 +28,16 @@ void LargeSubBufferGetsItsTurn(bool buggy) {
   const Owned arena = poker.app.Filled(kSize + 4096);
   const Owned large = App::SubBuffer(arena, 0, kSize);
   const Owned small = App::SubBuffer(poker.app.Filled(4096), 0, 64);
-  const auto patience = std::chrono::steady_clock::now() + std::chrono::seconds(60);
-  for (int step = 0; step < 20 || (buggy && clsan_check_guards() == 0); ++step) {
-    Require(std::chrono::steady_clock::now() < patience);
+  const auto step = [&](uint64_t ms, int where) {
+    AdvanceClock(ms);
     poker.Poke(small, 0);
-    poker.Poke(large, buggy && step >= 10 ? kSize : 0);
-  }
+    poker.Poke(large, where);
+    return clsan_check_guards() != 0;
+  };
+  for (int i = 0; i < 100; ++i) step(0, 0);
+  // Its copy costs 7 ms, which is half a percent of 1.4 s.
+  for (int i = 0; i < 10; ++i) Require(!step(0, buggy ? kSize : 0));
+  for (int i = 0; i < 30 && !step(100, buggy ? kSize : 0);) ++i;
 }
 SCENARIO(LargeSubBufferGetsItsTurn)
     .Finds("out-of-bounds-write", "1 byte past the end of a 16777216-byte sub-buffer")

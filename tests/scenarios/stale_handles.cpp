@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 #include "scenarios/harness/app.h"
+#include "scenarios/harness/clock.h"
 
 namespace clsan::test {
 namespace {
@@ -128,7 +129,7 @@ void HoardEvents(bool buggy, bool stalls) {
     for (int i = 0; i < 10 && (buggy || request < 30); ++i)
       Check(clSetUserEventStatus(kept.emplace_back(app.UserEvent()), CL_COMPLETE));
     app.Finish();
-    usleep(stalls && request % 60 == 59 ? 1'000'000 : 10'000);
+    AdvanceClock(stalls && request % 60 == 59 ? 1000 : 10);
   }
 }
 

@@ -1,4 +1,4 @@
-#include "objects/kernel_info.h"
+#include "core/source/kernel_info.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@ namespace {
 
 // The last parameter of kernel "k", as "type|name" with "const " in front where that applies.
 std::string LastParameter(const std::string& source, uint32_t count) {
-  const KernelInfo kernel{"k", count, std::make_shared<const std::string>(source)};
+  const KernelInfo kernel{"k", count, std::make_shared<const KernelSource>(source)};
   const Parameter* found = kernel.FindParameter(count - 1);
   return found ? (found->points_to_const ? "const " : "") + found->element_type + '|' + found->name : "unknown";
 }
@@ -26,7 +26,8 @@ TEST(KernelSignature, TellsAConstTargetFromAConstPointer) {
 
 TEST(KernelSignature, KnowsAnAssignmentFromAUse) {
   const auto assigns = [](const std::string& body) {
-    const KernelInfo kernel{"k", 1, std::make_shared<const std::string>("kernel void k(global int* p) {" + body + "}")};
+    const KernelInfo kernel{"k", 1,
+                            std::make_shared<const KernelSource>("kernel void k(global int* p) {" + body + "}")};
     return kernel.FindParameter(0)->is_assigned_through;
   };
   for (const char* body : {"p[i[0]] = 1;", "if (x) p[0] += 1;", "p[0]++;"}) EXPECT_TRUE(assigns(body)) << body;
@@ -66,8 +67,8 @@ TEST(KernelSignature, SizesOfTypes) {
 
 TEST(KernelInfo, TellsAReadFromAMereMention) {
   const auto may_be_read = [](const std::string& use) {
-    const KernelInfo kernel{"k", 1,
-                            std::make_shared<const std::string>("kernel void k(global const int* p) { " + use + "; }")};
+    const KernelInfo kernel{
+        "k", 1, std::make_shared<const KernelSource>("kernel void k(global const int* p) { " + use + "; }")};
     return kernel.Reads(0);
   };
   for (const char* use :
@@ -84,8 +85,8 @@ TEST(KernelInfo, ReadThatAFlagOrAMacroDecidesOnDoesNotCount) {
       int always(global const int* q, int on) { return q[0] + on; }
       int maybe(global const int* q, int on) { switch (on) { case 1: return q[0]; } return 0; })";
     return KernelInfo("k", 2,
-                      std::make_shared<const std::string>(helpers + "kernel void k(global const int* p, int n) {" +
-                                                          body + "}"))
+                      std::make_shared<const KernelSource>(helpers + "kernel void k(global const int* p, int n) {" +
+                                                           body + "}"))
         .Reads(0);
   };
   for (const char* body : {"if (id < n) x = p[id];", "if (id >= n) return; x = *p;", "if (n) f(); x = *p;",
@@ -103,7 +104,7 @@ TEST(KernelInfo, ReadsAnySourceThatStopsEarly) {
   const std::string source =
       "int f(int* q, int a) { return a ? *q : 0; } kernel void k(global int* p, int n) { if (n) { f(p, n); } }";
   for (size_t size = 0; size <= source.size(); ++size)
-    EXPECT_FALSE(KernelInfo("k", 2, std::make_shared<const std::string>(source.substr(0, size))).Reads(0)) << size;
+    EXPECT_FALSE(KernelInfo("k", 2, std::make_shared<const KernelSource>(source.substr(0, size))).Reads(0)) << size;
 }
 
 }  // namespace

@@ -1,18 +1,25 @@
 // Random operations on the ledger, against a model that works everything out afresh each time.
 
-#include "objects/ledger.h"
+#include "core/ledger/ledger.h"
 #include <gtest/gtest.h>
 #include <random>
 #include <set>
-#include "objects/leaks.h"
-#include "objects/records.h"
+#include "core/check.h"
+#include "core/ledger/leaks.h"
+#include "core/ledger/records.h"
 
 namespace clsan::test {
 namespace {
 
 std::multiset<const Object*> deaths;
 
-void NoteDeath(Lock& /*lock*/, Object& object) { deaths.insert(&object); }
+struct DeathCounter : Check {
+  DeathCounter() { enabled_checks = {&self, 1}; }
+  ~DeathCounter() override { enabled_checks = {}; }
+  void Died(Lock& /*lock*/, Object& object) override { deaths.insert(&object); }
+
+  Check* self = this;
+};
 
 struct Modelled {
   Ref<Object> object;
@@ -31,7 +38,7 @@ std::vector<bool> Alive(const std::vector<Modelled>& model) {
 
 void Create(Lock& lock, std::vector<Modelled>& model, std::mt19937& random) {
   const std::vector<bool> alive = Alive(model);
-  Modelled added{std::make_shared<Memory>(ObjectType::kBuffer), {}};
+  Modelled added{MakeRef<Memory>(ObjectType::kBuffer), {}};
   Object& object = *added.object;
   object.handle = &object;
   object.size = 1 + random() % 1000;
@@ -39,7 +46,7 @@ void Create(Lock& lock, std::vector<Modelled>& model, std::mt19937& random) {
     const size_t kept = random() % model.size();
     if (!alive[kept]) continue;
     added.keeps.push_back(kept);
-    (object.owner ? object.rare.Edit().also_keeps.emplace_back() : object.owner) = model[kept].object;
+    (object.owner ? object.ownership.Edit().also_keeps.emplace_back() : object.owner) = model[kept].object;
   }
   ledger::Track(lock, added.object);
   model.push_back(std::move(added));
@@ -64,6 +71,7 @@ void ExpectAgreement(Lock& lock, const std::vector<Modelled>& model) {
 }
 
 TEST(Ledger, AgreesWithAModel) {
+  const DeathCounter counter;
   for (unsigned seed = 1; seed <= 30; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
@@ -80,7 +88,7 @@ TEST(Ledger, AgreesWithAModel) {
         ledger::Retain(lock, *model[index].object, kNoStack);
         ++model[index].references;
       } else if (action > 1 && model[index].references > 0) {
-        ledger::Release(lock, *model[index].object, kNoStack, NoteDeath);
+        ledger::Release(lock, *model[index].object, kNoStack);
         --model[index].references;
       }
       ASSERT_NO_FATAL_FAILURE(ExpectAgreement(lock, model));

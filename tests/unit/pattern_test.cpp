@@ -1,4 +1,4 @@
-#include "guards/pattern.h"
+#include "core/padding/pattern.h"
 
 #include <gtest/gtest.h>
 

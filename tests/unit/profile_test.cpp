@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "driver/families.h"
-#include "runtime/options.h"
+#include "options/options.h"
 
 namespace clsan::test {
 namespace {

@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "child_process.h"
-#include "runtime/launch_channel.h"
+#include "options/launch_channel.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "viewer.h"

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include <set>
-#include "objects/object.h"
+#include "core/ledger/object.h"
 #include "support/files.h"
 #include "support/text.h"
 

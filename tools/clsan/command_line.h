@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "runtime/options.h"
+#include "options/options.h"
 #include "selection.h"
 
 namespace clsan {

@@ -1,5 +1,7 @@
 #include "html_format.h"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_replace.h>
 #include <filesystem>
 #include "json_format.h"
 #include "page_template.h"
@@ -18,7 +20,7 @@ void AddStacks(const Report& report, Json& data) {
   SourceLines sources(report);
   std::error_code ignored;
   const std::string here = std::filesystem::current_path(ignored).string() + '/';
-  std::unordered_map<std::string, size_t> indices;
+  absl::flat_hash_map<std::string, size_t> indices;
   Json& frames = data["frames"] = Json::array();
   for (const Stack& stack : report.stacks) {
     std::vector<size_t> listed;
@@ -48,11 +50,7 @@ std::string FormatHtml(const Report& report, const LiveChart& chart) {
   data["chart"] = chart;
   AddStacks(report, data);
   // Only a "<" can end a script element, and JSON has it only inside strings.
-  std::string text;
-  for (const char c : Dump(data)) c == '<' ? text += "\\u003c" : text += c;
-  constexpr std::string_view kPlace = "{DATA}";
-  std::string page = kPageTemplate;
-  return page.replace(page.find(kPlace), kPlace.size(), text);
+  return absl::StrReplaceAll(kPageTemplate, {{"{DATA}", absl::StrReplaceAll(Dump(data), {{"<", "\\u003c"}})}});
 }
 
 }  // namespace clsan

@@ -1,7 +1,7 @@
 #include "live_chart.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <algorithm>
-#include <set>
 
 namespace clsan {
 namespace {
@@ -18,7 +18,7 @@ struct Point {
 // Calls `visit` with the report's stack, the type and the points of each site of each process.
 void ForEachSite(const std::vector<Recording>& recordings, const Report& report, uint64_t step_ms, auto visit) {
   for (size_t process = 0; process < recordings.size(); ++process) {
-    std::map<StackId, std::vector<Point>> points;
+    absl::flat_hash_map<StackId, std::vector<Point>> points;
     for (const SampleRecord& sample : recordings[process].samples) {
       for (const auto& [stack, count, bytes, floor] : sample.sites)
         points[static_cast<StackId>(stack)].push_back({sample.ms / step_ms, count, bytes});
@@ -58,7 +58,7 @@ LiveChart BuildLiveChart(const std::vector<Recording>& recordings, const Report&
                   peak = {0, std::max(peak.count, point.count), std::max(peak.bytes, point.bytes)};
               });
   std::vector<std::pair<StackId, Point>> ranked(peaks.begin(), peaks.end());
-  std::map<StackId, size_t> shown;
+  absl::flat_hash_map<StackId, size_t> shown;
   for (const auto measure : {&Point::bytes, &Point::count}) {
     std::stable_sort(ranked.begin(), ranked.end(),
                      [&](const auto& a, const auto& b) { return a.second.*measure > b.second.*measure; });

@@ -1,5 +1,7 @@
 #include "source_lines.h"
 
+#include <absl/strings/str_split.h>
+
 #include "report/json.h"
 
 namespace clsan {
@@ -11,8 +13,7 @@ constexpr size_t kLongestLine = 160;
 std::vector<std::string> ReadLines(const std::string& path) {
   try {
     const std::string text = ReadFile(path, kLargestFile);
-    const std::vector<std::string_view> lines = Split(WithoutByteOrderMark(text), "\n");
-    return {lines.begin(), lines.end()};
+    return absl::StrSplit(std::string(WithoutByteOrderMark(text)), '\n');
   } catch (const InputError&) {
     return {};
   }

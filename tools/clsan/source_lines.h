@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include "report/report.h"
 
 namespace clsan {
@@ -15,7 +17,7 @@ class SourceLines {
 
  private:
   uint64_t run_started_ms_ = UINT64_MAX;
-  std::map<std::pair<std::string, std::string>, std::vector<std::string>> files_;  // By module and path.
+  absl::flat_hash_map<std::pair<std::string, std::string>, std::vector<std::string>> files_;  // By module and path.
 };
 
 }  // namespace clsan

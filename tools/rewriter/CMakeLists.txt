@@ -12,7 +12,7 @@ if(NOT CLSAN_CLANG_INCLUDE OR NOT CLSAN_CLANG_LIBRARY OR NOT CLSAN_LLVM_LIBRARY 
 endif()
 
 list(GET language_header 0 language_header)
-set(layout ${PROJECT_SOURCE_DIR}/layer/kernel_checks/logbook_layout.h)
+set(layout ${PROJECT_SOURCE_DIR}/layer/checks/kernels/fault_buffer_layout.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS prelude.cl ${layout})
 file(READ prelude.cl PRELUDE)
 file(READ ${layout} LAYOUT)
@@ -20,7 +20,7 @@ string(REPLACE "#pragma once" "" LAYOUT "${LAYOUT}")
 file(READ ${language_header} HEADER)
 file(CONFIGURE OUTPUT generated/embedded_sources.h @ONLY CONTENT [[#pragma once
 inline constexpr const char* kPrelude = R"source(@PRELUDE@)source";
-inline constexpr const char* kLogbookLayout = R"source(@LAYOUT@)source";
+inline constexpr const char* kFaultBufferLayout = R"source(@LAYOUT@)source";
 inline constexpr const char* kLanguageHeader = R"source(@HEADER@)source";
 ]])
 

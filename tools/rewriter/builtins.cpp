@@ -4,7 +4,7 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 #include <set>
-#include "kernel_checks/logbook_layout.h"
+#include "checks/kernels/fault_buffer_layout.h"
 
 namespace clsan::rewriter {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
+#include "checks/kernels/fault_buffer_layout.h"
 #include "instrumenter.h"
-#include "kernel_checks/logbook_layout.h"
 #include "support/text.h"
 #include "types.h"
 

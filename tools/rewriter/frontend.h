@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 #include <vector>
-#include "kernel_checks/protocol.h"
+#include "checks/kernels/protocol.h"
 
 namespace clsan::rewriter {
 

@@ -1,7 +1,7 @@
 #include <clang/AST/TypeLoc.h>
 #include <llvm/Support/Regex.h>
+#include "checks/kernels/fault_buffer_layout.h"
 #include "instrumenter.h"
-#include "kernel_checks/logbook_layout.h"
 #include "refusal.h"
 #include "support/text.h"
 #include "types.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 #include "builtins.h"
-#include "kernel_checks/protocol.h"
+#include "checks/kernels/protocol.h"
 #include "place.h"
 #include "preprocess.h"
 #include "source_text.h"

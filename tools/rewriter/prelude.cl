@@ -1,4 +1,4 @@
-// The checks that a rewritten source calls. It follows logbook_layout.h, and these macros:
+// The checks that a rewritten source calls. It follows fault_buffer_layout.h, and these macros:
 //   __CLSAN_IS_CPU
 //   __CLSAN_USES_SUB_GROUPS
 //   __CLSAN_LOOKS_UP       whether any pointer has to be traced by its address

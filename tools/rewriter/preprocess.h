@@ -2,7 +2,7 @@
 
 #include <string>
 #include <vector>
-#include "kernel_checks/protocol.h"
+#include "checks/kernels/protocol.h"
 
 namespace clsan::rewriter {
 

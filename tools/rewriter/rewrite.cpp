@@ -1,10 +1,10 @@
 #include "rewrite.h"
 
 #include <clang/AST/ASTConsumer.h>
+#include "checks/kernels/fault_buffer_layout.h"
 #include "embedded_sources.h"
 #include "frontend.h"
 #include "instrumenter.h"
-#include "kernel_checks/logbook_layout.h"
 #include "refusal.h"
 #include "support/text.h"
 
@@ -35,7 +35,7 @@ std::string Prelude(const Survey& survey, const Rewritten& result) {
   const bool stands_alone = !survey.is_unit && !survey.calls_kernels;
   return Cat("#define __CLSAN_LOOKS_UP ", result.looks_up, "\n#define __CLSAN_KNOWS_LOCAL ", stands_alone,
              "\n#define __CLSAN_USES_SUB_GROUPS ", survey.uses_sub_groups, "\n#define __CLSAN_KNOWS_GLOBAL ",
-             stands_alone && !survey.reaches_other_memory, "\n", kLogbookLayout, kPrelude);
+             stands_alone && !survey.reaches_other_memory, "\n", kFaultBufferLayout, kPrelude);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel_checks/protocol.h"
+#include "checks/kernels/protocol.h"
 #include "preprocess.h"
 
 namespace clsan::rewriter {

@@ -9,7 +9,8 @@ namespace clsan::rewriter {
 // "__global", and so on. Empty where the type has none.
 std::string AddressSpaceOf(clang::QualType type);
 
-// The tag under which the twin declares it. One that has none is given one, so that its type can be spelled.
+// The tag under which the instrumented copy declares it. One that has none is given one, so that its type can be
+// spelled.
 std::string TagOf(const clang::TagDecl& tag);
 
 // A declaration of a private variable that holds a value of `type`. With no name, the type as a cast takes it.

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clsan {
+
+// What the library and the rewriter say to each other. They are installed together, so this has no versions.
+
+struct RewriteRequest {
+  std::string source;
+  std::map<std::string, std::string> headers{};  // Those given to clCompileProgram, by name.
+  std::string definitions{};                     // The -D and -U options, as directives.
+  std::vector<std::string> include_folders{};
+  std::vector<std::string> flags{};                    // All other options.
+  std::map<std::string, std::string> driver_macros{};  // With what each expands to.
+  std::set<std::string> not_driver_macros{};
+  bool has_generic_pointers = false;  // NVIDIA has them without the macro that says so, and PoCL 3 the reverse.
+  uint32_t address_bits = 64;
+  bool is_cpu = false;
+  bool is_unit = false;  // It will be linked with others.
+  std::string cache_folder{};
+};
+
+// A place in the source as the user wrote it.
+struct SourcePlace {
+  std::string file{};
+  uint32_t line = 0;
+  uint32_t column = 0;
+  std::string text{};  // Of the line.
+};
+
+struct AccessSite {
+  SourcePlace place;
+  std::string function;
+  std::string expression;  // With macros expanded.
+};
+
+struct DeclaredVariable {
+  SourcePlace place;
+  std::string name;
+  std::string space;
+  uint64_t size = 0;
+};
+
+// A pointer or an image among a kernel's parameters.
+struct BoundedParameter {
+  uint32_t index = 0;
+  std::string name;
+  bool is_local = false;
+};
+
+// After the parameters of its original, a kernel takes the fault buffer, the launch's number in it, and a Region for
+// each BoundedParameter.
+struct Rewritten {
+  std::string refusal{};                 // Why there is no source.
+  std::vector<std::string> questions{};  // Or else: names that the driver may define. Ask again with the answers.
+  std::string source{};
+  std::vector<std::string> flags{};  // To build it with.
+  uint32_t first_id = 0;             // Of the sites, and of the variables. Units that are linked have different ones.
+  std::vector<AccessSite> sites{};
+  std::vector<DeclaredVariable> variables{};
+  std::map<std::string, std::vector<BoundedParameter>> kernels{};
+  std::set<std::string> gaps{};  // What the checks leave out.
+  bool has_state = false;        // Program-scope variables that kernels can change.
+  bool uses_sub_groups = false;
+  bool looks_up = false;  // Some pointers are traced by their address.
+};
+
+std::string Encode(const RewriteRequest& request);
+std::string Encode(const Rewritten& rewritten);
+// These throw InputError.
+RewriteRequest DecodeRequest(std::string_view bytes);
+Rewritten DecodeRewritten(std::string_view bytes);
+
+// LLVM prunes the files of a cache that start with this.
+inline constexpr const char* kCachePrefix = "llvmcache-";
+
+}  // namespace clsan

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "checks/kernels/protocol.h"
+
+namespace clsan::kernels {
+
+// Finds the rewriter and the cache, before the program can change its working folder. Says so if there is no rewriter.
+void FindRewriter();
+
+// Empty if there is none.
+const std::string& CacheFolder();
+
+// Whatever goes wrong comes back as a refusal.
+Rewritten RunRewriter(const RewriteRequest& request);
+
+}  // namespace clsan::kernels

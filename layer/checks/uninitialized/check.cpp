@@ -1,0 +1,80 @@
+// Reads of buffers and images that nothing can have written.
+
+#include "checks/enable.h"
+#include "recorder/unchecked.h"
+#include "support/text.h"
+
+namespace clsan::uninitialized {
+namespace {
+
+// Programs pass a tiny buffer for an input that the kernel will not look at.
+constexpr size_t kLargestDummy = 16;
+
+// Covers all that anything can have written to a root.
+struct Written : Extent {};
+
+Extent& WrittenIn(const Memory& root) {
+  Extent& written = root.attached.Get<Written>();
+  // The host can write SVM and USM unseen.
+  if (root.foreign || root.exported || root.IsPointer() || root.type == ObjectType::kPipe ||
+      (root.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
+    written = root.InRoot();
+  return written;
+}
+
+bool IsRead(const Command& command, const Access& access) {
+  // A copy only moves what it is given.
+  if (!access.launch)
+    return access.use == Access::Use::kMaps || (access.use == Access::Use::kReads && !command.host.empty());
+  const Parameter* parameter = access.Declared();
+  // The flag alone proves nothing: programs pass read-only buffers that the kernel ignores, or writes all the same.
+  const bool is_input =
+      parameter && access.use != Access::Use::kGuessed &&
+      (parameter->points_to_const || ((access.memory->flags & CL_MEM_READ_ONLY) && !parameter->is_assigned_through));
+  if (!is_input || access.memory->size <= kLargestDummy || !access.launch->kernel->Reads(access.argument)) return false;
+  return std::none_of(command.accesses.begin(), command.accesses.end(), [&](const Access& other) {
+    return &other != &access && other.memory->root == access.memory->root && other.MayWrite();
+  });
+}
+
+Finding Describe(Command& command, const Access& access) {
+  Finding finding = FindingAbout(Kind::kUninitializedRead, *access.memory);
+  const bool partly = !WrittenIn(*access.memory->root).Empty() && !access.memory->IsView();
+  const std::string reader = access.launch ? Cat("kernel ", Quoted(access.launch->kernel->name), " takes as input")
+                                           : Cat(command.call.Name(), " reads");
+  finding.message = Cat(reader, partly ? " a part of " : " ", Mention(*access.memory), " that has never been written");
+  if (access.launch) {
+    finding.kernels = {access.launch->kernel->name};
+    finding.details = {access.launch->kernel->MentionArgument(access.argument)};
+  }
+  finding.sites = {{access.launch ? "launched" : "read", command.call.Site()}, {kCreated, access.memory->created}};
+  return finding;
+}
+
+class Uninitialized : public Check {
+ public:
+  void Submitting(Lock& /*lock*/, Command& command) override {
+    for (const Access& access : command.accesses) {
+      Extent& written = WrittenIn(*access.memory->root);
+      if (command.mapping && command.mapping->Writes()) written.Cover(access.extent);
+      // The write may yet be enqueued, and run first.
+      if (access.extent.Empty() || written.Overlaps(access.extent) || command.position.gated || Blind()) continue;
+      if (IsRead(command, access)) command.AddFinding(Describe(command, access));
+    }
+    for (const Access& access : command.accesses) {
+      Extent& written = WrittenIn(*access.memory->root);
+      if (access.MayWrite() ||
+          (access.launch && written.Empty() && (!access.Declared() || access.Declared()->is_assigned_through)))
+        written.Cover(access.extent);
+    }
+  }
+
+  // What has been written stays so.
+  bool IsRoutine(const Plan& /*plan*/) const override { return true; }
+};
+
+}  // namespace
+
+std::unique_ptr<Check> MakeCheck(const Settings& /*settings*/) { return std::make_unique<Uninitialized>(); }
+
+}  // namespace clsan::uninitialized

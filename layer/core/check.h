@@ -1,0 +1,129 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <optional>
+#include <span>
+
+#include "core/command.h"
+
+namespace clsan {
+
+struct Binaries;
+struct Build;
+struct HostFree;
+
+// The one way in which the core speaks to a check. A check overrides what it needs, keeps its state in its own members
+// and in `attached` of the records, and raises findings with recorder::Raise. It is made once, and never destroyed.
+//
+// A hook that takes the Lock must not call the driver, except through AfterUnlock. The others may, and can run on many
+// threads at once.
+class Check {
+ public:
+  virtual ~Check() = default;
+
+  // Objects. An event that is released before anything else happens never gets here.
+
+  virtual void Created(Lock& /*lock*/, Object& /*object*/) {}
+  // The program has given up its last reference. Other objects may still hold it, and the program may take it back.
+  virtual void Released(Lock& /*lock*/, Object& /*object*/) {}
+  virtual void Revived(Lock& /*lock*/, Object& /*object*/) {}
+  virtual void Died(Lock& /*lock*/, Object& /*object*/) {}
+  // Just before `ignored` is set.
+  virtual void Ignored(Lock& /*lock*/, Object& /*object*/) {}
+
+  // Commands.
+
+  // For each range that a call names; `memory` may be null. False refuses the call.
+  virtual bool Admits(Call& /*call*/, const Memory* /*memory*/, const NamedRange& /*range*/) { return true; }
+  // A launch has no position yet.
+  virtual void Preparing(Command& /*command*/) {}
+  // It has its position, and the driver has not seen it.
+  virtual void Submitting(Lock& /*lock*/, Command& /*command*/) {}
+  // The driver has accepted it, and it has its ticket.
+  virtual void Submitted(Lock& /*lock*/, Command& /*command*/) {}
+
+  // Repeated launches. If all checks find a plan routine, its launches skip the three hooks above, and are only
+  // counted. The two questions come under a ShardLock, so they must change nothing.
+
+  // Asked again whenever anything may have changed.
+  virtual bool IsRoutine(const Plan& /*plan*/) const { return false; }
+  // Asked when the launch's range or scalars are new, or the clock has moved.
+  virtual bool IsRoutineShape(const Plan& /*plan*/, uint64_t /*now_ms*/) const { return true; }
+  virtual void Repeated(Lock& /*lock*/, const Plan& /*plan*/) {}
+
+  // Waits.
+
+  // The program is about to wait for the queue, which may as well carry a check's own reads.
+  virtual void BeforeWait(Queue& /*queue*/) {}
+  // The call will block until these are open.
+  virtual void Blocking(Lock& /*lock*/, Call& /*call*/, const VectorClock& /*gates*/) {}
+  // The program has learnt that commands have ended. To hear of a particular one, use a WaitNotice.
+  virtual void Completed(Lock& /*lock*/) {}
+  // Or that all of a context's have.
+  virtual void ContextDestroyed(Lock& /*lock*/, const Context& /*context*/) {}
+  // Enqueue all that is left to check of this queue, or of all of them. At exit the driver may be half gone, so use
+  // only reads there.
+  virtual void FinishQueue(Queue& /*queue*/) {}
+  virtual void FinishEverything() {}
+
+  // The process.
+
+  // The last call before the report. The driver may be gone.
+  virtual void Exit(Lock& /*lock*/, std::vector<Finding>& /*findings*/) {}
+  // In the child. What exists so far is the parent's.
+  virtual void Forked(Lock& /*lock*/) {}
+
+  // Maps and host memory.
+
+  // Before the command of a map: may set its margins.
+  virtual void PlanningMap(Lock& /*lock*/, Mapping& /*mapping*/) {}
+  // It has its pointer. This comes again if the driver refuses the unmap.
+  virtual void Mapped(Lock& /*lock*/, Mapping& /*mapping*/) {}
+  // Before the command of its unmap.
+  virtual void Unmapping(Lock& /*lock*/, Call& /*call*/, Mapping& /*mapping*/) {}
+  // Of SVM or USM, by a call that does or does not wait for its commands.
+  virtual void Freeing(Lock& /*lock*/, Call& /*call*/, Memory& /*memory*/, bool /*call_waits*/) {}
+  // The program frees host memory that a check watches. True if this check has taken over the real free.
+  virtual bool PutsOff(Call& /*call*/, const HostFree& /*free*/) { return false; }
+  // From now on OpenCL may write host memory that no command names.
+  virtual void HostWritesUnseen(Lock& /*lock*/) {}
+
+  // For a check that has objects of its own in the driver.
+
+  // Make the object with padding, or return null. `copy_name` is the extension's function that copies such memory, or
+  // null for core SVM. `allocate` takes a size.
+  virtual cl_mem CreateBuffer(const Ref<Memory>& /*memory*/, const void* /*contents*/) { return nullptr; }
+  virtual void* Allocate(const Ref<Memory>& /*memory*/, size_t /*alignment*/, const char* /*copy_name*/,
+                         absl::FunctionRef<void*(size_t)> /*allocate*/) {
+    return nullptr;
+  }
+  // Release what is kept for reuse or for a later check.
+  virtual void GiveBack(Context& /*context*/) {}
+  // The program is about to ask for the context's reference count. Returns the objects that the check still has there.
+  virtual size_t CountOwnObjects(Context& /*context*/) { return 0; }
+
+  // Programs. These come before the driver's own call, whose callback may already launch kernels.
+
+  virtual void Building(Call& /*call*/, Program& /*program*/, const Build& /*build*/) {}
+  // The driver has not begun it.
+  virtual void BuildRefused(Call& /*call*/, Program& /*program*/) {}
+  virtual void BinariesGiven(Program& /*program*/, const Binaries& /*binaries*/) {}
+  virtual void BinariesTaken(const Program& /*program*/, const unsigned char* const* /*binaries*/) {}
+  // A launch goes into a command buffer. If the check has called `record` itself, it returns the result.
+  virtual std::optional<cl_int> Recording(const Kernel& /*kernel*/, absl::FunctionRef<cl_int(cl_kernel)> /*record*/) {
+    return std::nullopt;
+  }
+};
+
+// Those that are on. It is set once, at the first call.
+inline constinit std::span<Check* const> enabled_checks;
+
+inline std::span<Check* const> Checks() { return enabled_checks; }
+
+inline bool IsAdmitted(Call& call, const Memory* memory, const NamedRange& range) {
+  return std::all_of(Checks().begin(), Checks().end(),
+                     [&](Check* check) { return check->Admits(call, memory, range); });
+}
+
+}  // namespace clsan

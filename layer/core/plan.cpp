@@ -1,0 +1,114 @@
+#include "core/plan.h"
+
+#include "core/check.h"
+#include "core/ledger/ledger.h"
+
+namespace clsan {
+namespace {
+
+bool CanBePlanned(const Command& command) {
+  const Kernel* kernel = command.launch->object;
+  return kernel && kernel->Owned() && !kernel->settings && kernel->indirect.empty() && kernel->indirect_access == 0 &&
+         command.queue && command.queue->timeline->TakesPlainCommands() && !command.position.gated &&
+         command.wait_list.count == 0;
+}
+
+}  // namespace
+
+void Plan::Remember(Lock& /*lock*/, Command& command) {
+  if (!CanBePlanned(command)) return;
+  auto& kernel = const_cast<Kernel&>(*command.launch->object);
+  Ref<Plan>* place = kernel.plans.Claim(Key(kernel, command.queue->handle, command.call.Site()));
+  if (!place || command.plan_expires_ms == 0) return;
+  if (!*place || (*place)->queue.get() != command.queue) *place = MakeRef<Plan>(command, kernel);
+  (*place)->skips_ = command.skips;
+  (*place)->expires_ms_ = command.plan_expires_ms;
+}
+
+Plan::Plan(Command& command, Kernel& kernel)
+    : kernel(&kernel),
+      queue(command.queue),
+      call(command.call.Name()),
+      site(command.call.Site()),
+      launch(*command.launch),
+      accesses(command.accesses),
+      roots(command.roots),
+      widest(launch.range),
+      last{queue->timeline} {
+  for (Access& access : accesses) access.launch = &launch;
+  for (const Argument& argument : kernel.arguments) {
+    if (argument.object) bound_.push_back(argument.object);
+  }
+}
+
+bool Plan::Revalidate(const ShardLock& lock) {
+  const auto is_free = [](const Memory* root) { return root->usage->claimed_by == std::thread::id(); };
+  if (!queue->Owned() || !queue->timeline->TakesPlainCommands() ||
+      std::any_of(bound_.begin(), bound_.end(), [](const Ref<Object>& object) { return object->Dead(); }) ||
+      !std::all_of(roots.begin(), roots.end(), is_free) ||
+      !std::all_of(Checks().begin(), Checks().end(), [&](const Check* check) { return check->IsRoutine(*this); }))
+    return false;
+  last.ancestry = queue->timeline->PlainAncestry();
+  epoch_ = lock.Epoch();
+  shape_asked_ms_ = 0;
+  return true;
+}
+
+bool Plan::AskAboutShape(uint64_t shape, uint64_t now_ms) {
+  launch.shape = shape;
+  shape_asked_ms_ = 0;
+  for (const Check* check : Checks()) {
+    if (!check->IsRoutineShape(*this, now_ms)) return false;
+  }
+  shape_asked_ms_ = now_ms;
+  return true;
+}
+
+void Plan::Count() {
+  if (repeats++ == 0) {
+    widest = launch.range;
+  } else if (range_is_new_) {
+    range_varies = true;
+    if (launch.range.WorkItems() > widest.WorkItems()) widest = launch.range;
+  }
+  range_is_new_ = false;
+}
+
+void Plan::End(bool accepted, Ticket* ticket) {
+  {
+    ShardLock lock(ShardLock::OfQueue(queue->handle));
+    if (!accepted || queue->timeline->CommitPlain(lock, starts_after_)) {
+      in_flight_ = false;
+      lock.Changed(*this);
+      if (!accepted) return;
+      last.after = starts_after_;
+      last.number = starts_after_ + 1;
+      if (ticket) *ticket = last;
+      return Count();
+    }
+  }
+  // Another thread's command has come between, or a callback's.
+  Lock lock;
+  Position position{.timeline = queue->timeline.get(), .after = starts_after_};
+  if (last.ancestry) position.clock = last.ancestry->clock;
+  last = queue->timeline->Commit(lock, position);
+  if (ticket) *ticket = last;
+  in_flight_ = false;
+  Count();
+  Publish(lock);
+}
+
+void Plan::Publish(Lock& lock) {
+  if (std::exchange(counted_in_flight_, in_flight_) != in_flight_) {
+    for (Memory* root : roots) in_flight_ ? ++root->usage->calls_in_progress : --root->usage->calls_in_progress;
+  }
+  if (repeats == 0) return;
+  ledger::RunTotals(lock).launches += repeats;
+  skips_.Note(repeats);
+  for (Memory* root : roots) root->usage->pending.Add(lock, last);
+  for (Check* check : Checks()) check->Repeated(lock, *this);
+  repeats = 0;
+  range_varies = false;
+}
+
+}  // namespace clsan

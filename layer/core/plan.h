@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/command.h"
+
+namespace clsan {
+
+// A launch that has been decided on: one kernel with the same objects, from one thread and site, on one in-order queue
+// and with no wait list. Its range and scalars may change. A repeat only stamps the plan, under the queue's shard; the
+// next Lock passes the stamps on to the memory and to the checks.
+struct Plan : Publishable {
+  static uint64_t Key(const Kernel& kernel, const void* queue_handle, StackId site) {
+    return Mix(Mix(kernel.objects_digest + site, reinterpret_cast<uintptr_t>(queue_handle)), ThreadNumber()) |
+           1ULL << 63;
+  }
+
+  // After an accepted launch that took the whole way.
+  static void Remember(Lock& lock, Command& command);
+
+  Plan(Command& command, Kernel& kernel);
+
+  // Before the driver sees the repeat. False if it must take the whole way.
+  bool Begin(ShardLock& lock, uint64_t now_ms, cl_uint dimensions, const size_t* offset, const size_t* global,
+             const size_t* local) {
+    if (in_flight_ || now_ms >= expires_ms_ || (lock.Epoch() != epoch_ && !Revalidate(lock))) return false;
+    const uint64_t range_digest = DigestOfRange(dimensions, offset, global, local);
+    if (range_digest != range_digest_) {
+      launch.range = Range(dimensions, offset, global, local);
+      range_digest_ = range_digest;
+      range_is_new_ = true;
+    }
+    const uint64_t shape = ShapeOf(*kernel, range_digest);
+    if ((shape != launch.shape || now_ms != shape_asked_ms_) && !AskAboutShape(shape, now_ms)) return false;
+    in_flight_ = true;
+    starts_after_ = queue->timeline->Enqueued();
+    lock.Changed(*this);
+    return true;
+  }
+
+  // After the driver has answered. `ticket`, unless it is null, gets that of an accepted launch.
+  void End(bool accepted, Ticket* ticket);
+
+  void Publish(Lock& lock) override;
+
+  const Ref<Kernel> kernel;
+  const Ref<Queue> queue;
+  const char* const call;
+  const StackId site;
+  Launch launch;  // The latest.
+  Accesses accesses;
+  absl::InlinedVector<Memory*, 6> roots;
+
+  // The repeats since the last Lock.
+  uint64_t repeats = 0;
+  Range widest;
+  bool range_varies = false;
+  Ticket last;
+
+ private:
+  bool Revalidate(const ShardLock& lock);
+  bool AskAboutShape(uint64_t shape, uint64_t now_ms);
+  void Count();
+
+  absl::InlinedVector<Ref<Object>, 6> bound_;
+  SkipSet skips_;
+  uint64_t expires_ms_ = 0;
+  uint64_t epoch_ = 0;
+  uint64_t shape_asked_ms_ = 0;
+  uint64_t range_digest_ = 0;
+  uint64_t starts_after_ = 0;
+  bool range_is_new_ = false;
+  bool in_flight_ = false;
+  bool counted_in_flight_ = false;  // In its roots' calls_in_progress.
+};
+
+}  // namespace clsan

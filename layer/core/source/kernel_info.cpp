@@ -1,0 +1,158 @@
+#include "core/source/kernel_info.h"
+
+#include <cctype>
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "core/source/kernel_reads.h"
+#include "core/source/source_tokens.h"
+#include "support/hash.h"
+#include "support/text.h"
+
+namespace clsan {
+namespace {
+
+using Tokens = std::vector<std::string_view>;
+
+// Reads up to the closing parenthesis. Empty if the list is not plain.
+std::vector<Tokens> ReadParameters(std::string_view& text) {
+  std::vector<Tokens> parameters(1);
+  for (std::string_view token = NextToken(text); token != ")"; token = NextToken(text)) {
+    if (token.empty() || token == "#" || token == "(") return {};
+    if (token == ",") {
+      parameters.emplace_back();
+    } else {
+      parameters.back().push_back(token);
+    }
+  }
+  return parameters;
+}
+
+std::optional<Parameter> Interpret(const Tokens& tokens) {
+  if (tokens.size() < 2 || !IsWordCharacter(tokens.back()[0])) return std::nullopt;
+  Parameter parameter{std::string(tokens.back()), "", false};
+  const auto star = std::find(tokens.begin(), tokens.end(), "*");
+  parameter.takes_object = std::any_of(tokens.begin(), tokens.end() - 1, [](std::string_view word) {
+    return (word.starts_with("image") && word.ends_with("_t")) || word == "sampler_t" || word == "pipe" ||
+           word == "queue_t";
+  });
+  parameter.is_read_only_object =
+      parameter.takes_object && std::none_of(tokens.begin(), tokens.end() - 1, [](std::string_view word) {
+        return word.ends_with("write_only") || word.ends_with("read_write") ||
+               std::isupper(static_cast<unsigned char>(word[0]));
+      });
+  parameter.is_pointer = star != tokens.end();
+  parameter.is_number = !parameter.is_pointer && SizeOfType(tokens[tokens.size() - 2]) != 0;
+  if (!parameter.is_pointer) return parameter;
+  const std::set<std::string_view> other_qualifiers = {"global", "local"};
+  std::vector<std::string> type;
+  for (auto token = tokens.begin(); token != star; ++token) {
+    const std::string_view word = token->substr(token->starts_with("__") ? 2 : 0);
+    if (word == "const" || word == "constant") {
+      parameter.points_to_const = true;
+    } else if (word == "volatile" || word.starts_with("atomic_")) {
+      parameter.points_to_volatile = true;
+    } else if (!other_qualifiers.contains(word)) {
+      type.emplace_back(*token);
+    }
+  }
+  parameter.element_type = Join(type, " ");
+  return parameter;
+}
+
+// `text` follows a name. Whether a subscript and then an assignment come next.
+bool AssignsToElement(std::string_view text) {
+  if (NextToken(text) != "[") return false;
+  for (int depth = 1; depth > 0;) {
+    const std::string_view token = NextToken(text);
+    if (token.empty()) return false;
+    depth += token == "[" ? 1 : token == "]" ? -1 : 0;
+  }
+  text = Trim(text);
+  if (text.starts_with("++") || text.starts_with("--")) return true;
+  if (text.find_first_of("+-*/|&^") == 0) text.remove_prefix(1);
+  return text.starts_with('=') && !text.starts_with("==");
+}
+
+// `text` follows the parameter list. Says nothing of a body that the preprocessor could change.
+void ReadBody(std::string_view text, std::vector<std::optional<Parameter>>& parameters) {
+  if (NextToken(text) != "{") return;
+  std::set<std::string_view> assigned;
+  std::string_view previous;
+  for (int depth = 1; depth > 0;) {
+    const std::string_view token = NextToken(text);
+    if (token.empty() || token == "#") return;
+    depth += token == "{" ? 1 : token == "}" ? -1 : 0;
+    // Not a member, nor a local array that hides the parameter.
+    const bool stands_alone = previous.empty() || previous == "else" ||
+                              (previous != "." && previous != ">" && previous != "*" && !IsWordCharacter(previous[0]));
+    if (stands_alone && IsWordCharacter(token[0]) && AssignsToElement(text)) assigned.insert(token);
+    previous = token;
+  }
+  for (std::optional<Parameter>& parameter : parameters) {
+    if (parameter) parameter->is_assigned_through = assigned.contains(parameter->name);
+  }
+}
+
+std::vector<std::optional<Parameter>> ReadSignature(const KernelSource& source, const std::string& name, size_t count) {
+  std::vector<std::optional<Parameter>> found;
+  for (std::string_view text : source.Declarations(name)) {
+    std::vector<std::optional<Parameter>> parameters;
+    for (const Tokens& tokens : ReadParameters(text)) parameters.push_back(Interpret(tokens));
+    if (parameters.size() != count) return {};
+    ReadBody(text, parameters);
+    for (size_t i = 0; i < found.size(); ++i) {
+      // Variants under #if disagree.
+      const auto declaration = [](const Parameter& p) {
+        return std::tie(p.name, p.element_type, p.points_to_const, p.takes_object, p.is_pointer, p.is_number,
+                        p.is_read_only_object);
+      };
+      if (!found[i] || !parameters[i] || declaration(*found[i]) != declaration(*parameters[i])) parameters[i].reset();
+      if (parameters[i]) parameters[i]->is_assigned_through &= found[i]->is_assigned_through;
+    }
+    found = std::move(parameters);
+  }
+  return found;
+}
+
+}  // namespace
+
+KernelInfo::KernelInfo(std::string name, uint32_t argument_count, std::shared_ptr<const KernelSource> source)
+    : name(std::move(name)),
+      identity(Mix(HashBytes(this->name.data(), this->name.size()), source ? source->Text().size() : 0)),
+      argument_count(argument_count),
+      source(std::move(source)) {}
+
+const Parameter* KernelInfo::FindParameter(uint32_t index) const {
+  if (!source || index >= argument_count) return nullptr;
+  std::call_once(parameters_read, [&] { parameters = ReadSignature(*source, name, argument_count); });
+  return index < parameters.size() && parameters[index] ? &*parameters[index] : nullptr;
+}
+
+bool KernelInfo::Reads(uint32_t index) const {
+  const Parameter* parameter = FindParameter(index);
+  if (!parameter) return false;
+  std::call_once(body_read, [&] { read_parameters = FindReadParameters(source->Text(), name); });
+  return read_parameters.contains(parameter->name);
+}
+
+std::string KernelInfo::MentionArgument(uint32_t index) const {
+  if (index == kIndirect) return "reached through a pointer";
+  const Parameter* parameter = FindParameter(index);
+  return Cat("argument ", index, parameter ? Cat(" ", Quoted(parameter->name)) : "");
+}
+
+size_t SizeOfType(std::string_view type) {
+  const std::map<std::string_view, size_t> scalars = {{"char", 1},  {"short", 2}, {"half", 2},  {"int", 4},
+                                                      {"float", 4}, {"long", 8},  {"double", 8}};
+  const std::map<std::string_view, size_t> lanes = {{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}};
+  if (type.starts_with('u')) type.remove_prefix(type.starts_with("unsigned ") ? 9 : 1);
+  const size_t digits = std::min(type.find_first_of("0123456789"), type.size());
+  const auto scalar = scalars.find(type.substr(0, digits));
+  const auto width = lanes.find(type.substr(digits));
+  return scalar != scalars.end() && width != lanes.end() ? scalar->second * width->second : 0;
+}
+
+}  // namespace clsan

@@ -1,0 +1,56 @@
+#include "core/waits.h"
+
+#include "core/check.h"
+#include "core/ledger/ledger.h"
+#include "core/order/wait_notice.h"
+#include "core/readbacks.h"
+
+namespace clsan {
+
+void BeforeWait(Queue& queue) {
+  for (Check* check : Checks()) check->BeforeWait(queue);
+}
+
+void NoteBlocking(Lock& lock, Call& call, const VectorClock& gates) {
+  if (gates.Empty()) return;
+  for (Check* check : Checks()) check->Blocking(lock, call, gates);
+}
+
+void NoteWait(Lock& lock) {
+  for (Check* check : Checks()) check->Completed(lock);
+  WaitNotice::RunDue(lock);
+}
+
+void AfterWait() { CollectReadbacks(Patience::kBrief); }
+
+void FinishChecks(Queue& queue) {
+  for (Check* check : Checks()) check->FinishQueue(queue);
+  CollectReadbacks(Patience::kSettle);
+}
+
+void FinishAllChecks() {
+  for (Check* check : Checks()) check->FinishEverything();
+  CollectReadbacks(Patience::kLast);
+}
+
+void FinishQueues() {
+  std::vector<std::tuple<Ref<Queue>, std::shared_ptr<Borrow>, Ticket>> queues;
+  {
+    Lock lock;
+    for (const Ref<Object>& object : ledger::OwnedObjects(lock)) {
+      Queue* queue = As<Queue>(object.get());
+      if (!queue || queue->on_device || queue->timeline->Next(lock).gated) continue;
+      queues.emplace_back(queue, BorrowObject(lock, *queue), queue->timeline->Everything(lock));
+    }
+  }
+  for (const auto& [queue, borrow, everything] : queues) Driver().clFlush(queue->Get());
+  for (const auto& [queue, borrow, everything] : queues) {
+    queue->AwaitFlushedCommands();
+    if (Driver().clFinish(queue->Get()) != CL_SUCCESS) continue;
+    Lock lock;
+    MarkWaited(lock, everything);
+    NoteWait(lock);
+  }
+}
+
+}  // namespace clsan

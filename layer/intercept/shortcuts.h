@@ -1,0 +1,142 @@
+#pragma once
+
+#include "core/ledger/ledger.h"
+#include "core/ledger/young_events.h"
+#include "core/plan.h"
+#include "intercept/argument_handlers.h"
+#include "intercept/fault_injection.h"
+#include "stacks/stacks.h"
+#include "support/clock.h"
+
+// The usual case of the calls that programs make by the million, without the Lock. A shortcut that finds anything out
+// of the ordinary changes nothing, and the call's handler takes over. They are inlined into their entries: each frame
+// adds to the cost of recognizing a stack.
+namespace clsan {
+
+template <class R>
+struct Attempt {
+  // As soon as the driver has answered.
+  void Answer(R answer) {
+    result = answer;
+    answered = true;
+  }
+
+  const char* name;
+  StackId site = kNoStack;
+  bool answered = false;
+  R result{};
+};
+
+namespace shortcuts {
+
+[[gnu::always_inline]] inline void SetKernelArg(Attempt<cl_int>& attempt, decltype(&::clSetKernelArg) next,
+                                                cl_kernel handle, cl_uint index, size_t size, const void* value) {
+  // It is recorded ahead of the driver, while the shard keeps the kernel's record alive.
+  Ref<Object> earlier_object;
+  uint64_t earlier_digest = 0;
+  bool changes_object = false;
+  {
+    const ShardLock lock(ShardLock::OfThisThread());
+    Object* found = ledger::FindNonEvent(lock, handle);
+    if (!found || found->type != ObjectType::kKernel || !found->Owned()) return;
+    auto& kernel = static_cast<Kernel&>(*found);
+    if (kernel.settings || index >= kernel.arguments.size()) return;
+    const Argument& argument = kernel.arguments[index];
+    // Only a size that the driver has accepted makes it safe to read the value.
+    if (size != argument.size && value) return;
+    Object* object = nullptr;
+    if (value && size == sizeof(void*) && argument.takes != Argument::Takes::kOther) {
+      void* candidate = nullptr;
+      std::memcpy(&candidate, value, sizeof candidate);
+      object = ledger::FindNonEvent(lock, candidate);
+      if (object && !(object->Owned() && IsKnownToTake(argument, *object))) return;
+    }
+    changes_object = object != argument.object.get();
+    if (changes_object) earlier_object = kernel.SetObject(index, object);
+    earlier_digest = kernel.SetDigest(index, DigestOfArgument(object, size, value));
+  }
+  attempt.Answer(next(handle, index, size, value));
+  if (attempt.result == CL_SUCCESS) return;
+  Lock lock;
+  if (Kernel* kernel = As<Kernel>(ledger::Find(lock, handle).get())) {
+    if (changes_object) kernel->SetObject(index, earlier_object);
+    kernel->SetDigest(index, earlier_digest);
+  }
+}
+
+[[gnu::always_inline]] inline Ref<Event> NewEvent(const auto& attempt, cl_event handle) {
+  Ref<Event> event = MakeRef<Event>();
+  event->handle = handle;
+  event->created = attempt.site;
+  event->made_by = attempt.name;
+  return event;
+}
+
+[[gnu::always_inline]] inline void Launch(Attempt<cl_int>& attempt, decltype(&::clEnqueueNDRangeKernel) next,
+                                          cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
+                                          const size_t* offset, const size_t* global, const size_t* local,
+                                          cl_uint waits, const cl_event* wait_list, cl_event* done) {
+  if (waits != 0 || wait_list || ArgumentsUnseen()) return;
+  const uint64_t now_ms = CoarseMs();
+  attempt.site = CaptureStack(attempt.name, now_ms);
+  Ref<Plan> plan;
+  {
+    ShardLock lock(ShardLock::OfQueue(queue));
+    const Object* found = ledger::FindNonEvent(lock, handle);
+    if (!found || found->type != ObjectType::kKernel) return;
+    const auto& kernel = static_cast<const Kernel&>(*found);
+    const Ref<Plan>* known = kernel.plans.Find(Plan::Key(kernel, queue, attempt.site));
+    if (!known || !*known || !(*known)->Begin(lock, now_ms, dimensions, offset, global, local)) return;
+    plan = *known;
+  }
+  attempt.Answer(next(queue, handle, dimensions, offset, global, local, 0, nullptr, done));
+  if (attempt.result != CL_SUCCESS || !done) return plan->End(attempt.result == CL_SUCCESS, nullptr);
+  Ref<Event> event = NewEvent(attempt, *done);
+  event->kernel = plan->launch.kernel;
+  plan->End(/*accepted=*/true, &event->ticket);
+  young_events::Track(std::move(event), queue);
+}
+
+[[gnu::always_inline]] inline void CreateUserEvent(Attempt<cl_event>& attempt, decltype(&::clCreateUserEvent) next,
+                                                   cl_context context, cl_int* error) {
+  if (InjectsFaults()) return;
+  {
+    const ShardLock lock(ShardLock::OfThisThread());
+    const Object* found = ledger::FindNonEvent(lock, context);
+    if (!found || found->type != ObjectType::kContext || !found->Owned()) return;
+  }
+  attempt.Answer(next(context, error));
+  if (!attempt.result) return;
+  attempt.site = CaptureStack(attempt.name);
+  young_events::Track(NewEvent(attempt, attempt.result), context);
+}
+
+[[gnu::always_inline]] inline void SetUserEventStatus(Attempt<cl_int>& attempt, decltype(&::clSetUserEventStatus) next,
+                                                      cl_event handle, cl_int status) {
+  if (status == CL_COMPLETE && young_events::TryComplete(handle)) attempt.Answer(next(handle, status));
+}
+
+[[gnu::always_inline]] inline void ReleaseEvent(Attempt<cl_int>& attempt, decltype(&::clReleaseEvent) next,
+                                                cl_event handle) {
+  if (GaveUp()) return;
+  attempt.site = CaptureStack(attempt.name);
+  if (young_events::TryRelease(handle, attempt.site, next)) attempt.Answer(CL_SUCCESS);
+}
+
+}  // namespace shortcuts
+
+// By slot of the dispatch table.
+template <auto Slot>
+inline constexpr auto kShortcut = nullptr;
+template <>
+inline constexpr auto kShortcut<&cl_icd_dispatch::clSetKernelArg> = shortcuts::SetKernelArg;
+template <>
+inline constexpr auto kShortcut<&cl_icd_dispatch::clEnqueueNDRangeKernel> = shortcuts::Launch;
+template <>
+inline constexpr auto kShortcut<&cl_icd_dispatch::clCreateUserEvent> = shortcuts::CreateUserEvent;
+template <>
+inline constexpr auto kShortcut<&cl_icd_dispatch::clSetUserEventStatus> = shortcuts::SetUserEventStatus;
+template <>
+inline constexpr auto kShortcut<&cl_icd_dispatch::clReleaseEvent> = shortcuts::ReleaseEvent;
+
+}  // namespace clsan

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/recording.h"
+
+// Where findings go: into the recording at once, and to standard error unless the launcher is there to print them.
+// All but Close and Preview are safe under the Lock.
+namespace clsan::recorder {
+
+// Marks this process as one that used OpenCL.
+void Open();
+
+// A repeat only raises the count of the first.
+void Raise(Finding finding);
+
+// Records a finding that holds only if the process never gets to take it back, as when it is killed in a wait.
+void Suspect(Finding finding, bool still_holds);
+
+// Any other record, with the stack that it names.
+void Note(Record record);
+
+// Prints findings without recording them. Returns the sum of the counts of those that are not suppressed.
+uint64_t Preview(const std::vector<Finding>& findings);
+
+// How often an error of this kind has been raised and not suppressed.
+uint64_t CountRaised(Kind kind);
+
+// Ends the report with the findings that only the exit can show. Returns whether this process should fail for an error.
+bool Close(std::vector<Finding> last_findings, const Totals& totals);
+
+// In a forked child: starts afresh, and writes nothing until there is something to say.
+void ForgetParent();
+
+}  // namespace clsan::recorder
