@@ -4,6 +4,7 @@
 
 #include "checks/list.h"
 #include "core/check.h"
+#include "core/plan.h"
 #include "options/settings.h"
 #include "support/immortal.h"
 

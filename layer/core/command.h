@@ -118,6 +118,7 @@ struct Command {
 
   template <class Step, class... Args>
   Step& AddStep(Args&&... args) {
+    static_assert(alignof(Step) <= FromSlab::kAlignment);
     return static_cast<Step&>(*steps.emplace_back(std::make_unique<Step>(std::forward<Args>(args)...)));
   }
 

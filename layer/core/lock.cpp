@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "recorder/unchecked.h"
-#include "support/immortal.h"
 
 namespace clsan {
 namespace {
@@ -13,11 +12,17 @@ namespace {
 // Not a thread-local variable, each use of which costs a call in a shared library.
 constinit Lock* held = nullptr;
 
-struct alignas(64) Unpublished {
+// A union, so that it is never destroyed.
+union alignas(64) Unpublished {
+  constexpr Unpublished() : first() {}
+  ~Unpublished() {}
+
   Ref<Publishable> first;
 };
 
-Unpublished& UnpublishedOf(size_t shard) { return Immortal<std::array<Unpublished, kShards>>()[shard]; }
+constinit std::array<Unpublished, kShards> unpublished{};
+
+Unpublished& UnpublishedOf(size_t shard) { return unpublished[shard]; }
 
 void OrGiveUp(const auto& action) {
   try {

@@ -37,6 +37,7 @@ Gate& GateOf(Lock& lock, Event& event, Call& waiter) {
   if (event.gate) return *event.gate;
   event.gate = MakeRef<Gate>(lock);
   if (event.IsUserEvent()) {
+    event.gate->ignores_waits = true;
     event.gate->created = event.created;
     event.gate->first_waiter = waiter.Site();
   }

@@ -16,7 +16,10 @@ void MarkCancelled(Lock& /*lock*/, Event& event) {
   event.cancellable = true;
   if (event.context) event.context->has_cancelled = true;
   // Left closed, though not as a stranded one, until the commands behind it have been waited for.
-  if (const Ref<Gate> gate = std::exchange(event.gate, nullptr)) gate->created = kNoStack;
+  if (const Ref<Gate> gate = std::exchange(event.gate, nullptr)) {
+    gate->created = kNoStack;
+    gate->ignores_waits = false;
+  }
 }
 
 // Polling counts as waiting.

@@ -17,7 +17,7 @@
 namespace clsan {
 namespace {
 
-using Free = void (*)(void*);
+using Free = void (*)(void*) noexcept;
 using UsableSize = size_t (*)(void*);
 
 constinit std::atomic<Free> next_free = nullptr;
@@ -68,7 +68,7 @@ bool PutOff(const char* function, void* block, const std::vector<Ref<HostRange>>
   return DealsWith([&] { return PutOff("free", block, RangesIn(block)); });
 }
 
-[[gnu::noinline]] void FreeWithCare(void* block) {
+[[gnu::noinline]] void FreeWithCare(void* block) noexcept {
   if (!block || !AnyWatched() || !PutOffFree(block)) RealFree(block);
 }
 

@@ -16,6 +16,7 @@ namespace clsan {
 namespace {
 
 constexpr size_t kMostSlots = 47;
+constexpr uint32_t kEnd = UINT32_MAX;
 constexpr size_t kWays = 4;
 constexpr int kIdBits = 20;
 constexpr uint64_t kIdMask = (1 << kIdBits) - 1;
@@ -26,7 +27,7 @@ constexpr uint32_t kMissesPerLesson = 31;
 // Where return addresses lie, above the frame. Threads may tear one, which gives only a miss.
 struct Shape {
   std::atomic<uint64_t> place;
-  std::array<std::atomic<uint32_t>, kMostSlots + 1> offsets;  // Ended by 0.
+  std::array<std::atomic<uint32_t>, kMostSlots + 1> offsets;  // Ended by kEnd.
 };
 
 struct Set {
@@ -61,14 +62,13 @@ uintptr_t RoomAbove(uintptr_t base) {
 [[gnu::no_sanitize_address]] uint64_t HashOf(const Shape& shape, uintptr_t base, uint64_t key) {
   const uintptr_t room = RoomAbove(base);
   if (room < sizeof(uintptr_t)) return 0;
-  const uintptr_t farthest = room - sizeof(uintptr_t);
+  const uintptr_t limit = std::min<uintptr_t>(room - sizeof(uintptr_t) + 1, kEnd);
   uint64_t hash = key;
-  // An offset of 0 wraps round, so one test ends the list and keeps the read on the stack.
-  for (const std::atomic<uint32_t>* slot = shape.offsets.data();; ++slot) {
-    const uintptr_t offset = slot->load(std::memory_order_relaxed);
-    if (offset - 1 >= farthest) return offset == 0 ? Mix(0, hash) : 0;
-    hash = std::rotl((hash + *reinterpret_cast<const uintptr_t*>(base + offset)) * 0x9E3779B97F4A7C15, 29);
-  }
+  uintptr_t offset = 0;
+  // One test ends the list and keeps the read on the stack.
+  for (const auto* slot = shape.offsets.data(); (offset = slot->load(std::memory_order_relaxed)) < limit; ++slot)
+    hash = std::rotl(hash + *reinterpret_cast<const uintptr_t*>(base + offset), 29) * 0x9E3779B97F4A7C15;
+  return offset == kEnd ? hash ^ hash >> 32 : 0;
 }
 
 struct Lesson {
@@ -95,7 +95,7 @@ _Unwind_Reason_Code NoteFrame(_Unwind_Context* frame, void* data) {
 
 StackId StackCache::Find() const {
   for (const Shape& shape : sets[place_ % sets.size()].shapes) {
-    if (shape.place.load(std::memory_order_relaxed) != place_) continue;
+    if (shape.place.load(std::memory_order_acquire) != place_) continue;
     const uint64_t hash = HashOf(shape, base_, key_);
     const uint64_t entry = known[hash % known.size()].load(std::memory_order_acquire);
     if (hash != 0 && (entry & ~kIdMask) == (hash & ~kIdMask)) return static_cast<StackId>(entry & kIdMask);
@@ -109,6 +109,7 @@ void StackCache::Learn(StackId id, size_t frames) const {
       set.misses.fetch_add(1, std::memory_order_relaxed) % kMissesPerLesson != kMissesPerLesson - 1)
     return;
   Lesson lesson{base_, frames};
+  lesson.offsets.fill(kEnd);
   _Unwind_Backtrace(NoteFrame, &lesson);
   // Where the two unwinders see different depths, as in generated code, the slots may not cover the stack.
   if (lesson.failed || lesson.count != frames) return;

@@ -50,6 +50,7 @@ class Attachments {
 
   template <class T>
   struct Holder : Link {
+    static_assert(alignof(T) <= kAlignment);
     static inline char type_tag = 0;
     T value{};
   };

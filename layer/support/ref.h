@@ -65,6 +65,7 @@ class Ref {
 
 template <class T, class... Args>
 Ref<T> MakeRef(Args&&... args) {
+  static_assert(alignof(T) <= FromSlab::kAlignment);
   return Ref<T>(new T(std::forward<Args>(args)...));
 }
 

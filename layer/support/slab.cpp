@@ -10,7 +10,7 @@
 namespace clsan {
 namespace {
 
-constexpr size_t kGrain = 8;
+constexpr size_t kGrain = FromSlab::kAlignment;
 constexpr size_t kChunkBytes = 256 << 10;
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr size_t kLargest = 0;  // So that the sanitizer sees each record's life.

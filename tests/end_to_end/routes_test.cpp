@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <csignal>
+#include <regex>
 #include "end_to_end/modes.h"
 #include "support/contains.h"
 
@@ -43,6 +44,13 @@ TEST_P(Route, AddressSanitizerAndItsLeakReport) {
   const Outcome outcome = ExecuteIn(GetParam(), {Helper("opens_opencl_asan"), "1", "leak-heap"});
   EXPECT_TRUE(Contains(outcome.err, "LeakSanitizer: detected memory leaks"));
   EXPECT_TRUE(Contains(outcome.err, "leak: 1 context never released"));
+}
+
+// The driver may have leaks of its own, but none may have been allocated by clsan.
+TEST_P(Route, LeakSanitizerFindsNothingOfClsans) {
+  const Outcome outcome = ExecuteIn(GetParam(), {Helper("opens_opencl_asan"), "1", "tidy"});
+  EXPECT_TRUE(Contains(outcome.err, "0 errors"));
+  EXPECT_FALSE(std::regex_search(outcome.err, std::regex("#1 .*libclsan"))) << outcome.err;
 }
 
 TEST_P(Route, AddressSanitizerKnowsThatAHostArrayIsTooShort) {

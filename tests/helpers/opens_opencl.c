@@ -46,6 +46,13 @@ int main(int argc, char** argv) {
         printf("%d\n", CALL(clEnqueueWriteBuffer)(queue, buffer, CL_TRUE, 0, size, array, 0, NULL, NULL));
       fflush(stdout);
     }
+    if (strcmp(twist, "tidy") == 0) {
+      cl_event event = CALL(clCreateUserEvent)(context, NULL);
+      CALL(clSetUserEventStatus)(event, CL_COMPLETE);
+      CALL(clReleaseEvent)(event);
+      use_two_buffers(library, context);
+      CALL(clReleaseContext)(context);
+    }
     if (strcmp(twist, "careless") == 0) {
       const int failed = use_two_buffers(library, context);
       CALL(clReleaseContext)(context);

@@ -35,6 +35,28 @@ void OverrunAfterCancelledLaunches(bool buggy) {
 }
 SCENARIO(OverrunAfterCancelledLaunches).Finds("out-of-bounds-write", "3 bytes past");
 
+// The wait for the failed marker must not be taken to prove that its other user event has been set.
+void UserEventOutlivesACommandThatFailed() {
+  SkipUnless(PlatformIs("Portable"), "a driver that fails a command before all of its events are set");
+  App app;
+  const Owned buffer = app.Filled(64);
+  const Owned<cl_event> gates[] = {app.UserEvent(), app.UserEvent()};
+  const Owned<cl_command_queue> queues[] = {app.Queue(), app.Queue()};
+  const cl_event both[] = {gates[0], gates[1]};
+  cl_event failed = nullptr;
+  Check(clEnqueueMarkerWithWaitList(queues[0], 2, both, &failed));
+  Check(clFlush(queues[0]));
+  Check(clSetUserEventStatus(gates[0], CL_OUT_OF_RESOURCES));
+  clWaitForEvents(1, Owned(failed).Address());
+  void* mapped = app.Map(buffer, CL_MAP_WRITE, 0, 64);
+  app.Zero(buffer, 0, 64, {.queue = queues[1], .after = gates[1]});
+  app.Unmap(buffer, mapped);
+  app.Finish();
+  Check(clSetUserEventStatus(gates[1], CL_COMPLETE));
+  Check(clFinish(queues[1]));
+}
+SCENARIO(UserEventOutlivesACommandThatFailed);
+
 // Drivers refuse such a launch, cancel it, or never start it. So nothing waits for it.
 void LaunchBehindAnEventThatHasFailed() {
   App app;

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include "scenarios/harness/app.h"
+#include "scenarios/harness/clock.h"
 
 namespace clsan::test {
 namespace {
@@ -80,6 +81,26 @@ SCENARIO(LeakByALibraryThatIsUnloaded)
     .Finds("leak", "1 buffer")
     .With("/sites/0/stack/0/function", "MakePluginBuffer")
     .Prints("plugin.cpp:");
+
+// The bits of `path` choose the lines that the stack passes through.
+void CreateAt(const App& app, int path) {
+  if (path > 1 && path % 2 == 0) return CreateAt(app, path / 2);
+  if (path > 1) return CreateAt(app, path / 2);
+  app.Buffer(64);
+}
+
+Owned<cl_mem> MadeLast(const App& app) { return app.Buffer(1 << 20); }
+
+// By then stacks are recorded in their packed form.
+void KilledAfterVeryManyStacks(bool buggy) {
+  const App app;
+  for (int path = 0; path < 1200; ++path) CreateAt(app, 2048 + path);
+  const Owned last = MadeLast(app);
+  AdvanceClock(1000);
+  app.Finish();
+  if (buggy) kill(getpid(), SIGKILL);
+}
+SCENARIO(KilledAfterVeryManyStacks).NeedsLauncher().DiesOf(SIGKILL).Prints("MadeLast");
 
 }  // namespace
 }  // namespace clsan::test

@@ -112,6 +112,22 @@ SCENARIO(RepeatOnFreedHostMemory)
     .NeedsPreload()
     .Finds("freed-while-in-use", "before the program had waited for kernel \"zero\"");
 
+void RepeatsOfTwoKernelsOnFreedSvm(bool buggy) {
+  const App app;
+  const Owned<cl_kernel> kernels[] = {app.Kernel("first", "kernel void first(global int* n) { ++*n; }"),
+                                      app.Kernel("second", "kernel void second(global int* n) { --*n; }")};
+  void* svm = app.SvmAlloc(64);
+  for (cl_kernel kernel : kernels) App::SetArguments(kernel, svm);
+  for (int i = 0; i < 27; ++i) {
+    app.Launch(kernels[i % 2], {});
+    if (i == 11) app.Finish();
+  }
+  if (!buggy) app.Finish();
+  clSVMFree(app.context, svm);
+  app.Finish();
+}
+SCENARIO(RepeatsOfTwoKernelsOnFreedSvm).Finds("freed-while-in-use", "waited for kernel \"first\"");
+
 void RefusedArgumentLeavesTheOldOneBound(bool buggy) {
   Repeater repeater;
   Owned buffer = repeater.app.Buffer(64);

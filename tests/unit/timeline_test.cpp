@@ -204,6 +204,12 @@ TEST_F(GatedTimeline, HoldsAnotherQueueOnlyThroughADependency) {
   EXPECT_TRUE(position.gated);
 }
 
+TEST_F(GatedTimeline, AWaitForAFailedCommandProvesNothingOfAUserEvent) {
+  gate_->ignores_waits = true;
+  MarkWaited(lock_, held_);
+  EXPECT_TRUE(queue_->Next(lock_).gated);
+}
+
 TEST_F(GatedTimeline, AWaitProvesTheGateOpen) {
   MarkWaited(lock_, held_);
   EXPECT_FALSE(queue_->Next(lock_).gated);

@@ -51,9 +51,7 @@ void NoteUses(Lock& lock, const Accesses& accesses, const Ticket& ticket, const 
     const Ref<Memory> svm =
         storage->range.Empty() ? nullptr : FindAllocation(lock, reinterpret_cast<void*>(storage->range.begin));
     for (Loan* used : {storage, svm ? StorageOf(*svm) : nullptr}) {
-      if (!used) continue;
-      used->uses.Add(lock, ticket);
-      used->NoteUser(call, site(), access.launch);
+      if (used && used->uses.Add(lock, ticket)) used->NoteUser(call, site(), access.launch);
     }
   }
 }

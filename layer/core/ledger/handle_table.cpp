@@ -10,14 +10,6 @@ void HandleTable::Grow() {
   }
 }
 
-Ref<Object> HandleTable::Put(Ref<Object> object) {
-  if (4 * used_ > 3 * mask_) Grow();
-  Slot& slot = slots_[Place(object->handle)];
-  used_ += slot.handle ? 0 : 1;
-  slot.handle = object->handle;
-  return std::exchange(slot.object, std::move(object));
-}
-
 Ref<Object> HandleTable::Erase(const void* handle) {
   size_t hole = Place(handle);
   Ref<Object> erased = std::move(slots_[hole].object);
@@ -30,14 +22,6 @@ Ref<Object> HandleTable::Erase(const void* handle) {
   }
   slots_[hole] = {};
   return erased;
-}
-
-Ref<Object> HandleTable::Bury(Object& object) {
-  if (tombstones_.empty()) tombstones_.resize(kMostTombstones);
-  object.death = deaths_++;
-  const void* oldest = std::exchange(tombstones_[object.death % kMostTombstones], object.handle);
-  const Ref<Object>& there = Find(oldest);
-  return there && there->Dead() && there->death == object.death - kMostTombstones ? Erase(oldest) : nullptr;
 }
 
 }  // namespace clsan

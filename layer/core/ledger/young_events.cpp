@@ -2,6 +2,7 @@
 
 #include "core/ledger/ledger.h"
 #include "core/ledger/lifetime.h"
+#include "support/immortal.h"
 
 namespace clsan::young_events {
 namespace {
@@ -40,7 +41,7 @@ struct Shard : Publishable {
 constinit std::array<Shard*, kShards> shards{};
 
 Shard& ShardAt(size_t index) {
-  if (!shards[index]) shards[index] = (new Ref<Shard>(MakeRef<Shard>()))->get();
+  if (!shards[index]) shards[index] = (Immortal<std::array<Ref<Shard>, kShards>>()[index] = MakeRef<Shard>()).get();
   return *shards[index];
 }
 

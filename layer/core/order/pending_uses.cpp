@@ -12,11 +12,13 @@ constexpr size_t kMostSeparateUses = 1 << 16;
 
 }  // namespace
 
-void PendingUses::Add(Lock& lock, const Ticket& ticket) {
-  if (!ticket.timeline) return;
+bool PendingUses::Add(Lock& lock, const Ticket& ticket) {
+  if (!ticket.timeline) return false;
   while (!tickets_.empty() && Precedes(lock, tickets_.back(), ticket)) tickets_.pop_back();
+  if (!tickets_.empty() && Precedes(lock, ticket, tickets_.back())) return false;
   if (tickets_.size() == tickets_.capacity() && tickets_.size() >= kLeastCompacted) Compact(lock);
   tickets_.push_back(ticket);
+  return true;
 }
 
 void PendingUses::Compact(Lock& lock) {

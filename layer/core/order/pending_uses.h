@@ -11,7 +11,8 @@ namespace clsan {
 // The commands that use one piece of memory and have not been waited for. One that precedes another may be left out.
 class PendingUses {
  public:
-  void Add(Lock& lock, const Ticket& ticket);
+  // Returns false if it comes before one that is there, as the repeats of two plans may.
+  bool Add(Lock& lock, const Ticket& ticket);
 
   // If it says no, the last of Tickets() has not been waited for.
   bool Idle(Lock& lock);

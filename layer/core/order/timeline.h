@@ -32,13 +32,16 @@ struct Ticket {
   VectorClock Gates() const { return ancestry ? ancestry->gates : VectorClock(); }
 };
 
-// Something that holds commands up for as long as the program likes: a user event, a semaphore. It is open too, even if
-// clsan could not see that, once a command behind it has been waited for.
+// Something that holds commands up for as long as the program likes: a user event, a semaphore. Unless it
+// `ignores_waits`, it is open too once a command behind it has been waited for.
 struct Gate : Strand {
   using Strand::Strand;
 
   bool IsOpen() const { return Waited() != 0; }
-  void Open(Lock& lock) { Advance(lock, 1); }
+  void Open(Lock& lock) {
+    ignores_waits = false;
+    Advance(lock, 1);
+  }
 
   // Set for a user event only.
   StackId created = kNoStack;

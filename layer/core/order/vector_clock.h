@@ -22,12 +22,14 @@ class Strand : public RefCounted {
   // The program knows that all up to this number have ended.
   uint64_t Waited() const { return waited_; }
   void Advance(Lock& lock, uint64_t number) {
-    if (number <= waited_) return;
+    if (number <= waited_ || ignores_waits) return;
     waited_ = number;
     if (notices_) GiveNotice(lock);
   }
 
   uint64_t last = 0;
+  // A command can fail, and be waited for, while one of its user events is still not set.
+  bool ignores_waits = false;
 
  private:
   friend WaitNotice;
