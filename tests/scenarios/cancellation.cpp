@@ -45,9 +45,10 @@ void UserEventOutlivesACommandThatFailed() {
   const cl_event both[] = {gates[0], gates[1]};
   cl_event failed = nullptr;
   Check(clEnqueueMarkerWithWaitList(queues[0], 2, both, &failed));
+  const Owned kept(failed);  // PoCL touches it when the other event is set, though it has freed it by then.
   Check(clFlush(queues[0]));
   Check(clSetUserEventStatus(gates[0], CL_OUT_OF_RESOURCES));
-  clWaitForEvents(1, Owned(failed).Address());
+  clWaitForEvents(1, &failed);
   void* mapped = app.Map(buffer, CL_MAP_WRITE, 0, 64);
   app.Zero(buffer, 0, 64, {.queue = queues[1], .after = gates[1]});
   app.Unmap(buffer, mapped);

@@ -89,18 +89,19 @@ void CreateAt(const App& app, int path) {
   app.Buffer(64);
 }
 
-Owned<cl_mem> MadeLast(const App& app) { return app.Buffer(1 << 20); }
-
 // By then stacks are recorded in their packed form.
 void KilledAfterVeryManyStacks(bool buggy) {
   const App app;
   for (int path = 0; path < 1200; ++path) CreateAt(app, 2048 + path);
-  const Owned last = MadeLast(app);
+  const Owned last = app.Buffer(1 << 20);
   AdvanceClock(1000);
   app.Finish();
   if (buggy) kill(getpid(), SIGKILL);
 }
-SCENARIO(KilledAfterVeryManyStacks).NeedsLauncher().DiesOf(SIGKILL).Prints("MadeLast");
+SCENARIO(KilledAfterVeryManyStacks)
+    .NeedsLauncher()
+    .DiesOf(SIGKILL)
+    .Prints("1 buffer (1048576 bytes) from clCreateBuffer in clsan::test::App::Buffer");
 
 }  // namespace
 }  // namespace clsan::test
