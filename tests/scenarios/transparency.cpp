@@ -94,10 +94,13 @@ void ErrorCodes() {
 
   Owned closed = app.Buffer(64, CL_MEM_HOST_NO_ACCESS);
   Show("barred read", clEnqueueReadBuffer(app.queue, closed, CL_TRUE, 0, 64, host, 0, nullptr, nullptr));
-  const cl_buffer_region too_long{0, 65};
-  cl_int error = CL_SUCCESS;
-  Require(!clCreateSubBuffer(closed, 0, CL_BUFFER_CREATE_TYPE_REGION, &too_long, &error));
-  Show("long sub-buffer", error);
+  // NVIDIA's driver accepts it, against the specification.
+  if (clsan_is_active() || !PlatformIs("NVIDIA")) {
+    const cl_buffer_region too_long{0, 65};
+    cl_int error = CL_SUCCESS;
+    Require(!clCreateSubBuffer(closed, 0, CL_BUFFER_CREATE_TYPE_REGION, &too_long, &error));
+    Require(error == CL_INVALID_VALUE);
+  }
   Show("null handle", clRetainMemObject(nullptr));
 }
 SCENARIO(ErrorCodes);
@@ -184,12 +187,19 @@ void BlockingReadsBesideFlushes() {
   const App app;
   const Owned source = app.Filled(1, 7);
   std::atomic<bool> flushing = clsan_is_active();
+  // A driver's lock need not be fair, so flushes without end could starve the reads.
+  std::atomic<int> flushes_left = 0;
   std::thread flusher([&] {
-    while (flushing) Check(clFlush(app.queue));
+    while (flushing) {
+      if (flushes_left <= 0) continue;
+      --flushes_left;
+      Check(clFlush(app.queue));
+    }
   });
   std::vector<unsigned char> answers(3000);
   bool all_arrived = true;
   for (unsigned char& answer : answers) {
+    flushes_left = 100;
     Check(clEnqueueReadBuffer(app.queue, source, CL_TRUE, 0, 1, &answer, 0, nullptr, nullptr));
     all_arrived = all_arrived && answer == 7;
   }
