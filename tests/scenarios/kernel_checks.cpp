@@ -180,6 +180,7 @@ void FaultBehindUserEventOutOfOrder(bool buggy) {
 SCENARIO(FaultBehindUserEventOutOfOrder).Options(kOn).Finds("out-of-bounds-read", "7-byte buffer");
 
 void ThreadsShareACheckedKernel(bool buggy) {
+  SkipUnless(!PlatformIs("rusticl"), "a driver that lets two threads launch one kernel without a panic");
   App app;
   const Owned kernel =
       app.Kernel("k", "kernel void k(global const int* p, int i) { if (p[i] == 12345) printf(\"?\"); }");
