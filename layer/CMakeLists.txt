@@ -36,7 +36,7 @@ add_library(clsan_layer SHARED ${intercept_sources})
 if(CLSAN_SANITIZE)
   # A sanitizer's runtime calls these C functions before it has started.
   set_source_files_properties(intercept/heap_adapter.cpp intercept/preload_adapter.cpp intercept/redirection_adapter.cpp
-    PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
+    intercept/dlclose_adapter.cpp PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
 endif()
 target_link_libraries(clsan_layer PRIVATE clsan_checks clsan_client)
 # Its own hidden C++ runtime: a shared one would be loaded ahead of the newer copy that a program or driver brings.

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <bit>
 #include <span>
+#include <utility>
 
 #include "support/extent.h"
 #include "support/hash.h"
@@ -15,7 +16,8 @@
 namespace clsan {
 namespace {
 
-constexpr size_t kMostSlots = 47;
+constexpr size_t kMostSlots = 95;
+constexpr int kFramePointerRegister = 6;  // DWARF's number for rbp.
 constexpr uint32_t kEnd = UINT32_MAX;
 constexpr size_t kWays = 4;
 constexpr int kIdBits = 20;
@@ -24,7 +26,7 @@ constexpr uint64_t kIdMask = (1 << kIdBits) - 1;
 // Learning takes as long as twenty unwinds. A prime, so that each stack of a loop gets its turn.
 constexpr uint32_t kMissesPerLesson = 31;
 
-// Where return addresses lie, above the frame. Threads may tear one, which gives only a miss.
+// Where return addresses and saved frame pointers lie, above the frame. Threads may tear one, which gives only a miss.
 struct Shape {
   std::atomic<uint64_t> place;
   std::array<std::atomic<uint32_t>, kMostSlots + 1> offsets;  // Ended by kEnd.
@@ -59,7 +61,9 @@ uintptr_t RoomAbove(uintptr_t base) {
   return base - stack.begin < stack.Size() ? stack.end - base : 0;
 }
 
-[[gnu::no_sanitize_address]] uint64_t HashOf(const Shape& shape, uintptr_t base, uint64_t key) {
+[[gnu::no_sanitize_address]] uintptr_t WordAt(uintptr_t slot) { return *reinterpret_cast<const uintptr_t*>(slot); }
+
+uint64_t HashOf(const Shape& shape, uintptr_t base, uint64_t key) {
   const uintptr_t room = RoomAbove(base);
   if (room < sizeof(uintptr_t)) return 0;
   const uintptr_t limit = std::min<uintptr_t>(room - sizeof(uintptr_t) + 1, kEnd);
@@ -67,28 +71,52 @@ uintptr_t RoomAbove(uintptr_t base) {
   uintptr_t offset = 0;
   // One test ends the list and keeps the read on the stack.
   for (const auto* slot = shape.offsets.data(); (offset = slot->load(std::memory_order_relaxed)) < limit; ++slot)
-    hash = std::rotl(hash + *reinterpret_cast<const uintptr_t*>(base + offset), 29) * 0x9E3779B97F4A7C15;
+    hash = std::rotl(hash + WordAt(base + offset), 29) * 0x9E3779B97F4A7C15;
   return offset == kEnd ? hash ^ hash >> 32 : 0;
 }
 
 struct Lesson {
+  bool Add(uintptr_t slot) {
+    if (count == kMostSlots) return false;
+    offsets[count++] = static_cast<uint32_t>(slot - base);
+    return true;
+  }
+
   uintptr_t base;
-  size_t wanted;
+  size_t frames_left;
+  uintptr_t last_frame_pointer = base;
+  uintptr_t stack_pointer = base;  // These two are of the frame just seen.
+  uintptr_t rbp = 0;
   std::array<uint32_t, kMostSlots + 1> offsets{};
   size_t count = 0;
-  bool failed = false;
 };
+
+// A frame with a frame pointer may have another size next time (alloca, a variable-length array), and the slot learnt
+// for its return address may then hold a stale copy. So that pointer must be the same too. It is saved somewhere among
+// the inner frames, and libgcc does not tell where: every copy of it there is taken.
+bool NoteFramePointer(Lesson& lesson, uintptr_t return_slot) {
+  const uintptr_t rbp = lesson.rbp;
+  const bool is_frame_pointer = rbp >= lesson.stack_pointer && rbp < return_slot && rbp % sizeof rbp == 0 &&
+                                WordAt(rbp + sizeof rbp) == WordAt(return_slot);
+  if (!is_frame_pointer) return true;
+  const size_t before = lesson.count;
+  for (uintptr_t slot = std::exchange(lesson.last_frame_pointer, rbp); slot < lesson.stack_pointer;
+       slot += sizeof rbp) {
+    if (WordAt(slot) == rbp && !lesson.Add(slot)) return false;
+  }
+  return lesson.count > before;
+}
 
 _Unwind_Reason_Code NoteFrame(_Unwind_Context* frame, void* data) {
   Lesson& lesson = *static_cast<Lesson*>(data);
   const uintptr_t slot = _Unwind_GetCFA(frame) - sizeof(uintptr_t);
   if (slot <= lesson.base || _Unwind_GetIP(frame) == 0) return _URC_NO_REASON;
-  const uintptr_t offset = slot - lesson.base;
-  lesson.failed = lesson.count == kMostSlots || offset >= std::min<uintptr_t>(RoomAbove(lesson.base), UINT32_MAX) ||
-                  *reinterpret_cast<const uintptr_t*>(slot) != _Unwind_GetIP(frame);
-  if (lesson.failed) return _URC_END_OF_STACK;
-  lesson.offsets[lesson.count++] = static_cast<uint32_t>(offset);
-  return lesson.count == lesson.wanted ? _URC_END_OF_STACK : _URC_NO_REASON;
+  if (slot - lesson.base >= std::min<uintptr_t>(RoomAbove(lesson.base), UINT32_MAX) ||
+      WordAt(slot) != _Unwind_GetIP(frame) || !NoteFramePointer(lesson, slot) || !lesson.Add(slot))
+    return _URC_END_OF_STACK;
+  lesson.stack_pointer = _Unwind_GetCFA(frame);
+  lesson.rbp = _Unwind_GetGR(frame, kFramePointerRegister);
+  return --lesson.frames_left == 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
 }  // namespace
@@ -112,7 +140,7 @@ void StackCache::Learn(StackId id, size_t frames) const {
   lesson.offsets.fill(kEnd);
   _Unwind_Backtrace(NoteFrame, &lesson);
   // Where the two unwinders see different depths, as in generated code, the slots may not cover the stack.
-  if (lesson.failed || lesson.count != frames) return;
+  if (lesson.frames_left != 0) return;
 
   const auto same = [&](const Shape& shape) {
     return shape.place == place_ && std::equal(lesson.offsets.begin(), lesson.offsets.end(), shape.offsets.begin());

@@ -5,8 +5,9 @@
 
 namespace clsan {
 
-// Knows a stack again without unwinding it. For a stack that keeps coming, it learns where the return addresses lie. If
-// the stack pointer and the words in those places are the same later on, so is the stack. Takes no lock.
+// Knows a stack again without unwinding it. For a stack that keeps coming, it learns where the return addresses and
+// the frame pointers lie. If the stack pointer and the words in those places are the same later on, so is the stack.
+// Takes no lock.
 class StackCache {
  public:
   // `frame` is the caller's frame address. `key` covers all else that the result depends on.

@@ -156,13 +156,14 @@ class Depot {
   std::unordered_map<uint64_t, StackId> by_frames_;
 };
 
-// Asking takes the dynamic linker's lock. So for a moment after an unload, a stack is still known by its very
-// addresses.
+constinit std::atomic<uint64_t> unloads_asked_ms = 0;
+
+// Asking takes the dynamic linker's lock, which a fork could leave locked in the child. So it is done once for each
+// tick of the clock, and after each dlclose that clsan sees.
 uint64_t RecentUnloadCount(uint64_t now_ms) {
-  static constinit std::atomic<uint64_t> asked_ms = 0;
   static constinit std::atomic<uint64_t> count = 0;
-  if (now_ms != asked_ms.load(std::memory_order_relaxed)) {
-    asked_ms = now_ms;
+  if (now_ms != unloads_asked_ms.load(std::memory_order_relaxed)) {
+    unloads_asked_ms = now_ms;
     count = UnloadCount();
   }
   return count.load(std::memory_order_relaxed);
@@ -220,6 +221,8 @@ void SetUpStacks(size_t depth) {
   stack_depth = depth;
   has_python = PythonInterpreter() != nullptr;
 }
+
+void NoteLibraryClosed() { unloads_asked_ms = 0; }
 
 bool CanUnwind() { return Immortal<Unwinder>().Available(); }
 

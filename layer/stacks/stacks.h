@@ -12,6 +12,9 @@ inline constexpr size_t kDeepestStack = 256;
 // Before the first capture.
 void SetUpStacks(size_t depth);
 
+// Another library may take its addresses.
+void NoteLibraryClosed();
+
 // False if libunwind is not installed; stacks then name only the call.
 bool CanUnwind();
 

@@ -46,6 +46,7 @@ TEST(ApiList, IsAllThatTheLibraryExportsBesidesItsOtherWaysIn) {
                                    "_exit",
                                    "_Exit",
                                    "__asan_default_options",
+                                   "dlclose",
                                    "dup2",
                                    "dup3",
                                    "freopen",
