@@ -48,8 +48,10 @@ class Check {
 
   // Asked again whenever anything may have changed.
   virtual bool IsRoutine(const Plan& /*plan*/) const { return false; }
-  // Asked when the launch's range or scalars are new, or the clock has moved.
-  virtual bool IsRoutineShape(const Plan& /*plan*/, uint64_t /*now_ms*/) const { return true; }
+  // Asked when the clock has moved, or the launch's range or scalars are new and the last answer does not cover them.
+  virtual RoutineShapes WhichShapesAreRoutine(const Plan& /*plan*/, uint64_t /*now_ms*/) const {
+    return RoutineShapes::kAll;
+  }
   virtual void Repeated(Lock& /*lock*/, const Plan& /*plan*/) {}
 
   // Waits.

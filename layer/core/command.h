@@ -14,6 +14,8 @@ struct Range {
   Range(cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local);
 
   size_t WorkItems() const { return global[0] * global[1] * global[2]; }
+  // The work-items that it would have with no offset and the same last one.
+  size_t Reach() const { return (offset[0] + global[0]) * (offset[1] + global[1]) * (offset[2] + global[2]); }
   // "global size 1024, local size 64".
   std::string Describe() const;
   bool operator==(const Range&) const = default;
@@ -37,6 +39,9 @@ inline uint64_t DigestOfRange(cl_uint dimensions, const size_t* offset, const si
 inline uint64_t ShapeOf(const Kernel& kernel, uint64_t range_digest) {
   return Mix(kernel.info->identity + kernel.values_digest, range_digest);
 }
+
+// Which ranges and scalars a plan may be repeated with, until the clock moves.
+enum class RoutineShapes : uint8_t { kNotThis, kThis, kAll };
 
 struct Launch {
   const KernelInfo* kernel;

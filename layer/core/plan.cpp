@@ -9,8 +9,7 @@ namespace {
 bool CanBePlanned(const Command& command) {
   const Kernel* kernel = command.launch->object;
   return kernel && kernel->Owned() && !kernel->settings && kernel->indirect.empty() && kernel->indirect_access == 0 &&
-         command.queue && command.queue->timeline->TakesPlainCommands() && !command.position.gated &&
-         command.wait_list.count == 0;
+         command.queue && command.queue->timeline->TakesPlainCommands() && !command.position.gated;
 }
 
 }  // namespace
@@ -20,9 +19,11 @@ void Plan::Remember(Lock& /*lock*/, Command& command) {
   auto& kernel = const_cast<Kernel&>(*command.launch->object);
   Ref<Plan>* place = kernel.plans.Claim(Key(kernel, command.queue->handle, command.call.Site()));
   if (!place || command.plan_expires_ms == 0) return;
-  if (!*place || (*place)->queue.get() != command.queue) *place = MakeRef<Plan>(command, kernel);
+  const bool is_new = !*place || (*place)->queue.get() != command.queue;
+  if (is_new) *place = MakeRef<Plan>(command, kernel);
   (*place)->skips_ = command.skips;
   (*place)->expires_ms_ = command.plan_expires_ms;
+  if (is_new) kernel.plans.DropStaleNowAndThen([](const Plan& plan) { return plan.IsStale(); });
 }
 
 Plan::Plan(Command& command, Kernel& kernel)
@@ -41,11 +42,14 @@ Plan::Plan(Command& command, Kernel& kernel)
   }
 }
 
+bool Plan::IsStale() const {
+  return !queue->Owned() ||
+         std::any_of(bound_.begin(), bound_.end(), [](const Ref<Object>& object) { return object->Dead(); });
+}
+
 bool Plan::Revalidate(const ShardLock& lock) {
   const auto is_free = [](const Memory* root) { return root->usage->claimed_by == std::thread::id(); };
-  if (!queue->Owned() || !queue->timeline->TakesPlainCommands() ||
-      std::any_of(bound_.begin(), bound_.end(), [](const Ref<Object>& object) { return object->Dead(); }) ||
-      !std::all_of(roots.begin(), roots.end(), is_free) ||
+  if (IsStale() || !queue->timeline->TakesPlainCommands() || !std::all_of(roots.begin(), roots.end(), is_free) ||
       !std::all_of(Checks().begin(), Checks().end(), [&](const Check* check) { return check->IsRoutine(*this); }))
     return false;
   last.ancestry = queue->timeline->PlainAncestry();
@@ -57,9 +61,9 @@ bool Plan::Revalidate(const ShardLock& lock) {
 bool Plan::AskAboutShape(uint64_t shape, uint64_t now_ms) {
   launch.shape = shape;
   shape_asked_ms_ = 0;
-  for (const Check* check : Checks()) {
-    if (!check->IsRoutineShape(*this, now_ms)) return false;
-  }
+  routine_ = RoutineShapes::kAll;
+  for (const Check* check : Checks()) routine_ = std::min(routine_, check->WhichShapesAreRoutine(*this, now_ms));
+  if (routine_ == RoutineShapes::kNotThis) return false;
   shape_asked_ms_ = now_ms;
   return true;
 }
@@ -69,7 +73,7 @@ void Plan::Count() {
     widest = launch.range;
   } else if (range_is_new_) {
     range_varies = true;
-    if (launch.range.WorkItems() > widest.WorkItems()) widest = launch.range;
+    if (launch.range.Reach() > widest.Reach()) widest = launch.range;
   }
   range_is_new_ = false;
 }

@@ -4,9 +4,9 @@
 
 namespace clsan {
 
-// A launch that has been decided on: one kernel with the same objects, from one thread and site, on one in-order queue
-// and with no wait list. Its range and scalars may change. A repeat only stamps the plan, under the queue's shard; the
-// next Lock passes the stamps on to the memory and to the checks.
+// A launch that has been decided on: one kernel with the same objects, from one thread and site, on one in-order queue.
+// Its range and scalars may change, and it may wait for earlier commands of that queue. A repeat only stamps the plan,
+// under the queue's shard; the next Lock passes the stamps on to the memory and to the checks.
 struct Plan : Publishable {
   static uint64_t Key(const Kernel& kernel, const void* queue_handle, StackId site) {
     return Mix(Mix(kernel.objects_digest + site, reinterpret_cast<uintptr_t>(queue_handle)), ThreadNumber()) |
@@ -28,8 +28,10 @@ struct Plan : Publishable {
       range_digest_ = range_digest;
       range_is_new_ = true;
     }
-    const uint64_t shape = ShapeOf(*kernel, range_digest);
-    if ((shape != launch.shape || now_ms != shape_asked_ms_) && !AskAboutShape(shape, now_ms)) return false;
+    if (routine_ != RoutineShapes::kAll || now_ms != shape_asked_ms_) {
+      const uint64_t shape = ShapeOf(*kernel, range_digest);
+      if ((shape != launch.shape || now_ms != shape_asked_ms_) && !AskAboutShape(shape, now_ms)) return false;
+    }
     in_flight_ = true;
     starts_after_ = queue->timeline->Enqueued();
     lock.Changed(*this);
@@ -45,7 +47,7 @@ struct Plan : Publishable {
   const Ref<Queue> queue;
   const char* const call;
   const StackId site;
-  Launch launch;  // The latest.
+  Launch launch;  // The latest, with the shape that was last asked about.
   Accesses accesses;
   absl::InlinedVector<Memory*, 6> roots;
 
@@ -56,6 +58,7 @@ struct Plan : Publishable {
   Ticket last;
 
  private:
+  bool IsStale() const;
   bool Revalidate(const ShardLock& lock);
   bool AskAboutShape(uint64_t shape, uint64_t now_ms);
   void Count();
@@ -67,6 +70,7 @@ struct Plan : Publishable {
   uint64_t shape_asked_ms_ = 0;
   uint64_t range_digest_ = 0;
   uint64_t starts_after_ = 0;
+  RoutineShapes routine_ = RoutineShapes::kNotThis;
   bool range_is_new_ = false;
   bool in_flight_ = false;
   bool counted_in_flight_ = false;  // In its roots' calls_in_progress.

@@ -26,10 +26,20 @@ class PlanTable {
     return nullptr;
   }
 
+  // After a plan has been added. A plan keeps its objects' records, so those of temporaries would pile up.
+  void DropStaleNowAndThen(auto is_stale) {
+    if (++added_ <= kept_ + kLeastBetweenDrops) return;
+    added_ = kept_ = 0;
+    for (Slot& slot : slots_) {
+      if (slot.plan) is_stale(*slot.plan) ? slot.plan.reset() : void(++kept_);
+    }
+  }
+
   void Clear() { *this = {}; }
 
  private:
   static constexpr size_t kMostSlots = 1024;
+  static constexpr uint32_t kLeastBetweenDrops = 4;
 
   struct Slot {
     uint64_t key = 0;
@@ -43,11 +53,11 @@ class PlanTable {
     return place;
   }
 
-  // A full table starts again, which also drops the plans of objects that are gone.
+  // A full table starts again.
   void MakeRoom() {
     const size_t size = std::clamp<size_t>(2 * slots_.size(), 4, kMostSlots);
     std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(size));
-    if (old.size() == size) return void(used_ = 0);
+    if (old.size() == size) return void(used_ = kept_ = 0);
     for (Slot& slot : old) {
       if (slot.key != 0) slots_[Place(slot.key)] = std::move(slot);
     }
@@ -55,6 +65,8 @@ class PlanTable {
 
   std::vector<Slot> slots_;
   size_t used_ = 0;
+  uint32_t kept_ = 0;   // At the last drop,
+  uint32_t added_ = 0;  // and since.
 };
 
 }  // namespace clsan

@@ -25,16 +25,19 @@ Turns::~Turns() {
   for (Budget::Turn& turn : places) Immortal<Sampling>().budget.Cancel(turn);
 }
 
-std::optional<uint32_t> Sample(Lock& /*lock*/, Sampled check, Turns* object, uint32_t site, Budget::Duration cost) {
+std::optional<uint32_t> Sample(Lock& /*lock*/, Sampled check, Turns* object, uint32_t site, Budget::Duration cost,
+                               uint64_t* retry_ms) {
   Sampling& sampling = Immortal<Sampling>();
   // By size too, or a site's small objects would book the turns that its large ones take, and take theirs.
   const uint64_t key = uint64_t{site} << 8 | std::bit_width(static_cast<uint64_t>(cost.count()));
   Turns& shared = sampling.by_site[key];
   Turns& own = object ? *object : shared;
   const auto place = static_cast<size_t>(check);
-  if (!sampling.everything && cost.count() != 0 &&
-      !sampling.budget.SpendOrBook(cost, {&shared.places[place], &own.places[place]}))
+  const auto turns = {&shared.places[place], &own.places[place]};
+  if (!sampling.everything && cost.count() != 0 && !sampling.budget.SpendOrBook(cost, turns)) {
+    if (retry_ms) *retry_ms = sampling.budget.NextChanceMs(cost, turns);
     return std::nullopt;
+  }
   // A new object goes on where the site's last one stopped.
   const uint64_t visitor = key << 8 | place;
   const uint32_t site_visit = shared.visits[visitor]++;

@@ -31,8 +31,10 @@ struct Turns {
 inline Budget::Duration CostOfCopying(size_t bytes) { return Budget::Duration(2 + bytes / 2500); }
 
 // Nothing if there is no time for the check now; it then gets its turn later. Else a number that rises with each turn,
-// by which to choose a window. `object` may be null. A check that costs nothing is always made.
-std::optional<uint32_t> Sample(Lock& lock, Sampled check, Turns* object, uint32_t site, Budget::Duration cost);
+// by which to choose a window. `object` may be null. A check that costs nothing is always made. A refusal sets
+// `retry_ms` to the time, by CoarseMs, before which it is no use to ask again.
+std::optional<uint32_t> Sample(Lock& lock, Sampled check, Turns* object, uint32_t site, Budget::Duration cost,
+                               uint64_t* retry_ms = nullptr);
 
 // Whether check=every-launch is set.
 bool SamplesEverything();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/ledger/ledger.h"
 #include "core/ledger/young_events.h"
 #include "core/plan.h"
@@ -34,6 +36,7 @@ namespace shortcuts {
   // It is recorded ahead of the driver, while the shard keeps the kernel's record alive.
   Ref<Object> earlier_object;
   uint64_t earlier_digest = 0;
+  bool changes_value = true;
   bool changes_object = false;
   {
     const ShardLock lock(ShardLock::OfThisThread());
@@ -48,15 +51,18 @@ namespace shortcuts {
     if (value && size == sizeof(void*) && argument.takes != Argument::Takes::kOther) {
       void* candidate = nullptr;
       std::memcpy(&candidate, value, sizeof candidate);
-      object = ledger::FindNonEvent(lock, candidate);
+      // While the program owns an object, its handle means no other.
+      object = argument.object.get();
+      changes_value = !object || object->handle != candidate || !object->Owned();
+      if (changes_value) object = ledger::FindNonEvent(lock, candidate);
       if (object && !(object->Owned() && IsKnownToTake(argument, *object))) return;
     }
     changes_object = object != argument.object.get();
     if (changes_object) earlier_object = kernel.SetObject(index, object);
-    earlier_digest = kernel.SetDigest(index, DigestOfArgument(object, size, value));
+    if (changes_value) earlier_digest = kernel.SetDigest(index, DigestOfArgument(object, size, value));
   }
   attempt.Answer(next(handle, index, size, value));
-  if (attempt.result == CL_SUCCESS) return;
+  if (attempt.result == CL_SUCCESS || !changes_value) return;
   Lock lock;
   if (Kernel* kernel = As<Kernel>(ledger::Find(lock, handle).get())) {
     if (changes_object) kernel->SetObject(index, earlier_object);
@@ -72,11 +78,26 @@ namespace shortcuts {
   return event;
 }
 
+// The queue that all of the events are commands of, or null. It is only to be compared.
+inline const Timeline* OneTimelineOf(std::span<const cl_event> events) {
+  const Timeline* timeline = nullptr;
+  for (cl_event handle : events) {
+    const ShardLock lock(ShardLock::OfEvent(handle));
+    const Event* event = As<Event>(ledger::FindEvent(lock, handle));
+    if (!event || !event->Owned() || event->cancellable || !event->ticket.timeline) return nullptr;
+    if (timeline && timeline != event->ticket.timeline.get()) return nullptr;
+    timeline = event->ticket.timeline.get();
+  }
+  return timeline;
+}
+
 [[gnu::always_inline]] inline void Launch(Attempt<cl_int>& attempt, decltype(&::clEnqueueNDRangeKernel) next,
                                           cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
                                           const size_t* offset, const size_t* global, const size_t* local,
                                           cl_uint waits, const cl_event* wait_list, cl_event* done) {
-  if (waits != 0 || wait_list || ArgumentsUnseen()) return;
+  // On an in-order queue, waiting for its own commands adds no order.
+  const Timeline* waits_on = wait_list ? OneTimelineOf({wait_list, waits}) : nullptr;
+  if ((!waits_on && (waits != 0 || wait_list)) || ArgumentsUnseen()) return;
   const uint64_t now_ms = CoarseMs();
   attempt.site = CaptureStack(attempt.name, now_ms);
   Ref<Plan> plan;
@@ -86,10 +107,11 @@ namespace shortcuts {
     if (!found || found->type != ObjectType::kKernel) return;
     const auto& kernel = static_cast<const Kernel&>(*found);
     const Ref<Plan>* known = kernel.plans.Find(Plan::Key(kernel, queue, attempt.site));
-    if (!known || !*known || !(*known)->Begin(lock, now_ms, dimensions, offset, global, local)) return;
+    if (!known || !*known || (waits_on && waits_on != (*known)->queue->timeline.get())) return;
+    if (!(*known)->Begin(lock, now_ms, dimensions, offset, global, local)) return;
     plan = *known;
   }
-  attempt.Answer(next(queue, handle, dimensions, offset, global, local, 0, nullptr, done));
+  attempt.Answer(next(queue, handle, dimensions, offset, global, local, waits, wait_list, done));
   if (attempt.result != CL_SUCCESS || !done) return plan->End(attempt.result == CL_SUCCESS, nullptr);
   Ref<Event> event = NewEvent(attempt, *done);
   event->kernel = plan->launch.kernel;

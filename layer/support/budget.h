@@ -53,11 +53,18 @@ class Budget {
       if (served) {
         Cancel(*turn);
       } else if (turn->due_ms == 0) {
-        turn->length_ms = std::chrono::duration<double, std::milli>(cost).count() / share_;
+        turn->length_ms = Milliseconds(cost).count() / share_;
         turn->due_ms = booked_until_ms_ = std::max(booked_until_ms_, now) + turn->length_ms;
       }
     }
     return served;
+  }
+
+  // After SpendOrBook has refused. It will refuse the same until then.
+  uint64_t NextChanceMs(Duration cost, std::initializer_list<Turn*> turns) const {
+    double next_ms = static_cast<double>(refilled_ms_) + Milliseconds(cost - credit_).count() / share_;
+    for (const Turn* turn : turns) next_ms = std::min(next_ms, turn->due_ms);
+    return static_cast<uint64_t>(next_ms);
   }
 
   // Gives back the part of its time that is still to come.
@@ -69,6 +76,7 @@ class Budget {
 
  private:
   using Credit = std::chrono::duration<double, std::micro>;
+  using Milliseconds = std::chrono::duration<double, std::milli>;
 
   Credit reserve_;
   Credit credit_;

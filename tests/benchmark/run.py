@@ -178,7 +178,8 @@ class Benchmark:
     def instructions(self) -> None:
         require("valgrind")
         heading("Workload", "Instructions in clsan and libunwind, for each launch")
-        for name in ("same-launch", "tiny-launches", "changing-sizes", "changing-scalars", "events", "arena"):
+        for name in ("same-launch", "tiny-launches", "changing-sizes", "changing-scalars", "events", "chained-events",
+                     "arena"):
             few, many = (count_instructions(self.library, [self.workloads, name, n]) for n in ("5000", "25000"))
             row(name, (many - few) // 20_000)
 
@@ -194,6 +195,10 @@ class Benchmark:
         few, many = (run([*self.tools["clsan"], self.workloads, "many-live-buffers", n]).resident_bytes
                      - run([self.workloads, "many-padded-buffers", n]).resident_bytes for n in ("100000", "600000"))
         row("for each live buffer: clsan's own records, with bands", (many - few) // 500_000)
+        growth = added("batched", "many-used-buffers", "300000") - added("batched", "many-used-buffers", "100000")
+        row("for each live buffer that a kernel has had, with the driver's padded parent", growth // 200_000)
+        few, many = (added("batched", "repeats-on-temporaries", n) for n in ("200", "1200"))
+        row("for each kernel that has repeated launches on 100 temporaries", (many - few) // 1000)
         for pairs in (1_000_000, 10_000_000):
             row(f"after {pairs:,} create/release pairs", added("batched", "create-release", str(pairs)))
 

@@ -25,6 +25,7 @@ class Patterns : public App {
             {"host-pointers-to-one-array", {3000, &Patterns::HostPointersToOneArray}},
             {"listed-svm", {2000, &Patterns::ListedSvm}},
             {"temporaries", {3000, &Patterns::Temporaries}},
+            {"held-up-temporaries", {2000, &Patterns::HeldUpTemporaries}},
             {"kernels-in-a-program", {100, &Patterns::KernelsInAProgram}},
             {"distinct-stacks", {10'000, &Patterns::DistinctStacks}}};
   }
@@ -126,6 +127,19 @@ class Patterns : public App {
 
   void Temporaries(size_t count) {
     for (size_t i = 0; i < count; ++i) Launch(kernel_, {}, Filled(64));
+  }
+
+  // Meanwhile the program goes on waiting for another queue.
+  void HeldUpTemporaries(size_t count) {
+    const Owned held_up = Queue();
+    const Owned gate = UserEvent();
+    Check(clEnqueueMarkerWithWaitList(held_up, 1, gate.Address(), nullptr));
+    for (size_t i = 0; i < count; ++i) {
+      Launch(kernel_, {.queue = held_up}, Buffer(64));
+      Read(target_, 1);
+    }
+    Check(clSetUserEventStatus(gate, CL_COMPLETE));
+    Check(clFinish(held_up));
   }
 
   void KernelsInAProgram(size_t count) {

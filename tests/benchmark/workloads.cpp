@@ -55,6 +55,9 @@ class Workloads : public App {
             {"threads-launching", {15'000, &Workloads::ThreadsLaunching}},
             {"many-live-buffers", {100'000, &Workloads::ManyLiveBuffers}},
             {"same-launch", {50'000, &Workloads::SameLaunch, false}},
+            {"chained-events", {50'000, &Workloads::ChainedEvents, false}},
+            {"repeats-on-temporaries", {1'000, &Workloads::RepeatsOnTemporaries, false}},
+            {"many-used-buffers", {100'000, &Workloads::ManyUsedBuffers, false}},
             {"many-padded-buffers", {100'000, &Workloads::ManyPaddedBuffers, false}},
             {"create-release", {1'000'000, &Workloads::CreateRelease, false}},
             {"launches-among-buffers", {1'000, &Workloads::LaunchesAmongBuffers, false}},
@@ -123,6 +126,28 @@ class Workloads : public App {
       Check(clReleaseEvent(done));
     });
     event_ = nullptr;
+  }
+
+  void ChainedEvents(int count) {
+    cl_event last = nullptr;
+    Check(clEnqueueMarkerWithWaitList(queue, 0, nullptr, &last));
+    InBursts(count, [&](size_t) {
+      const Owned earlier(last);
+      const size_t local = 64;
+      Check(clEnqueueNDRangeKernel(queue, sum_, 1, nullptr, &kItems, &local, 1, earlier.Address(), &last));
+    });
+    Check(clReleaseEvent(last));
+  }
+
+  void RepeatsOnTemporaries(int kernel_count) {
+    for (int k = 0; k < kernel_count; ++k) {
+      cl_kernel kernel = kernels_.emplace_back(clCreateKernel(program_, "sum", nullptr));
+      for (int temporary = 0; temporary < 100; ++temporary) {
+        const Owned brief = Buffer(256);
+        for (int i = 0; i < 3; ++i) Go(kernel, 64, x_, y_, brief);
+      }
+      Finish();
+    }
   }
 
   void LaunchAndRead(int count) {
@@ -207,6 +232,10 @@ class Workloads : public App {
     for (int i = 0; i < count; ++i) live_.push_back(Buffer(256));
   }
 
+  void ManyUsedBuffers(int count) {
+    InBursts(count, [&](size_t) { Go(sum_, 64, x_, y_, live_.emplace_back(Buffer(256))); });
+  }
+
   // What clsan asks of the driver for those, once bands are narrow.
   void ManyPaddedBuffers(int count) {
     for (int i = 0; i < count; ++i) live_.push_back(SubBuffer(Buffer(3 * 256), 256, 256));
@@ -253,6 +282,7 @@ class Workloads : public App {
   const Owned<cl_kernel> scale_{clCreateKernel(program_, "scale", nullptr)};
   const Owned<cl_kernel> product_{clCreateKernel(program_, "product", nullptr)};
   std::vector<Owned<cl_mem>> live_;
+  std::vector<Owned<cl_kernel>> kernels_;
   cl_event* event_ = nullptr;
   std::chrono::steady_clock::time_point start_;
 };

@@ -3,6 +3,7 @@
 #include <clsan/clsan.h>
 
 #include <cstdlib>
+#include <deque>
 #include <functional>
 #include <thread>
 
@@ -24,17 +25,25 @@ struct Repeater {
       if (i == kRepeats - 1) before_last();
       cl_event done = nullptr;
       const size_t one = 1;
-      error =
-          clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, &one, 0, nullptr, with_events ? &done : nullptr);
+      error = clEnqueueNDRangeKernel(queue, kernel, 1, &offset, &global, &one, after ? 1 : 0, after ? &after : nullptr,
+                                     with_events ? &done : nullptr);
       if (done) last_event = Owned(done).Reset();
     }
     return error;
   }
 
+  void UseUpTimeForNewShapes(cl_mem buffer) {
+    AdvanceClock(0);
+    for (size_t size = 1; size < 200; ++size) app.Zero(buffer, 0, size);
+    clsan_check_guards();
+  }
+
   App app;
   Owned<cl_kernel> kernel = app.Kernel("zero");
   cl_command_queue queue = app.queue;
+  size_t offset = 0;
   size_t global = 1;
+  cl_event after = nullptr;
   cl_event last_event = nullptr;
 };
 
@@ -83,10 +92,7 @@ SCENARIO(RepeatWithAWiderRange).Finds("out-of-bounds-write", "1 byte past the en
 void RepeatWhenNewShapesHaveNoTimeLeft(bool buggy) {
   Repeater repeater;
   const Owned buffer = repeater.app.Buffer(200);
-  Check(repeater.Run(buffer, [&] {
-    for (size_t size = 1; size < 200; ++size) repeater.app.Zero(buffer, 0, size);
-    clsan_check_guards();
-  }));
+  Check(repeater.Run(buffer, [&] { repeater.UseUpTimeForNewShapes(buffer); }));
   clsan_check_guards();
   Check(repeater.Run(buffer, [&] { repeater.global = buggy ? 203 : 200; }));
 }
@@ -95,6 +101,64 @@ SCENARIO(RepeatWhenNewShapesHaveNoTimeLeft)
     .Prints("at most global size 203")
     .Prints("one or more of the 20 launches")
     .Records("/summary/launches", 2 * kRepeats + 199);
+
+void RepeatWithAnOffsetWhenNewShapesHaveNoTimeLeft(bool buggy) {
+  Repeater repeater;
+  const Owned buffer = repeater.app.Buffer(200);
+  repeater.UseUpTimeForNewShapes(buffer);
+  repeater.global = 100;
+  Check(repeater.Run(buffer, [&] { repeater.offset = 190, repeater.global = buggy ? 11 : 10; }));
+}
+SCENARIO(RepeatWithAnOffsetWhenNewShapesHaveNoTimeLeft)
+    .Finds("out-of-bounds-write", "1 byte past the end")
+    .Prints("at most global size 11");
+
+void RepeatBehindAReleasedEvent(bool buggy) {
+  Repeater repeater;
+  const Owned buffer = repeater.app.Buffer(64);
+  Owned earlier = repeater.app.Zero(buffer, 0, 1);
+  repeater.after = earlier;
+  const cl_int error = repeater.Run(buffer, [&] { buggy ? earlier.Reset() : nullptr; });
+  Require(error == (buggy ? CL_INVALID_EVENT_WAIT_LIST : CL_SUCCESS));
+  repeater.app.Finish();
+}
+SCENARIO(RepeatBehindAReleasedEvent).Finds("use-after-release", "was given an event");
+
+// Only the last repeat's wait list puts the other queue's upload before the program's wait.
+void RepeatBehindAnotherQueue(bool buggy) {
+  Repeater repeater;
+  const Owned buffer = repeater.app.Buffer(64);
+  const Owned uploaded = repeater.app.Buffer(4096);
+  const Owned other = repeater.app.Queue();
+  void* source = std::calloc(1, 4096);
+  cl_event upload = nullptr;
+  Check(clEnqueueWriteBuffer(other, uploaded, CL_FALSE, 0, 4096, source, 0, nullptr, &upload));
+  const Owned owned_upload(upload);
+  Check(clFlush(other));
+  const Owned earlier = repeater.app.Zero(buffer, 0, 1);
+  repeater.after = earlier;
+  Check(repeater.Run(buffer, [&] { repeater.after = buggy ? earlier : owned_upload; }));
+  repeater.app.Finish();
+  std::free(source);
+  Check(clFinish(other));
+}
+SCENARIO(RepeatBehindAnotherQueue).NeedsPreload().Finds("freed-while-in-use", "clEnqueueWriteBuffer");
+
+// Its plan stands only until the time for another padded copy has come.
+void RepeatOnASubBufferGetsItsTurn(bool buggy) {
+  Repeater repeater;
+  const Owned arena = repeater.app.Filled(4096);
+  const Owned slice = App::SubBuffer(arena, 0, 64);
+  repeater.UseUpTimeForNewShapes(repeater.app.Buffer(200));
+  for (int round = 0; round < 10; ++round) {
+    Check(repeater.Run(slice, [&] {
+      if (round == 8) repeater.global = buggy ? 65 : 64;
+    }));
+    if (round == 8) Require(clsan_check_guards() == 0), AdvanceClock(100);
+  }
+  repeater.app.Finish();
+}
+SCENARIO(RepeatOnASubBufferGetsItsTurn).Finds("out-of-bounds-write", "1 byte past the end of a 64-byte sub-buffer");
 
 void RepeatOnFreedHostMemory(bool buggy) {
   Repeater repeater;
@@ -151,6 +215,30 @@ void EventOfARepeatReleasedTwice(bool buggy) {
 SCENARIO(EventOfARepeatReleasedTwice)
     .Finds("over-release", "clReleaseEvent on an event")
     .Records("/summary/objects", 5 + kRepeats);
+
+void OlderEventReleasedTwice(bool buggy) {
+  App app;
+  const Owned buffer = app.Buffer(64);
+  Owned event = app.Zero(buffer, 0, 1);
+  app.Finish();
+  NextLineIs("released");
+  cl_event released = event.Reset();
+  if (buggy) Require(clReleaseEvent(released) == CL_INVALID_EVENT);
+}
+SCENARIO(OlderEventReleasedTwice).Finds("over-release", "clReleaseEvent on an event");
+
+void RingOfEventsLosesOne(bool buggy) {
+  App app;
+  const Owned buffer = app.Buffer(64);
+  std::deque<Owned<cl_event>> ring;
+  for (int i = 0; i < 500; ++i) {
+    ring.push_back(app.Zero(buffer, 0, 1, {.after = ring.empty() ? nullptr : cl_event{ring.back()}}));
+    if (buggy && i == 300) ring.front().Leak();
+    if (ring.size() > 64) ring.pop_front();
+  }
+  app.Finish();
+}
+SCENARIO(RingOfEventsLosesOne).Finds("leak", "1 event").Records("/summary/launches", 500);
 
 void ThreadsLeakAFewOfManyEvents(bool buggy) {
   const App app;

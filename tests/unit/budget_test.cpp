@@ -42,6 +42,20 @@ TEST(Budget, EveryCheckGetsATurnWithinTwiceTheShare) {
   EXPECT_LE(spent, 2 * 1s + 5ms);
 }
 
+TEST(Budget, NextChanceIsWhenItFirstAgrees) {
+  for (const Budget::Duration cost : {Budget::Duration(155), Budget::Duration(3001), Budget::Duration(20'000)}) {
+    Budget budget = OnePercent();
+    Budget::Turn turn;
+    for (int round = 0; round < 10; ++round) {
+      while (budget.SpendOrBook(cost, {&turn})) continue;
+      const uint64_t chance_ms = budget.NextChanceMs(cost, {&turn});
+      while (!budget.SpendOrBook(cost, {&turn})) ++now_ms;
+      EXPECT_LE(chance_ms, now_ms);
+      EXPECT_GE(chance_ms + 1, now_ms);
+    }
+  }
+}
+
 TEST(Budget, CancelledTurnsDoNotDelayOthers) {
   Budget budget = OnePercent();
   for (int i = 0; i < 1000; ++i) {

@@ -50,11 +50,10 @@ bool KnownShapesAreRoutine(const KernelInfo& kernel) {
   return !shapes.check_all && !IsWatched(kernel) && shapes.kernels_seen.contains(kernel.identity);
 }
 
-bool ShapeIsRoutine(const Plan& plan, uint64_t now_ms) {
+RoutineShapes ShapesNeedingNoCare(const Plan& plan, uint64_t now_ms) {
   Shapes& shapes = Immortal<Shapes>();
-  if (shapes.PlaceOf(plan.launch.shape) == plan.launch.shape) return true;
-  const Budget::Duration cost = CostOfChecking(plan.roots);
-  return !shapes.budget.CouldSpend(cost, now_ms);
+  if (shapes.PlaceOf(plan.launch.shape) == plan.launch.shape) return RoutineShapes::kThis;
+  return shapes.budget.CouldSpend(CostOfChecking(plan.roots), now_ms) ? RoutineShapes::kNotThis : RoutineShapes::kAll;
 }
 
 bool SpendOnNewShape(Lock& /*lock*/, Budget::Duration cost) { return Immortal<Shapes>().budget.Spend(cost); }

@@ -57,7 +57,9 @@ class Guards : public Check {
            std::all_of(plan.roots.begin(), plan.roots.end(), needs_nothing);
   }
 
-  bool IsRoutineShape(const Plan& plan, uint64_t now_ms) const override { return ShapeIsRoutine(plan, now_ms); }
+  RoutineShapes WhichShapesAreRoutine(const Plan& plan, uint64_t now_ms) const override {
+    return ShapesNeedingNoCare(plan, now_ms);
+  }
 
   void Repeated(Lock& lock, const Plan& plan) override {
     const Launches launches{*plan.launch.kernel, plan.site, plan.widest, plan.repeats, plan.range_varies};

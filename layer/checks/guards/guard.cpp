@@ -17,7 +17,7 @@ size_t Suspects::Add(const Launches& launches, uint32_t argument) {
       continue;
     suspect->launches += launches.count;
     suspect->range_varies |= launches.range_varies || suspect->range != launches.widest;
-    if (launches.widest.WorkItems() > suspect->range.WorkItems()) suspect->range = launches.widest;
+    if (launches.widest.Reach() > suspect->range.Reach()) suspect->range = launches.widest;
     return static_cast<size_t>(listed.rend() - suspect) - 1;
   }
   if (listed.size() == kMostSuspects) {
@@ -48,7 +48,7 @@ size_t AddSuspects(Lock& lock, const Ref<Guard>& guard, Queue& queue, const Laun
   const bool moved = guard->last_queue.get() != &queue;
   if (moved) guard->last_queue = &queue;
   if (!guard->list || (moved && !guard->discard_when_checked))
-    Relist(lock, guard, &guard->Home().backlogs[queue.Owned() ? &queue : nullptr].dirty);
+    Relist(lock, guard, &guard->Home().BacklogOf(queue).dirty);
   return guard->suspects.Add(launches, argument);
 }
 

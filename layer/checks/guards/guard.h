@@ -17,7 +17,7 @@ struct Suspect {
   Ref<const KernelInfo> kernel;
   StackId site;
   uint32_t argument;
-  Range range;  // The largest among the launches.
+  Range range;  // The one that reaches furthest.
   uint64_t launches = 1;
   bool range_varies = false;
 };
@@ -108,16 +108,18 @@ struct Guard : RefCounted {
 // The guards that one queue launched on last, and that wait for a check. Oldest first.
 struct Backlog {
   GuardList dirty;
+  GuardList overdue;  // Dirty, and holding memory that should be given back.
   Budget::Turn turn;
 };
 
 class ScanKernel;
 
 struct ContextGuards {
+  Backlog& BacklogOf(const Queue& queue) { return backlogs[queue.Owned() ? &queue : nullptr]; }
+
   std::shared_ptr<ScanKernel> scan_kernel;
   Suspects roaming;                          // Launches that may have reached any SVM or USM.
   std::map<const Queue*, Backlog> backlogs;  // Under null, those of queues that have been released.
-  GuardList overdue;                         // Dirty, and holding memory that should be given back.
   std::deque<Ref<Guard>> pool;
   uint64_t pool_bytes = 0;
   uint64_t band_bytes = 0;

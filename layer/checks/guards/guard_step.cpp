@@ -39,14 +39,16 @@ bool IsConst(const Access& access) {
 }  // namespace
 
 std::optional<uint32_t> GuardStep::TakeTurn(Lock& lock, Sampled check, Memory& memory, size_t bytes, bool free) const {
-  // A refusal stands until the clock moves.
-  command_.LimitPlan(CoarseMs() + 1);
-  if (care_ == Care::kRoutine && ReadbacksBackedUp()) return std::nullopt;
+  if (care_ == Care::kRoutine && ReadbacksBackedUp()) {
+    command_.LimitPlan(CoarseMs() + 1);
+    return std::nullopt;
+  }
   const Budget::Duration cost = 3 * InspectionCost({.band = 4096}) + CostOfCopying(bytes);
   const bool paid = free || care_ >= Care::kScanned || (care_ != Care::kRoutine && SpendOnNewShape(lock, cost));
+  uint64_t retry_ms = 0;
   const auto visit =
-      Sample(lock, check, memory.SamplingTurns(), command_.call.Site(), paid ? Budget::Duration() : cost);
-  if (visit) command_.LimitPlan(0);
+      Sample(lock, check, memory.SamplingTurns(), command_.call.Site(), paid ? Budget::Duration() : cost, &retry_ms);
+  command_.LimitPlan(retry_ms);
   return visit;
 }
 

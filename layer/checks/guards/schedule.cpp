@@ -44,12 +44,16 @@ class Sweep {
     return !position_.gated && (guard.last_queue == queue_ || !guard.last_queue->Owned());
   }
 
-  void TryAdd(Lock& lock, const Ref<Guard>& guard) {
-    if (Suits(*guard) && claims_.TryClaim(lock, *guard->memory, position_, 0)) chain_.Inspect(lock, guard);
+  bool TryAdd(Lock& lock, const Ref<Guard>& guard) {
+    if (!Suits(*guard) || !claims_.TryClaim(lock, *guard->memory, position_, 0)) return false;
+    chain_.Inspect(lock, guard);
+    return true;
   }
 
-  void AddAll(Lock& lock, const GuardList& guards) {
-    for (const Ref<Guard>& guard : guards) TryAdd(lock, guard);
+  void AddAll(Lock& lock, const Backlog& backlog) {
+    for (const GuardList* guards : {&backlog.overdue, &backlog.dirty}) {
+      for (const Ref<Guard>& guard : *guards) TryAdd(lock, guard);
+    }
   }
 
   static void RunAfterUnlock(std::shared_ptr<Sweep> sweep) {
@@ -68,7 +72,7 @@ class Sweep {
 void Evict(Lock& lock, const Ref<Guard>& guard) {
   if (guard->suspects.Empty() || ledger::Inherited(lock, *guard->memory->context)) return Discard(lock, guard);
   guard->discard_when_checked = true;
-  Relist(lock, guard, &guard->Home().overdue);
+  Relist(lock, guard, &guard->Home().BacklogOf(*guard->last_queue).overdue);
   if (!guard->last_queue->Owned()) return;
   auto sweep = std::make_shared<Sweep>(lock, *guard->last_queue);
   sweep->TryAdd(lock, guard);
@@ -98,6 +102,20 @@ void AddBatch(Lock& lock, GuardList& dirty, Sweep& sweep) {
   }
 }
 
+// Any number may be held up by other queues, so each wait tries only some of those.
+void AddOverdue(Lock& lock, GuardList& overdue, Sweep& sweep) {
+  size_t held_up = 0;
+  for (size_t left = overdue.size(); left > 0 && held_up < kMostScannedPerWait; --left) {
+    const Ref<Guard> guard = overdue.front();
+    Relist(lock, guard, &overdue);
+    if (!sweep.TryAdd(lock, guard)) ++held_up;
+  }
+}
+
+void MoveAll(Lock& lock, GuardList& from, GuardList& to) {
+  while (!from.empty()) Relist(lock, Ref<Guard>(from.front()), &to);
+}
+
 void TrimPool(Lock& lock, ContextGuards& guards, size_t most) {
   while (guards.pool.size() > most || guards.pool_bytes > kMostPooledBytes) {
     const Ref<Guard> oldest = std::move(guards.pool.front());
@@ -119,11 +137,12 @@ void CheckBatch(Queue& queue) {
   if (!guards || !queue.Owned() || ledger::Inherited(lock, *queue.context)) return;
   std::shared_ptr<Sweep> sweep;
   const auto started = [&]() -> Sweep& { return *(sweep ? sweep : sweep = std::make_shared<Sweep>(lock, queue)); };
-  if (!guards->overdue.empty()) started().AddAll(lock, guards->overdue);
   for (const Queue* owner : {&queue, static_cast<Queue*>(nullptr)}) {
-    const auto backlog = guards->backlogs.find(owner);
-    if (backlog != guards->backlogs.end() && BatchIsDue(backlog->second))
-      AddBatch(lock, backlog->second.dirty, started());
+    const auto found = guards->backlogs.find(owner);
+    if (found == guards->backlogs.end()) continue;
+    Backlog& backlog = found->second;
+    if (!backlog.overdue.empty()) AddOverdue(lock, backlog.overdue, started());
+    if (BatchIsDue(backlog)) AddBatch(lock, backlog.dirty, started());
   }
   if (sweep) Sweep::RunAfterUnlock(std::move(sweep));
 }
@@ -132,13 +151,13 @@ void SweepAll(Lock& lock, Queue& queue) {
   ContextGuards* guards = FindGuards(queue.context);
   if (!guards || queue.on_device || ledger::Inherited(lock, *queue.context)) return;
   auto sweep = std::make_shared<Sweep>(lock, queue);
-  sweep->AddAll(lock, guards->overdue);
-  GuardList& orphans = guards->backlogs[nullptr].dirty;
+  Backlog& orphans = guards->backlogs[nullptr];
   if (const auto own = guards->backlogs.find(&queue); own != guards->backlogs.end()) {
     if (queue.Owned()) {
-      sweep->AddAll(lock, own->second.dirty);
+      sweep->AddAll(lock, own->second);
     } else {
-      while (!own->second.dirty.empty()) Relist(lock, Ref<Guard>(own->second.dirty.front()), &orphans);
+      MoveAll(lock, own->second.overdue, orphans.overdue);
+      MoveAll(lock, own->second.dirty, orphans.dirty);
       State().batches.Cancel(own->second.turn);
       guards->backlogs.erase(own);
     }
@@ -178,8 +197,10 @@ void Settle(Context& context) {
   }
   {
     Lock lock;
-    for (const Ref<Guard>& guard : GuardList(guards->overdue)) {
-      if (guard->memory->usage->claimed_by == std::thread::id()) Discard(lock, guard);
+    for (const auto& [queue, backlog] : guards->backlogs) {
+      for (const Ref<Guard>& guard : GuardList(backlog.overdue)) {
+        if (guard->memory->usage->claimed_by == std::thread::id()) Discard(lock, guard);
+      }
     }
   }
   CollectReadbacks(Patience::kSettle);
@@ -202,8 +223,8 @@ void NoteUnfinished(Lock& lock) {
   }
 
   for (const ContextGuards* guards : contexts) {
-    for (const Ref<Guard>& guard : guards->overdue) guard->NoteNeverInspected();
     for (const auto& [queue, backlog] : guards->backlogs) {
+      for (const Ref<Guard>& guard : backlog.overdue) guard->NoteNeverInspected();
       for (const Ref<Guard>& guard : backlog.dirty) guard->NoteNeverInspected();
     }
   }

@@ -70,7 +70,8 @@ const Ref<Object>& Find(Lock& lock, const void* handle) {
 
 Object* FindEvent(const ShardLock& /*lock*/, const void* handle) {
   const HandleTable* events = young_events::FindTable(handle);
-  return events ? events->Find(handle).get() : nullptr;
+  Object* event = events ? events->Find(handle).get() : nullptr;
+  return event && !event->release_pending ? event : nullptr;
 }
 
 void Forget(Lock& lock, const void* handle) {

@@ -20,7 +20,7 @@ void Adopt(Lock& lock, Object& object);
 const Ref<Object>& Find(Lock& lock, const void* handle);
 
 // The same under a ShardLock, for as long as that lasts. Events are only to be found under their own shard, and one may
-// have taken the address of anything dead.
+// have taken the address of anything dead. One whose release is pending takes the Lock to find.
 Object* FindEvent(const ShardLock& lock, const void* handle);
 inline constinit HandleTable* non_events = nullptr;
 inline Object* FindNonEvent(const ShardLock& /*lock*/, const void* handle) {

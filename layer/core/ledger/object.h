@@ -136,6 +136,7 @@ struct Object : RefCounted {
   bool may_linger = false;        // A command frees it, behind a user event.
   bool address_reserved = false;  // Dead, but in quarantine: nothing else can have its address.
   bool young = false;             // An event that only its shard knows of so far.
+  bool release_pending = false;   // An older one, of whose release only its shard knows.
   uint32_t death = 0;             // Its number among its table's tombstones.
   uint32_t references = 1;
   uint32_t holders = 0;

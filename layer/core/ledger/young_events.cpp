@@ -21,6 +21,20 @@ struct Young {
   Object* owner;  // It can die only under the Lock, which first lets the event hold it.
 };
 
+struct PendingRelease {
+  Ref<Event> event;
+  StackId site;
+  ReleaseFunction release;
+};
+
+void Complete(Lock& lock, const PendingRelease& pending) {
+  Event& event = *pending.event;
+  event.release_pending = false;
+  ledger::Release(lock, event, pending.site);
+  const auto release = [call = pending.release, handle = static_cast<cl_event>(event.handle)] { call(handle); };
+  CanLinger(lock, event, 0) ? event.context->quarantine.Admit(lock, event, 0, release) : AfterUnlock(release);
+}
+
 struct Shard : Publishable {
   void Publish(Lock& lock) override {
     ledger::RunTotals(lock).objects += std::exchange(died_young, 0);
@@ -29,10 +43,12 @@ struct Shard : Publishable {
       event->owner = owner;
       ledger::Adopt(lock, *event);
     }
+    for (const PendingRelease& pending : std::exchange(pending_releases, {})) Complete(lock, pending);
   }
 
   HandleTable table;
   absl::InlinedVector<Young, kMostYoung> young;
+  absl::InlinedVector<PendingRelease, kMostYoung> pending_releases;
   uint64_t died_young = 0;
   std::array<Withheld, Quarantine::kMostPerType> quarantine;
   size_t admitted = 0;
@@ -48,6 +64,19 @@ Shard& ShardAt(size_t index) {
 Event* FindYoung(const Shard* shard, const void* handle) {
   Object* object = shard ? shard->table.Find(handle).get() : nullptr;
   return object && object->young ? static_cast<Event*>(object) : nullptr;
+}
+
+// Taking the Lock for an older event would age those that are young, and so on for ever in a chain of events.
+bool TryPutOffRelease(const ShardLock& lock, Shard* shard, const void* handle, StackId site, ReleaseFunction release) {
+  Event* event = shard ? As<Event>(shard->table.Find(handle).get()) : nullptr;
+  const bool is_plain = event && event->references == 1 && !event->release_pending && event->holders == 0 &&
+                        !event->ownership && event->ticket.timeline && event->owner && event->owner->Owned();
+  if (!is_plain || !event->context || !HasRoomForDead(*event->context) || shard->pending_releases.size() == kMostYoung)
+    return false;
+  event->release_pending = true;
+  shard->pending_releases.push_back({event, site, release});
+  lock.Changed(*shard);
+  return true;
 }
 
 }  // namespace
@@ -88,7 +117,8 @@ bool TryRelease(cl_event handle, StackId site, ReleaseFunction release) {
     const ShardLock lock(index);
     Shard* shard = shards[index];
     Event* event = FindYoung(shard, handle);
-    if (!event || !event->context || !HasRoomForDead(*event->context)) return false;
+    if (!event) return TryPutOffRelease(lock, shard, handle, site, release);
+    if (!event->context || !HasRoomForDead(*event->context)) return false;
     auto entry = shard->young.end() - 1;
     while (entry->event.get() != event) --entry;
     Withheld& place = shard->quarantine[shard->admitted++ % shard->quarantine.size()];

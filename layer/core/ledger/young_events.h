@@ -12,8 +12,10 @@ using ReleaseFunction = cl_int (*)(cl_event);
 // Tracks the event, whose owner is a queue or a context. Takes its own locks.
 void Track(Ref<Event> event, const void* owner_handle);
 
-// These return false, and do nothing, unless the event is young. The driver has its release at some later time.
+// Returns false, and does nothing, unless the event is young.
 bool TryComplete(cl_event handle);
+// The same, but it also takes the last release of a command's older event, which the next Lock enters in the ledger.
+// The driver has its release at some later time.
 bool TryRelease(cl_event handle, StackId site, ReleaseFunction release);
 
 // Where events of any age are listed. Null if its shard has had none.

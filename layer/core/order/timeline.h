@@ -82,8 +82,9 @@ class Timeline : public RefCounted {
   // Stands for everything enqueued so far.
   Ticket Everything(Lock& /*lock*/) { return {this, enqueued_, enqueued_, everything_}; }
 
-  // The same two steps under the queue's shard, for a command with no wait list. It starts after Enqueued(), and has
-  // PlainAncestry(), which changes only under the Lock. CommitPlain fails if another command has come between.
+  // The same two steps under the queue's shard, for a command that waits for no other queue. It starts after
+  // Enqueued(), and has PlainAncestry(), which changes only under the Lock. CommitPlain fails if another command has
+  // come between.
   bool TakesPlainCommands() const { return in_order_ && (!everything_ || everything_->gates.Empty()); }
   const Ref<const Ancestry>& PlainAncestry() const { return everything_; }
   uint64_t Enqueued() const { return enqueued_; }
