@@ -180,7 +180,8 @@ class Benchmark:
         heading("Workload", "Instructions in clsan and libunwind, for each launch")
         for name in ("same-launch", "tiny-launches", "changing-sizes", "changing-scalars", "events", "chained-events",
                      "arena"):
-            few, many = (count_instructions(self.library, [self.workloads, name, n]) for n in ("5000", "25000"))
+            # The first run fills the driver's cache, which is another for valgrind's processor.
+            _, few, many = (count_instructions(self.library, [self.workloads, name, n]) for n in ("1", "5000", "25000"))
             row(name, (many - few) // 20_000)
 
     def memory(self) -> None:
@@ -189,6 +190,7 @@ class Benchmark:
             return run([self.clsan, "--check", check, "--", *command]).resident_bytes - run(command).resident_bytes
 
         heading("Memory that clsan adds", "Bytes")
+        added("batched", "many-used-buffers", "1000")  # Fills the driver's cache.
         for name, check in (("without bands", "off"), ("with bands and the driver's padded parent", "batched")):
             growth = added(check, "many-live-buffers", "600000") - added(check, "many-live-buffers", "100000")
             row(f"for each live buffer: {name}", growth // 500_000)
