@@ -161,6 +161,9 @@ SCENARIO(LaunchBehindAUserEvent).Finds("out-of-bounds-write", "3 bytes past the 
 void OutOfOrderQueue(bool buggy) {
   App app;
   Owned queue = app.Queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  // PoCL 3 aborts if a kernel gets a wider range than ever before while it is running.
+  app.Zero(app.Buffer(kSize + 5), 0, kSize + 5);
+  app.Finish();
   std::vector<Owned<cl_mem>> buffers;
   for (int i = 0; i < 8; ++i) {
     buffers.push_back(app.Buffer(kSize));
