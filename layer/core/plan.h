@@ -47,7 +47,7 @@ struct Plan : Publishable {
   const Ref<Queue> queue;
   const char* const call;
   const StackId site;
-  Launch launch;  // The latest, with the shape that was last asked about.
+  Launch launch;  // The latest to be tried. It may have been turned away, so Repeated must not go by its range.
   Accesses accesses;
   absl::InlinedVector<Memory*, 6> roots;
 
