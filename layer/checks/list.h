@@ -32,4 +32,7 @@
   X(kGrowth, "growth", kWarning, "A site whose live objects keep rising, though all are released in the end.")       \
   X(kStrandedUserEvent, "stranded-user-event", kWarning, "A user event never completed, while commands wait on it.") \
   X(kOutOfBoundsRead, "out-of-bounds-read", kError, "A read outside a memory object or an array, by a kernel.")      \
-  X(kReadFromWriteOnly, "read-from-write-only", kError, "A read of a write-only buffer by a kernel.")
+  X(kReadFromWriteOnly, "read-from-write-only", kError, "A read of a write-only buffer by a kernel.")                \
+  X(kMisalignedAccess, "misaligned-access", kError,                                                                  \
+    "An access by a kernel through a pointer that is off its alignment.")                                            \
+  X(kWrongProof, "wrong-proof", kError, "A bad access that clsan had proved impossible, seen with verify_proofs.")

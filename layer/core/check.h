@@ -13,6 +13,16 @@ struct Binaries;
 struct Build;
 struct HostFree;
 
+// A launch on its way into a command buffer.
+struct LaunchRecording {
+  const Kernel& kernel;
+  const Queue* queue;
+  Launch& launch;   // The command buffer keeps it.
+  bool may_change;  // The program has asked for a handle to update it by.
+  // With this kernel; and with this local size, unless it is null.
+  absl::FunctionRef<cl_int(cl_kernel, const size_t*)> record;
+};
+
 // The one way in which the core speaks to a check. A check overrides what it needs, keeps its state in its own members
 // and in `attached` of the records, and raises findings with recorder::Raise. It is made once, and never destroyed.
 //
@@ -113,9 +123,7 @@ class Check {
   virtual void BinariesGiven(Program& /*program*/, const Binaries& /*binaries*/) {}
   virtual void BinariesTaken(const Program& /*program*/, const unsigned char* const* /*binaries*/) {}
   // A launch goes into a command buffer. If the check has called `record` itself, it returns the result.
-  virtual std::optional<cl_int> Recording(const Kernel& /*kernel*/, absl::FunctionRef<cl_int(cl_kernel)> /*record*/) {
-    return std::nullopt;
-  }
+  virtual std::optional<cl_int> Record(Call& /*call*/, const LaunchRecording& /*recording*/) { return std::nullopt; }
 };
 
 // Those that are on. It is set once, at the first call.

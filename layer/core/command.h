@@ -3,8 +3,10 @@
 #include <absl/functional/function_ref.h>
 
 #include <array>
+#include <deque>
 
 #include "core/call.h"
+#include "core/footprint.h"
 #include "core/named_range.h"
 #include "recorder/unchecked.h"
 
@@ -49,7 +51,13 @@ struct Launch {
   uint64_t shape = 0;              // Equal for the same function, range, sizes and scalars.
   const Kernel* object = nullptr;  // Null in a command buffer, where the arguments are fixed.
   bool reaches_unlisted_pointers = false;
-  bool checks_itself = false;  // It goes to a copy of the kernel that checks each access.
+
+  // With kernel checks.
+  bool checks_itself = false;  // Each access is proved, or checked by a copy of the kernel.
+  bool is_proved = false;      // Each is proved, and the original runs.
+  // Null or empty if they are not known. In a plan, the kernel checks keep them up to date as the shape changes.
+  mutable std::shared_ptr<const Footprints> footprints{};
+  std::shared_ptr<const void> kept{};  // By the kernel checks, for repeats and replays.
 };
 
 // How a command uses one memory object.
@@ -145,7 +153,8 @@ struct Command {
   bool waits_for_outside = false;  // For another API or process, which may take as long as it likes.
   std::vector<Ticket> other_dependencies;
   Launch* launch = nullptr;
-  Mapping* mapping = nullptr;  // That it opens.
+  const std::deque<Launch>* replayed = nullptr;  // Those of a command buffer. `launch` is the first.
+  Mapping* mapping = nullptr;                    // That it opens.
   Accesses accesses;
   absl::InlinedVector<HostRegion, 2> host;
 
@@ -154,8 +163,9 @@ struct Command {
   Ticket ticket;  // Once the driver has accepted it.
 
   // The checks' part.
-  cl_kernel substitute = nullptr;  // What the driver gets in place of the launch's kernel.
-  SkipSet skips;                   // Noted for it if it is accepted, and for each repeat.
+  cl_kernel substitute = nullptr;                 // What the driver gets in place of the launch's kernel,
+  const size_t* substitute_local_size = nullptr;  // and then in place of a local size that was left to it.
+  SkipSet skips;                                  // Noted for it if it is accepted, and for each repeat.
   std::vector<Finding> findings;
   uint64_t plan_expires_ms = UINT64_MAX;
   absl::InlinedVector<std::unique_ptr<CommandStep>, 3> steps;

@@ -8,8 +8,8 @@ namespace {
 
 bool CanBePlanned(const Command& command) {
   const Kernel* kernel = command.launch->object;
-  return kernel && kernel->Owned() && !kernel->settings && kernel->indirect.empty() && kernel->indirect_access == 0 &&
-         command.queue && command.queue->timeline->TakesPlainCommands() && !command.position.gated;
+  return kernel && kernel->Owned() && kernel->indirect.empty() && kernel->indirect_access == 0 && command.queue &&
+         command.queue->timeline->TakesPlainCommands() && !command.position.gated;
 }
 
 }  // namespace

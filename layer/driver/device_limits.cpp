@@ -22,8 +22,9 @@ DeviceLimits DeviceLimits::Of(const std::vector<cl_device_id>& devices) {
     limits.shares_all_memory |=
         DeviceIsAtLeast(device, 2, 0) &&
         (Query<cl_bitfield>(info, device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
-    limits.any_image_over_buffer |=
-        QueryText(info, device, CL_DEVICE_EXTENSIONS).find("cl_ext_image_from_buffer") != std::string::npos;
+    const std::string extensions = QueryText(info, device, CL_DEVICE_EXTENSIONS);
+    limits.any_image_over_buffer |= extensions.find("cl_ext_image_from_buffer") != std::string::npos;
+    limits.suggests_local_sizes &= extensions.find("cl_khr_suggested_local_work_size") != std::string::npos;
   }
   return limits;
 }

@@ -19,6 +19,7 @@ struct DeviceLimits {
   bool all_cpus = true;
   bool has_argument_info = true;
   bool has_sub_group_info = true;
+  bool suggests_local_sizes = true;
   bool shares_all_memory = false;      // A kernel may be given any host pointer.
   bool any_image_over_buffer = false;  // cl_ext_image_from_buffer
 };

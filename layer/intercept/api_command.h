@@ -35,6 +35,10 @@ class ApiCommand : public Command {
   R Submit(Invocation<R(Args...)>& typed) {
     using Typed = Invocation<R(Args...)>;
     R result{};
+    constexpr size_t kLocalSize = 5;
+    constexpr bool kHasRange = std::is_same_v<R(Args...), decltype(::clEnqueueNDRangeKernel)>;
+    [[maybe_unused]] const size_t* given_local_size = nullptr;
+    if constexpr (kHasRange) given_local_size = std::get<kLocalSize>(typed.arguments);
     [[maybe_unused]] const cl_int error =
         clsan::Submit(*this, [&]([[maybe_unused]] WaitList list, [[maybe_unused]] cl_event* event) {
           if constexpr (Typed::template kHas<const cl_event*>) {
@@ -45,6 +49,9 @@ class ApiCommand : public Command {
           if constexpr (Typed::template kHas<cl_event*>) std::get<cl_event*>(typed.arguments) = event;
           if constexpr (Typed::template kHas<cl_kernel>) {
             if (substitute) std::get<cl_kernel>(typed.arguments) = substitute;
+          }
+          if constexpr (kHasRange) {
+            if (!given_local_size) std::get<kLocalSize>(typed.arguments) = substitute_local_size;
           }
           result = typed.Forward();
           if constexpr (std::is_pointer_v<R>) {

@@ -85,7 +85,8 @@ Ref<Object> FindArgumentObject(Kernel& kernel, cl_uint index, const void* value,
 
 // `memory` is null for an address in memory that clsan does not know.
 void RecordAddress(Kernel& kernel, cl_uint index, Memory* memory, const void* address, auto replay) {
-  if (kernel.settings) kernel.settings->arguments[index] = {std::move(replay), 0, address, address == nullptr};
+  if (kernel.settings)
+    kernel.settings->arguments[index] = {.is_set = true, .pointer = address, .set_pointer = std::move(replay)};
   if (address && !memory) {
     Lock lock;
     for (Check* check : Checks()) check->HostWritesUnseen(lock);
@@ -167,12 +168,9 @@ cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint 
 
   const cl_int error = call.Forward();
   if (error != CL_SUCCESS) return error;
-  if (kernel->settings) {
-    const bool is_null =
-        !value || (size == sizeof(cl_mem) && std::all_of(static_cast<const char*>(value),
-                                                         static_cast<const char*>(value) + size, std::logical_not()));
-    kernel->settings->arguments[index] = {Replayed(call.Next(), index, size, value), size, nullptr, is_null};
-  }
+  if (kernel->settings)
+    kernel->settings->arguments[index] = {
+        .is_set = true, .size = size, .value = value ? std::string(static_cast<const char*>(value), size) : ""};
   argument.size = size;
   kernel->SetDigest(index, DigestOfArgument(object.get(), size, value));
   kernel->SetObject(index, std::move(object));

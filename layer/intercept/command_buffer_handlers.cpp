@@ -36,24 +36,33 @@ void ForgetRecorded(CommandBuffer* commands) {
 
 namespace handlers {
 
-cl_int RecordLaunch(RecordLaunchCall& call, cl_command_buffer_khr, cl_command_queue, const CommandProperties*,
-                    cl_kernel handle, cl_uint dimensions, const size_t* offset, const size_t* global,
-                    const size_t* local, cl_uint, const cl_uint*, cl_uint*, void*) {
+cl_int RecordLaunch(RecordLaunchCall& call, cl_command_buffer_khr buffer, cl_command_queue queue,
+                    const CommandProperties*, cl_kernel handle, cl_uint dimensions, const size_t* offset,
+                    const size_t* global, const size_t* local, cl_uint, const cl_uint*, cl_uint*,
+                    void* mutable_handle) {
   const Kernel* kernel = call.Find<Kernel>(handle);
   if (!kernel) return Record(call);
   Launch launch{kernel->info.get(), Range(dimensions, offset, global, local),
                 ShapeOf(*kernel, DigestOfRange(dimensions, offset, global, local))};
   Accesses accesses;
   if (!BindArguments(call, *kernel, launch, accesses)) return CL_INVALID_KERNEL_ARGS;
-  const auto record = [&](cl_kernel chosen) {
+  const auto record = [&](cl_kernel chosen, const size_t* chosen_local) {
+    constexpr size_t kLocalSize = 7;
     std::get<cl_kernel>(call.arguments) = chosen;
+    std::get<kLocalSize>(call.arguments) = chosen_local && !local ? chosen_local : local;
     return call.Forward();
   };
+  const CommandBuffer* commands = call.Find<CommandBuffer>(buffer);
+  const LaunchRecording recording{*kernel,
+                                  queue      ? call.Find<Queue>(queue)
+                                  : commands ? As<Queue>(commands->owner.get())
+                                             : nullptr,
+                                  launch, mutable_handle != nullptr, record};
   std::optional<cl_int> answer;
   for (Check* check : Checks()) {
-    if (!answer) answer = check->Recording(*kernel, record);
+    if (!answer) answer = check->Record(call, recording);
   }
-  const cl_int error = answer ? *answer : record(handle);
+  const cl_int error = answer ? *answer : record(handle, nullptr);
   if (error == CL_SUCCESS) NoteRecorded(call, &launch, accesses);
   return error;
 }
@@ -84,7 +93,10 @@ cl_int Replay(ReplayCall& call, cl_uint count, cl_command_queue* queues, cl_comm
         return CL_INVALID_OPERATION;
       }
     }
-    if (!commands->launches.empty()) command.launch = &commands->launches.front();
+    if (!commands->launches.empty()) {
+      command.replayed = &commands->launches;
+      command.launch = &commands->launches.front();
+    }
   }
   return command.Submit(call);
 }

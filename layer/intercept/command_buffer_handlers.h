@@ -42,6 +42,7 @@ cl_command_buffer_khr RemapCommandBuffer(auto& call, cl_command_buffer_khr origi
     if (const CommandBuffer* source = call.template Find<CommandBuffer>(original)) {
       // Its accesses point into the original's launches, so it keeps the original.
       commands->accesses = source->accesses;
+      commands->launches = source->launches;
       commands->ownership.Edit().also_keeps = {call.Objects().front()};
       commands->owner = call.Objects().size() > 1 ? call.Objects().back() : source->owner;
     }

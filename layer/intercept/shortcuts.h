@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "core/kernel_settings.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/young_events.h"
 #include "core/plan.h"
@@ -36,6 +37,7 @@ namespace shortcuts {
   // It is recorded ahead of the driver, while the shard keeps the kernel's record alive.
   Ref<Object> earlier_object;
   uint64_t earlier_digest = 0;
+  uint64_t earlier_value = 0;
   bool changes_value = true;
   bool changes_object = false;
   {
@@ -43,7 +45,9 @@ namespace shortcuts {
     Object* found = ledger::FindNonEvent(lock, handle);
     if (!found || found->type != ObjectType::kKernel || !found->Owned()) return;
     auto& kernel = static_cast<Kernel&>(*found);
-    if (kernel.settings || index >= kernel.arguments.size()) return;
+    if (index >= kernel.arguments.size()) return;
+    std::string* kept = kernel.settings ? &kernel.settings->arguments[index].value : nullptr;
+    if (kept && (!value || size > sizeof earlier_value || size != kept->size() || size == 0)) return;
     const Argument& argument = kernel.arguments[index];
     // Only a size that the driver has accepted makes it safe to read the value.
     if (size != argument.size && value) return;
@@ -60,6 +64,10 @@ namespace shortcuts {
     changes_object = object != argument.object.get();
     if (changes_object) earlier_object = kernel.SetObject(index, object);
     if (changes_value) earlier_digest = kernel.SetDigest(index, DigestOfArgument(object, size, value));
+    if (kept && changes_value) {
+      std::memcpy(&earlier_value, kept->data(), size);
+      std::memcpy(kept->data(), value, size);
+    }
   }
   attempt.Answer(next(handle, index, size, value));
   if (attempt.result == CL_SUCCESS || !changes_value) return;
@@ -67,6 +75,8 @@ namespace shortcuts {
   if (Kernel* kernel = As<Kernel>(ledger::Find(lock, handle).get())) {
     if (changes_object) kernel->SetObject(index, earlier_object);
     kernel->SetDigest(index, earlier_digest);
+    if (kernel->settings)
+      kernel->settings->arguments[index].value.assign(reinterpret_cast<const char*>(&earlier_value), size);
   }
 }
 

@@ -30,6 +30,8 @@ namespace clsan {
   X(std::string, check, "batched", "batched|every-launch|off", "When guard bands are checked; off adds no bands") \
   X(uint64_t, band_size, 0, "0..1048576", "Least size of each guard band in bytes; 0 follows the buffer's size")  \
   X(bool, kernel_checks, false, "", "Check each access inside kernels")                                           \
+  X(std::string, kernel_filter, "", "PATTERN", "Kernel checks for matching names only: parts, with * ^ $ and |")  \
+  X(bool, verify_proofs, false, "", "Kernel checks at proved accesses too; a hit there is a fault of clsan's")    \
   X(bool, kernel_access_flags, true, "", "Kernel checks enforce read-only and write-only; on unless set to 0")    \
   X(std::string, kernel_cache, "", "DIR", "Keep rewritten kernels here (default: ~/.cache/clsan)")                \
   X(std::string, rewriter, "", "FILE", "The kernel rewriter (default: the one installed with clsan)")             \
@@ -38,6 +40,8 @@ namespace clsan {
   X(std::string, color, "auto", "auto|always|never", "Colour in the report")
 
 struct Options {
+  bool ChecksKernels() const { return kernel_checks || verify_proofs || !kernel_filter.empty(); }
+
 #define X(type, key, initial, ...) type key = initial;
   CLSAN_OPTION_LIST(X)
 #undef X

@@ -31,7 +31,7 @@ constexpr size_t kMostUnpackedStacks = 1000;
 class Recorder {
  public:
   Recorder() {
-    Write(HeaderRecord{CLSAN_VERSION, process_, CurrentSettings().kernel_checks});
+    Write(HeaderRecord{CLSAN_VERSION, process_, CurrentSettings().ChecksKernels()});
     Write(CurrentSettings().filter);
   }
 

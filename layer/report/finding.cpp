@@ -84,7 +84,10 @@ const Frame* Stack::UserFrame() const {
 void Finding::Absorb(const Finding& other) {
   count += other.count;
   bytes += other.bytes;
-  if (!accesses.empty() && !other.accesses.empty()) accesses[0].hits += other.accesses[0].hits;
+  if (!accesses.empty() && !other.accesses.empty()) {
+    accesses[0].hits += other.accesses[0].hits;
+    accesses[0].reach = std::max(accesses[0].reach, other.accesses[0].reach);
+  }
   if (kind != Kind::kLeak) return;  // The first occurrence speaks for the rest.
   if (size != other.size) size = 0;
   AddNames(names, other.names);
@@ -129,7 +132,9 @@ std::vector<std::string> Details(const Finding& finding) {
              Cat("| ", access.text)};
     lines.push_back(Cat("the access is ", access.expression));
     lines.push_back(Cat("first by work-item (", Join(ids, ", "), "); ", Counted(access.hits, "hit")));
-    const bool reads = finding.kind == Kind::kOutOfBoundsRead || finding.kind == Kind::kReadFromWriteOnly;
+    const bool reads =
+        finding.kind == Kind::kOutOfBoundsRead || finding.kind == Kind::kReadFromWriteOnly ||
+        ((finding.kind == Kind::kMisalignedAccess || finding.kind == Kind::kWrongProof) && !access.is_store);
     lines.push_back(
         Cat(reads ? "clsan made each of these loads give zero" : "clsan dropped each of these stores", kMayDiffer));
   }

@@ -114,6 +114,8 @@ struct KernelAccess {
   int64_t offset = 0;  // From the object's first byte. Both are zero for an image.
   uint64_t size = 0;
   uint64_t hits = 0;
+  uint64_t reach = 0;  // The end of the farthest of them, if it lies within 2 GB after the first byte.
+  bool is_store = false;
 };
 
 struct Finding {

@@ -22,6 +22,16 @@ constexpr const char* kRoundedUp =
 
 std::string AccessHint(const Finding& finding) {
   const KernelAccess& access = finding.accesses[0];
+  if (finding.kind == Kind::kMisalignedAccess)
+    return "a cast does not align a pointer; vloadN and vstoreN need only the alignment of one element";
+  if (finding.kind == Kind::kWrongProof) return "without verify_proofs clsan would have missed this; please report it";
+  if (finding.object == "local argument" || finding.object == "variable") {
+    if (access.reach <= finding.size) return "";
+    return Cat("this access needs ", access.reach, " bytes",
+               finding.object == "variable"
+                   ? " in the array"
+                   : ": that is the least size for clSetKernelArg, which takes bytes and not elements");
+  }
   const bool starts_at_end = finding.size != 0 && static_cast<uint64_t>(access.offset) == finding.size;
   return starts_at_end && access.work_item.size() == 1 && access.work_item[0] * access.size == finding.size ? kRoundedUp
                                                                                                             : "";

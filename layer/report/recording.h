@@ -114,6 +114,7 @@ struct Totals {
   uint64_t launches = 0;
   uint64_t checked_launches = 0;  // With kernel checks.
   uint64_t checked_kernels = 0;
+  uint64_t proved_launches = 0;  // Of the checked ones.
 };
 
 // Present only if the process lived to report.

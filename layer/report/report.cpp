@@ -67,6 +67,7 @@ class Builder {
       report_.totals.guarded_buffers += totals.guarded_buffers;
       report_.totals.launches += totals.launches;
       report_.totals.checked_launches += totals.checked_launches;
+      report_.totals.proved_launches += totals.proved_launches;
       report_.totals.checked_kernels += totals.checked_kernels;
       if (kernel_checks)
         report_.unchecked_launches += totals.launches - std::min(totals.launches, totals.checked_launches);

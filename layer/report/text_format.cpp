@@ -142,6 +142,7 @@ std::string Summary(const Report& report) {
     text += Cat("; ", Counted(totals.objects, "object"), " tracked, ", totals.guarded_buffers, " of ",
                 Counted(totals.buffers, "buffer"), " guarded, ", Counted(totals.launches, "launch"));
     if (report.kernel_checks) text += Cat(" (", totals.checked_launches, " with kernel checks)");
+    if (totals.proved_launches != 0) text += Cat(", ", totals.proved_launches, " proved");
   }
   if (report.processes.size() > 1) text += Cat("; ", Counted(report.processes.size(), "process"));
   if (!report.Complete()) text += "; incomplete";

@@ -98,7 +98,7 @@ RunResult RunChecked(const LaunchRequest& request) {
       {"ASAN_OPTIONS", WithAppended("ASAN_OPTIONS", "verify_asan_link_order=0")},
       {kOptionsVariable, FormatOptions(options)},
       {kRunFolderVariable, run.Path()}};
-  if (options.kernel_checks) {
+  if (options.ChecksKernels()) {
     // Binaries that these cached in a run without clsan have no source to rewrite.
     variables.insert({{"PYOPENCL_NO_CACHE", "1"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}});
   }

@@ -1,47 +1,52 @@
-# Clang's own CMake package needs every one of its tools installed, so the three files are looked for one by one.
-set(CLSAN_CLANG_ROOT /usr/lib/llvm-15 CACHE PATH "Where Clang 15's lib and include folders are")
-find_path(CLSAN_CLANG_INCLUDE clang/AST/ASTContext.h PATHS ${CLSAN_CLANG_ROOT}/include NO_DEFAULT_PATH)
-find_library(CLSAN_CLANG_LIBRARY libclang-cpp.so.15 HINTS ${CLSAN_CLANG_ROOT}/lib)
-find_library(CLSAN_LLVM_LIBRARY LLVM-15 HINTS ${CLSAN_CLANG_ROOT}/lib)
-file(GLOB language_header ${CLSAN_CLANG_ROOT}/lib/clang/15*/include/opencl-c-base.h)
-if(NOT CLSAN_CLANG_INCLUDE OR NOT CLSAN_CLANG_LIBRARY OR NOT CLSAN_LLVM_LIBRARY OR NOT language_header
-   OR NOT EXISTS ${CLSAN_CLANG_INCLUDE}/llvm/Support/SHA256.h)
-  message(WARNING "No Clang 15 under CLSAN_CLANG_ROOT, so --kernel-checks will not work. "
-                  "On Debian, install libclang-15-dev, libclang-cpp15-dev and llvm-15-dev.")
+# Clang's own CMake package needs every one of its tools installed, so its files are looked for one by one.
+set(CLSAN_CLANG_ROOT "" CACHE PATH "Where Clang's lib and include folders are (default: the oldest of /usr/lib/llvm-*)")
+set(roots ${CLSAN_CLANG_ROOT})
+if(NOT roots)
+  file(GLOB roots /usr/lib/llvm-1[5-9] /usr/lib/llvm-[2-9][0-9])
+  list(APPEND roots /usr)
+endif()
+foreach(root IN LISTS roots)
+  file(GLOB language_header ${root}/lib*/clang/*/include/opencl-c-base.h)
+  file(GLOB clang_library ${root}/lib*/libclang-cpp.so.*)
+  file(GLOB llvm_library ${root}/lib*/libLLVM.so ${root}/lib*/libLLVM-[0-9][0-9].so)
+  if(language_header AND clang_library AND llvm_library AND EXISTS ${root}/include/clang/AST/ASTContext.h
+     AND EXISTS ${root}/include/llvm/Support/xxhash.h)
+    set(clang_root ${root})
+    break()
+  endif()
+endforeach()
+if(NOT clang_root)
+  message(WARNING "No Clang 15 or later was found, so --kernel-checks will not work. Set CLSAN_CLANG_ROOT, or on "
+                  "Debian install libclang-15-dev, libclang-cpp15-dev and llvm-15-dev.")
   return()
 endif()
+message(STATUS "The rewriter uses ${clang_root}")
+foreach(name language_header clang_library llvm_library)
+  list(GET ${name} 0 ${name})
+endforeach()
 
-list(GET language_header 0 language_header)
-set(layout ${PROJECT_SOURCE_DIR}/layer/checks/kernels/fault_buffer_layout.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS prelude.cl ${layout})
-file(READ prelude.cl PRELUDE)
-file(READ ${layout} LAYOUT)
-string(REPLACE "#pragma once" "" LAYOUT "${LAYOUT}")
-file(READ ${language_header} HEADER)
-file(CONFIGURE OUTPUT generated/embedded_sources.h @ONLY CONTENT [[#pragma once
-inline constexpr const char* kPrelude = R"source(@PRELUDE@)source";
-inline constexpr const char* kFaultBufferLayout = R"source(@LAYOUT@)source";
-inline constexpr const char* kLanguageHeader = R"source(@HEADER@)source";
-]])
+set(embedded "#pragma once\nnamespace embedded {\n")
+function(embed name file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  string(REPLACE "#pragma once" "" text "${text}")
+  set(embedded "${embedded}inline constexpr const char* ${name} = R\"source(${text})source\";\n" PARENT_SCOPE)
+endfunction()
+embed(kLayout ${PROJECT_SOURCE_DIR}/layer/checks/kernels/fault_buffer_layout.h)
+embed(kLanguageHeader ${language_header})
+embed(kPrelude emitters/prelude.cl)
+embed(kBounds emitters/bounds.cl)
+embed(kAlignment emitters/alignment.cl)
+embed(kImages emitters/images.cl)
+file(CONFIGURE OUTPUT generated/embedded_sources.h @ONLY CONTENT "@embedded@}\n")
 
-add_executable(clsan_rewriter
-  accesses.cpp
-  builtins.cpp
-  calls.cpp
-  frontend.cpp
-  functions.cpp
-  joins.cpp
-  main.cpp
-  origins.cpp
-  place.cpp
-  preprocess.cpp
-  rewrite.cpp
-  source_text.cpp
-  survey.cpp
-  types.cpp)
-target_include_directories(clsan_rewriter PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_include_directories(clsan_rewriter SYSTEM PRIVATE ${CLSAN_CLANG_INCLUDE})
-target_link_libraries(clsan_rewriter PRIVATE clsan_protocol ${CLSAN_CLANG_LIBRARY} ${CLSAN_LLVM_LIBRARY})
+# Reading Clang's headers is most of the time that a file takes to compile, or to lint.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(clsan_rewriter ${sources})
+set_target_properties(clsan_rewriter PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+target_include_directories(clsan_rewriter PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(clsan_rewriter SYSTEM PRIVATE ${clang_root}/include)
+target_link_libraries(clsan_rewriter PRIVATE clsan_protocol ${clang_library} ${llvm_library})
 # The library looks for it here, in the build tree as in an installed one.
 set_target_properties(clsan_rewriter PROPERTIES
   OUTPUT_NAME clsan-rewriter

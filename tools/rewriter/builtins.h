@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
+#include "checks/kernels/proof/model.h"
 
 namespace clsan::rewriter {
 
@@ -14,7 +16,7 @@ struct Builtin {
     kAtomic,        // (object, ...), and for a comparing exchange (object, expected, ...)
     kSecondResult,  // (..., pointer)
     kAsyncCopy,     // (to, from, count, [stride,] event)
-    kImageWrite,    // (image, coordinates, ...)
+    kImageAccess,   // (image, [sampler,] coordinates, ...)
   };
 
   static Builtin Named(std::string_view name);
@@ -23,10 +25,13 @@ struct Builtin {
   int mode = 0;   // Of an atomic.
   int lanes = 1;  // Of a vector, and how far apart two of them lie.
   int stride = 1;
+  bool is_aligned = false;  // To the stride, and not only to a lane.
 };
 
 // Whether a CPU's driver makes the work-items wait for each other in this built-in function.
 bool IsCollective(std::string_view name);
+std::optional<proof::WorkItemQuery> WorkItemQueryNamed(std::string_view name);
+bool DependsOnGroups(std::string_view name);
 bool DependsOnSubGroups(std::string_view name);
 
 }  // namespace clsan::rewriter

@@ -1,8 +1,7 @@
 #include "frontend.h"
 
 #include <clang/Basic/DiagnosticLex.h>
-#include <clang/Frontend/CompilerInstance.h>
-#include <llvm/Support/VirtualFileSystem.h>
+#include "clang_versions.h"
 #include "support/text.h"
 
 namespace clsan::rewriter {
@@ -31,15 +30,17 @@ class Listener : public clang::DiagnosticConsumer {
 
 }  // namespace
 
-void RunClang(clang::FrontendAction& action, std::vector<std::string> arguments, const std::string& source,
-              const std::map<std::string, std::string>& headers, Diagnosis& diagnosis) {
+void RunClang(clang::FrontendAction& action, std::vector<std::string> arguments, const RewriteRequest& request,
+              Diagnosis& diagnosis) {
   const auto in_memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  const auto add = [&](std::string_view name, const std::string& text) {
-    in_memory->addFile(Cat(kSourceFolder, name), 0, llvm::MemoryBuffer::getMemBuffer(text));
+  const auto add = [&](const std::string& path, const std::string& text) {
+    in_memory->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text));
   };
-  add(kSourceName, source);
-  for (const auto& [name, text] : headers) add(name, text);
-  const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+  add(Cat(kSourceFolder, kSourceName), request.source);
+  for (const auto& [name, text] : request.headers) add(Cat(kSourceFolder, name), text);
+  for (const auto& [path, text] : request.files) add(path, text);
+  const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
+      request.collects_files ? llvm::vfs::getRealFileSystem() : FileSystem(in_memory));
   files->pushOverlay(in_memory);
 
   arguments.insert(arguments.end(), {"-nostdsysteminc", "-nobuiltininc", "-fno-caret-diagnostics", "-x", "cl",
@@ -48,12 +49,7 @@ void RunClang(clang::FrontendAction& action, std::vector<std::string> arguments,
   for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
 
   Listener listener(diagnosis);
-  clang::CompilerInstance compiler;
-  compiler.createDiagnostics(&listener, /*ShouldOwnClient=*/false);
-  if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, compiler.getDiagnostics())) return;
-  compiler.createDiagnostics(&listener, /*ShouldOwnClient=*/false);  // Again, now with the options for warnings.
-  compiler.createFileManager(files);
-  compiler.ExecuteAction(action);
+  if (const auto compiler = MakeCompiler(pointers, files, listener)) compiler->ExecuteAction(action);
 }
 
 std::vector<std::string> LanguageMacros() { return {"__OPENCL_C_VERSION__", "__OPENCL_VERSION__", "cl_khr_fp64"}; }

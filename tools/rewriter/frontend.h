@@ -20,9 +20,9 @@ struct Diagnosis {
   std::set<std::string> undefined_in_if;  // Names that an #if took for zero.
 };
 
-// Runs Clang on `source`, with `arguments` as cc1 takes them. `headers` lie beside it.
-void RunClang(clang::FrontendAction& action, std::vector<std::string> arguments, const std::string& source,
-              const std::map<std::string, std::string>& headers, Diagnosis& diagnosis);
+// Runs Clang on the request's source, headers and files, with `arguments` as cc1 takes them.
+void RunClang(clang::FrontendAction& action, std::vector<std::string> arguments, const RewriteRequest& request,
+              Diagnosis& diagnosis);
 
 // The macros on which the next function depends.
 std::vector<std::string> LanguageMacros();

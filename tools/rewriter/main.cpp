@@ -1,13 +1,10 @@
 // clsan-rewriter: reads a RewriteRequest from standard input, and writes a Rewritten to standard output. It is a
 // process of its own because drivers bring their own copies of Clang, and so that a crash in it costs only the checks.
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CachePruning.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/SHA256.h>
 #include <unistd.h>
 
-#include "frontend.h"
 #include "refusal.h"
 #include "rewrite.h"
 #include "support/files.h"
@@ -18,37 +15,14 @@ namespace {
 
 constexpr uint64_t kMostCachedBytes = 256 << 20;
 
-// Of all that the result depends on. The text has the headers and the driver's macros in it, so it cannot go stale.
-std::array<uint8_t, 32> Digest(const RewriteRequest& request, const Preprocessed& input) {
-  llvm::SHA256 hash;
-  hash.update(Cat(request.is_unit, request.is_cpu, Join(LanguageArguments(request), " "), "\n",
-                  Join(request.flags, " "), "\n", input.text));
-  for (const SourcePlace& line : input.lines) hash.update(Cat(line.file, ":", line.line, ":", line.text, "\n"));
-  return hash.final();
-}
-
 std::string Answer(const RewriteRequest& request) {
   const Preprocessed input = Preprocess(request);
   if (!input.questions.empty()) return Encode(Rewritten{.questions = input.questions});
 
-  const std::array<uint8_t, 32> digest = Digest(request, input);
-  // Another build of the rewriter may give another answer.
-  const std::string path =
-      Cat(request.cache_folder, "/", kCachePrefix, llvm::toHex(digest), "-", ModifiedMs("/proc/self/exe").value_or(0));
-  if (!request.cache_folder.empty()) {
-    try {
-      std::string cached = ReadFile(path, kMostCachedBytes);
-      DecodeRewritten(cached);
-      return cached;
-    } catch (const InputError&) {  // It is missing or damaged, and is made again.
-    }
-  }
-  Rewritten rewritten = Rewrite(request, input, llvm::support::endian::read32le(digest.data()));
-  rewritten.flags = request.flags;
-  std::string answer = Encode(rewritten);
-  if (!request.cache_folder.empty() && ReplaceFile(path, answer))
-    llvm::pruneCache(request.cache_folder, {.MaxSizeBytes = kMostCachedBytes});
-  return answer;
+  if (request.collects_files) return Encode(Rewritten{.files = input.files});
+  // The library is about to add to it.
+  if (!request.cache_folder.empty()) llvm::pruneCache(request.cache_folder, {.MaxSizeBytes = kMostCachedBytes});
+  return Encode(Rewrite(request, input));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ using llvm::dyn_cast;
 
 void AddSubscript(const clang::ASTContext& ast, Place& place, const clang::Expr& index, int64_t stride) {
   const auto constant = index.getIntegerConstantExpr(ast);
-  if (!constant || constant->getMinSignedBits() > 31 || (constant->isUnsigned() && constant->isSignBitSet()) ||
+  if (!constant || !constant->isSignedIntN(31) || (constant->isUnsigned() && constant->isSignBitSet()) ||
       index.HasSideEffects(ast))
     return place.steps.push_back({.index = &index, .stride = stride});
   place.steps.push_back({Cat("[", constant->getExtValue(), "]")});
@@ -85,6 +85,21 @@ std::optional<Place> Place::Of(const clang::ASTContext& ast, const clang::Expr& 
   }
   if (place && !place->is_components) place->size = SizeOf(ast, expression->getType());
   return place;
+}
+
+int64_t Place::Alignment(const clang::ASTContext& ast, const clang::Expr& lvalue) const {
+  constexpr int64_t kLargest = 128;  // Of a built-in type, which is all that a buffer promises.
+  const clang::QualType pointee = pointer ? pointer->getType()->getPointeeType() : clang::QualType();
+  if (!pointer || SizeOf(ast, pointee) == 0) return 1;
+  // A structure may be packed, or off for the sake of a member that is not this one.
+  const clang::Expr* whole = lvalue.IgnoreParens();
+  while (const auto* components = dyn_cast<clang::ExtVectorElementExpr>(whole))
+    whole = components->getBase()->IgnoreParens();
+  const clang::QualType accessed =
+      whole == pointer->IgnoreParens() && whole != lvalue.IgnoreParens() ? pointee : whole->getType();
+  const int64_t bits = kLargest | SizeOf(ast, pointee) | ast.getTypeAlignInChars(pointee).getQuantity() |
+                       ast.getTypeAlignInChars(accessed).getQuantity();
+  return bits & -bits;
 }
 
 bool Place::IsSurelyInside(const clang::ASTContext& ast) const {

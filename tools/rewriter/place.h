@@ -21,6 +21,8 @@ struct Place {
 
   // Whether the compiler can see that it lies inside its variable.
   bool IsSurelyInside(const clang::ASTContext& ast) const;
+  // What `pointer` must be a multiple of, for an access to the lvalue that this was made from.
+  int64_t Alignment(const clang::ASTContext& ast, const clang::Expr& lvalue) const;
 
   const clang::VarDecl* variable = nullptr;
   const clang::Expr* pointer = nullptr;  // Or else. Its first step is a subscript.

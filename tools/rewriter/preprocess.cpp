@@ -6,6 +6,7 @@
 #include <llvm/Support/Regex.h>
 #include <algorithm>
 #include <filesystem>
+#include "clang_versions.h"
 #include "frontend.h"
 #include "refusal.h"
 #include "support/text.h"
@@ -29,19 +30,25 @@ bool IsNumeric(std::string_view body) {
 }
 
 std::string Predefines(const RewriteRequest& request) {
-  // A driver's header comes after the options, and so wins.
+  // A driver's header comes after the options, and so wins. Samplers are told apart by their names.
   std::string text = request.definitions;
   for (const auto& [name, body] : request.driver_macros)
-    text += Cat("#undef ", name, "\n#define ", name, " ", IsNumeric(body) ? body : name, "\n");
+    text +=
+        Cat("#undef ", name, "\n#define ", name, " ", IsNumeric(body) && !name.starts_with("CLK_") ? body : name, "\n");
   return text;
 }
 
-// Collects the names that conditions found undefined.
-class Watcher : public clang::PPCallbacks {
+// What the preprocessor has met.
+struct Encounters {
+  std::set<std::string> undefined;  // In conditions.
+  std::set<std::string> mentioned;  // Defined by an option, or given to a macro.
+  std::map<std::string, std::string> files;
+};
+
+class Watcher : public IncludeWatcher {
  public:
-  Watcher(const clang::SourceManager& sources, std::set<std::string>& undefined, std::set<std::string>& mentioned,
-          std::string& error)
-      : sources_(sources), undefined_(undefined), mentioned_(mentioned), error_(error) {}
+  Watcher(const clang::SourceManager& sources, const RewriteRequest& request, Encounters& met, std::string& error)
+      : sources_(sources), request_(request), met_(met), error_(error) {}
 
   void Defined(const Token& name, const clang::MacroDefinition& macro, clang::SourceRange) override {
     Note(name, macro);
@@ -55,33 +62,38 @@ class Watcher : public clang::PPCallbacks {
     if (word == "__has_builtin" || word == "__has_feature" || word == "__has_extension")
       error_ = Cat("only the driver's compiler can answer ", word.str());
     if (macro.getMacroInfo() && sources_.isWrittenInBuiltinFile(macro.getMacroInfo()->getDefinitionLoc()))
-      mentioned_.emplace(word);
+      met_.mentioned.emplace(word);
     for (unsigned i = 0; arguments && i < arguments->getNumMacroArguments(); ++i) {
       for (const Token* token = arguments->getUnexpArgument(i); token->isNot(clang::tok::eof); ++token) {
-        if (token->is(clang::tok::identifier)) mentioned_.emplace(token->getIdentifierInfo()->getName());
+        if (token->is(clang::tok::identifier)) met_.mentioned.emplace(token->getIdentifierInfo()->getName());
       }
     }
   }
 
-  void InclusionDirective(SourceLocation hash, const Token&, llvm::StringRef name, bool, clang::CharSourceRange,
-                          llvm::Optional<clang::FileEntryRef> file, llvm::StringRef, llvm::StringRef,
-                          const clang::Module*, clang::SrcMgr::CharacteristicKind) override {
+  void Included(SourceLocation hash, std::string_view name, std::string_view path) override {
+    if (path.starts_with(kSourceFolder)) return;
+    const std::string* found = Read(path);
     // Some drivers search the working folder before those of -I, and some after.
-    std::error_code ignored;
-    if (file && sources_.isInMainFile(hash) && !file->getName().startswith(kSourceFolder) &&
-        std::filesystem::exists(name.str(), ignored) &&
-        !std::filesystem::equivalent(name.str(), file->getName().str(), ignored))
+    const std::string* rival = Read(name);
+    if (found && rival && *found != *rival && sources_.isInMainFile(hash))
       error_ = Cat("the header ", Quoted(name), " is both in the working folder and in one of -I");
   }
 
  private:
+  // Null if there is no such file.
+  const std::string* Read(std::string_view name) {
+    const std::filesystem::path path = std::filesystem::path(request_.working_folder) / name;
+    const auto file = sources_.getFileManager().getBufferForFile(path.string());
+    return file ? &met_.files.try_emplace(path.lexically_normal(), (*file)->getBuffer()).first->second : nullptr;
+  }
+
   void Note(const Token& name, const clang::MacroDefinition& macro) {
-    if (!macro) undefined_.emplace(name.getIdentifierInfo()->getName());
+    if (!macro) met_.undefined.emplace(name.getIdentifierInfo()->getName());
   }
 
   const clang::SourceManager& sources_;
-  std::set<std::string>& undefined_;
-  std::set<std::string>& mentioned_;  // Defined by an option, or given to a macro.
+  const RewriteRequest& request_;
+  Encounters& met_;
   std::string& error_;
 };
 
@@ -90,12 +102,14 @@ class PragmaPrinter : public clang::PragmaHandler {
   PragmaPrinter(const char* prefix, std::string& text) : prefix_(prefix), text_(text) {}
 
   void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer, Token& token) override {
-    // Unrolled, the checks can keep a driver's compiler busy for minutes. And the hint may need a macro that is gone.
     const std::string first = token.is(clang::tok::eod) ? "" : preprocessor.getSpelling(token);
-    if (first == "unroll" || first == "loop" || first == "unroll_and_jam") return;
-    text_ += Cat("\n#pragma", prefix_);
-    for (; token.isNot(clang::tok::eod); preprocessor.LexUnexpandedToken(token))
+    const bool is_loop_hint = first.find("unroll") != std::string::npos || first == "loop";
+    text_ += Cat(is_loop_hint ? kStartOfLoopHint : "", "\n#pragma", prefix_);
+    // A hint may need a macro that will be gone.
+    for (; token.isNot(clang::tok::eod);
+         is_loop_hint ? preprocessor.Lex(token) : preprocessor.LexUnexpandedToken(token))
       text_ += Cat(" ", preprocessor.getSpelling(token));
+    if (is_loop_hint) text_ += kEndOfLoopHint;
     text_ += '\n';
   }
 
@@ -109,15 +123,14 @@ class Printer : public clang::PreprocessorFrontendAction {
   Printer(const RewriteRequest& request, Preprocessed& result, Diagnosis& diagnosis)
       : request_(request), result_(result), diagnosis_(diagnosis) {}
 
-  std::set<std::string> undefined;
-  std::set<std::string> mentioned;
+  Encounters met;
 
  private:
   void ExecuteAction() override {
     clang::Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
     const clang::SourceManager& sources = preprocessor.getSourceManager();
     preprocessor.setPredefines(Predefines(request_));
-    preprocessor.addPPCallbacks(std::make_unique<Watcher>(sources, undefined, mentioned, diagnosis_.error));
+    preprocessor.addPPCallbacks(std::make_unique<Watcher>(sources, request_, met, diagnosis_.error));
     preprocessor.AddPragmaHandler(new PragmaPrinter("", result_.text));
     preprocessor.AddPragmaHandler("clang", new PragmaPrinter(" clang", result_.text));
     preprocessor.AddPragmaHandler("GCC", new PragmaPrinter(" GCC", result_.text));
@@ -183,22 +196,25 @@ SourcePlace Preprocessed::PlaceOf(size_t offset) const {
 Preprocessed Preprocess(const RewriteRequest& request) {
   std::vector<std::string> arguments = LanguageArguments(request);
   arguments.insert(arguments.end(), {"-Wundef", Cat("-I", kSourceFolder)});
-  for (const std::string& folder : request.include_folders) arguments.insert(arguments.end(), {"-I", folder});
-  arguments.emplace_back("-I.");
+  const std::filesystem::path working_folder = request.working_folder;
+  for (const std::string& folder : request.include_folders)
+    arguments.insert(arguments.end(), {"-I", working_folder / folder});
+  arguments.insert(arguments.end(), {"-I", working_folder / "."});
 
   Preprocessed result;
   Diagnosis diagnosis;
   Printer printer(request, result, diagnosis);
-  RunClang(printer, arguments, request.source, request.headers, diagnosis);
+  RunClang(printer, arguments, request, diagnosis);
+  result.files = std::move(printer.met.files);
 
-  std::set<std::string> consulted = printer.undefined;
+  std::set<std::string> consulted = printer.met.undefined;
   consulted.insert(diagnosis.undefined_in_if.begin(), diagnosis.undefined_in_if.end());
   for (const std::string& name : LanguageMacros()) consulted.insert(name);
   // If the driver has one of these, its value overrides -D, and shows when it is quoted or pasted.
   static const llvm::Regex like_the_languages(
       "^(__[A-Z_]*__|(M|FLT|DBL|HALF|CL|CLK|FP|S?CHAR|UCHAR|U?SHRT|U?INT|U?LONG)_[A-Z0-9_]*|MAXFLOAT|HUGE_VALF?|"
       "INFINITY|NAN|NULL)$");
-  for (const std::string& name : printer.mentioned) {
+  for (const std::string& name : printer.met.mentioned) {
     if (like_the_languages.match(name)) consulted.insert(name);
   }
   std::copy_if(consulted.begin(), consulted.end(), std::back_inserter(result.questions), [&](const std::string& name) {
@@ -209,7 +225,7 @@ Preprocessed Preprocess(const RewriteRequest& request) {
   if (!diagnosis.error.empty()) throw Refusal(Cat("the rewriter cannot preprocess the source: ", diagnosis.error));
   for (const std::string& name : diagnosis.undefined_in_if) {
     const auto macro = request.driver_macros.find(name);
-    if (macro != request.driver_macros.end() && !IsNumeric(macro->second))
+    if (macro != request.driver_macros.end() && (!IsNumeric(macro->second) || name.starts_with("CLK_")))
       throw Refusal(Cat("an #if needs the value of the driver's macro ", name));
   }
   return result;

@@ -1,12 +1,15 @@
 #include "rewrite.h"
 
 #include <clang/AST/ASTConsumer.h>
+#include <llvm/Support/xxhash.h>
 #include "checks/kernels/fault_buffer_layout.h"
+#include "clang_versions.h"
 #include "embedded_sources.h"
 #include "frontend.h"
-#include "instrumenter.h"
+#include "model/export.h"
 #include "refusal.h"
 #include "support/text.h"
+#include "walk/access_walk.h"
 
 namespace clsan::rewriter {
 
@@ -33,34 +36,41 @@ class Parser : public clang::ASTFrontendAction {
 std::string Prelude(const Survey& survey, const Rewritten& result) {
   // Other units, and kernels that call this one, have memory that it cannot list.
   const bool stands_alone = !survey.is_unit && !survey.calls_kernels;
-  return Cat("#define __CLSAN_LOOKS_UP ", result.looks_up, "\n#define __CLSAN_KNOWS_LOCAL ", stands_alone,
-             "\n#define __CLSAN_USES_SUB_GROUPS ", survey.uses_sub_groups, "\n#define __CLSAN_KNOWS_GLOBAL ",
-             stands_alone && !survey.reaches_other_memory, "\n", kFaultBufferLayout, kPrelude);
+  std::string text =
+      Cat("#define __CLSAN_LOOKS_UP ", result.looks_up, "\n#define __CLSAN_KNOWS_LOCAL ", stands_alone,
+          "\n#define __CLSAN_USES_SUB_GROUPS ", survey.uses_sub_groups, "\n#define __CLSAN_KNOWS_GLOBAL ",
+          stands_alone && !survey.reaches_other_memory, "\n", embedded::kLayout, embedded::kPrelude);
+  for (const Emitter* emitter : Emitters()) text += emitter->Prelude();
+  return text;
 }
 
 }  // namespace
 
-Rewritten Rewrite(const RewriteRequest& request, const Preprocessed& input, uint32_t digest) {
-  Rewritten result{.first_id = __clsan_first_variable + digest / 4, .looks_up = request.is_unit};
+Rewritten Rewrite(const RewriteRequest& request, const Preprocessed& input) {
+  const auto digest = static_cast<uint32_t>(llvm::xxHash64(input.text));
+  Rewritten result{
+      .first_id = __clsan_first_variable + digest / 4, .is_unit = request.is_unit, .looks_up = request.is_unit};
   Diagnosis diagnosis;
   Parser parser([&](const clang::ASTContext& ast) {
     if (!diagnosis.error.empty()) return;
     // Clang is built without exceptions, so none may pass through it.
     try {
       const Survey survey(ast, request.is_unit);
-      const std::string text = Instrumenter(ast, survey, input, request.is_cpu, result).RewriteAll();
+      AccessWalk walk(ast, survey, input, request.is_cpu, result);
+      const std::string text = walk.RewriteAll();
+      ExportModel(ast, survey, walk.Functions(), result);
       result.source = Cat("#define __CLSAN_IS_CPU ", request.is_cpu, "\n", Prelude(survey, result), text);
-      result.has_state = survey.has_state;
       result.uses_sub_groups = survey.uses_sub_groups;
+      result.has_state = survey.has_state;
     } catch (const Refusal& refusal) {
       result.refusal = refusal.what();
     }
   });
   std::vector<std::string> arguments = LanguageArguments(request);
-  // Drivers with an older Clang accept these.
-  arguments.insert(arguments.end(), {"-Wno-int-conversion", "-Wno-implicit-int", "-fdeclare-opencl-builtins",
-                                     "-include", Cat(kSourceFolder, "opencl-c-base.h")});
-  RunClang(parser, arguments, input.text, {{"opencl-c-base.h", kLanguageHeader}}, diagnosis);
+  for (std::string& argument : LenientArguments()) arguments.push_back(std::move(argument));
+  arguments.insert(arguments.end(), {"-fdeclare-opencl-builtins", "-include", Cat(kSourceFolder, "opencl-c-base.h")});
+  RunClang(parser, arguments, {.source = input.text, .headers = {{"opencl-c-base.h", embedded::kLanguageHeader}}},
+           diagnosis);
   if (!diagnosis.error.empty()) {
     const SourcePlace place = input.PlaceOf(diagnosis.error_offset);
     throw Refusal(Cat("the rewriter cannot parse ", place.file, ":", place.line, ": ", diagnosis.error));

@@ -5,7 +5,7 @@
 
 namespace clsan::rewriter {
 
-// Parses the text and adds the checks. `digest` is a hash of it. Throws Refusal.
-Rewritten Rewrite(const RewriteRequest& request, const Preprocessed& input, uint32_t digest);
+// Parses the text and adds the checks, and exports the model. Throws Refusal.
+Rewritten Rewrite(const RewriteRequest& request, const Preprocessed& input);
 
 }  // namespace clsan::rewriter

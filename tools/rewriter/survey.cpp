@@ -54,13 +54,13 @@ bool ImportsPointer(const clang::Expr& expression) {
   }
 }
 
+}  // namespace
+
 const clang::VarDecl* NamedVariable(const clang::Stmt* statement) {
   const auto* expression = llvm::dyn_cast_or_null<clang::Expr>(statement);
   const auto* name = expression ? dyn_cast<clang::DeclRefExpr>(expression->IgnoreParens()) : nullptr;
   return name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
 }
-
-}  // namespace
 
 Survey::Survey(const clang::ASTContext& ast, bool is_unit) : is_unit(is_unit) { Visit(*ast.getTranslationUnitDecl()); }
 
@@ -70,9 +70,13 @@ bool Survey::IsOwn(const clang::FunctionDecl& function) const {
          (function.isDefined() || is_unit);
 }
 
+bool Survey::IsPlain(const clang::VarDecl& variable) const {
+  return variable.hasLocalStorage() && variable.getType().getAddressSpace() != LangAS::opencl_local &&
+         !escaped.contains(&variable);
+}
+
 bool Survey::IsTraceable(const clang::VarDecl& variable) const {
-  return HasRegion(variable.getType()) && variable.hasLocalStorage() &&
-         variable.getType().getAddressSpace() != LangAS::opencl_local && !escaped.contains(&variable) &&
+  return HasRegion(variable.getType()) && !variable.getType()->isSamplerT() && IsPlain(variable) &&
          !llvm::isa_and_nonnull<clang::InitListExpr>(variable.getInit());
 }
 

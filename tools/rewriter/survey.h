@@ -16,7 +16,9 @@ struct Survey {
 
   // Whether it is the user's, and so gains parameters. The rest are the driver's.
   bool IsOwn(const clang::FunctionDecl& function) const;
-  // Whether it is a pointer that only assignments to its name can change, so that its region can be kept beside it.
+  // Whether only assignments to its name can change it, unless it is an array or a structure.
+  bool IsPlain(const clang::VarDecl& variable) const;
+  // Whether it is a plain pointer or image, so that its region can be kept beside it.
   bool IsTraceable(const clang::VarDecl& variable) const;
   // Whether running it can lead to a barrier, through any number of calls.
   bool ReachesBarrier(const clang::Stmt* statement) const;
@@ -37,6 +39,9 @@ struct Survey {
   std::set<llvm::StringRef> outer_tags_;
   mutable std::map<const clang::FunctionDecl*, bool> reaches_barrier_;
 };
+
+// Null unless it is just a name.
+const clang::VarDecl* NamedVariable(const clang::Stmt* statement);
 
 inline bool IsKernel(const clang::FunctionDecl& function) {
   return function.getMostRecentDecl()->hasAttr<clang::OpenCLKernelAttr>();

@@ -84,6 +84,20 @@ std::string DeclareZero(const clang::ASTContext& ast, QualType type, const std::
              ";");
 }
 
+AddressSpace SpaceBehind(QualType pointer_type) {
+  const clang::LangAS space = pointer_type->getPointeeType().getAddressSpace();
+  return space == clang::LangAS::opencl_global  ? kGlobalSpace
+         : space == clang::LangAS::opencl_local ? kLocalSpace
+                                                : kOtherSpace;
+}
+
+const clang::Expr& Unconverted(const clang::Expr& pointer) {
+  const auto* cast = llvm::dyn_cast<clang::ImplicitCastExpr>(&pointer);
+  return cast && cast->getCastKind() != clang::CK_LValueToRValue && cast->getSubExpr()->getType()->isPointerType()
+             ? Unconverted(*cast->getSubExpr())
+             : pointer;
+}
+
 bool ContainsPointer(QualType type) {
   const clang::Type* element = type->getBaseElementTypeUnsafe();
   const clang::RecordDecl* record = element->getAsRecordDecl();

@@ -2,7 +2,9 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Decl.h>
+#include <clang/AST/Expr.h>
 #include <string>
+#include "emitters/emitter.h"
 
 namespace clsan::rewriter {
 
@@ -19,9 +21,16 @@ std::string Declare(const clang::ASTContext& ast, clang::QualType type, const st
 // The same, with zero as its value.
 std::string DeclareZero(const clang::ASTContext& ast, clang::QualType type, const std::string& name);
 
+AddressSpace SpaceBehind(clang::QualType pointer_type);
+
+// The argument as the user gave it. The driver's overloads for address spaces may differ from Clang's.
+const clang::Expr& Unconverted(const clang::Expr& pointer);
+
 bool ContainsPointer(clang::QualType type);
 
 // Whether a parameter of this type is followed by one for its region.
-inline bool HasRegion(clang::QualType type) { return type->isPointerType() || type->isImageType(); }
+inline bool HasRegion(clang::QualType type) {
+  return type->isPointerType() || type->isImageType() || type->isSamplerT();
+}
 
 }  // namespace clsan::rewriter

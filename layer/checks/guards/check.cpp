@@ -51,17 +51,18 @@ class Guards : public Check {
       const Fence* fence = root->usage->fence.get();
       const Guard* guard = FindGuard(*root);
       return (!fence || fence->follows.timeline == plan.queue->timeline) &&
-             (!root->padding || (guard && !guard->NeedsArmingOn(plan.queue->device)));
+             (plan.launch.is_proved || !root->padding || (guard && !guard->NeedsArmingOn(plan.queue->device)));
     };
-    return KnownShapesAreRoutine(*plan.launch.kernel) &&
+    return (plan.launch.is_proved || KnownShapesAreRoutine(*plan.launch.kernel)) &&
            std::all_of(plan.roots.begin(), plan.roots.end(), needs_nothing);
   }
 
   RoutineShapes WhichShapesAreRoutine(const Plan& plan, uint64_t now_ms) const override {
-    return ShapesNeedingNoCare(plan, now_ms);
+    return plan.launch.is_proved ? RoutineShapes::kAll : ShapesNeedingNoCare(plan, now_ms);
   }
 
   void Repeated(Lock& lock, const Plan& plan) override {
+    if (plan.launch.is_proved) return;
     const Launches launches{*plan.launch.kernel, plan.site, plan.widest, plan.repeats, plan.range_varies};
     for (const Access& access : plan.accesses) {
       const Ref<Guard>& guard = GuardOf(lock, *access.memory->root);

@@ -118,6 +118,8 @@ void GuardStep::PlanTransfer(Lock& lock) {
 }
 
 void GuardStep::PlanLaunch(Lock& lock) {
+  const auto is_proved = [](const Access& access) { return !access.launch || access.launch->is_proved; };
+  if (command_.launch->is_proved && std::all_of(command_.accesses.begin(), command_.accesses.end(), is_proved)) return;
   care_ = CareFor(lock, command_);
   if (care_ != Care::kRoutine) command_.LimitPlan(0);
   absl::InlinedVector<RootUse, 6> uses(command_.roots.size());
@@ -127,7 +129,7 @@ void GuardStep::PlanLaunch(Lock& lock) {
         (access.memory->IsView() || !access.memory->padding) && CanHaveStandIn(*access.memory))
       PlanStandIn(lock, access);
     RootUse& use = uses[access.root];
-    use.launched |= access.launch && !(root.moves_when_read && access.use == Use::kGuessed);
+    use.launched |= !is_proved(access) && !(root.moves_when_read && access.use == Use::kGuessed);
     use.written |= access.MayWrite();
     if (IsReadOnlyArgument(access) && access.memory == &root && root.IsLinear() && !root.storage->host_pointer)
       use.read_only = &access;
@@ -312,7 +314,7 @@ void GuardStep::Accepted(Lock& lock) {
   for (const Access& access : command_.accesses) {
     Memory& memory = *access.memory;
     if (access.use == Use::kFrees && memory.padding) Discard(lock, TakeGuard(lock, memory));
-    if (!access.launch) continue;
+    if (!access.launch || access.launch->is_proved) continue;
     if (!access.launch->checks_itself && !memory.IsLinear() && !(memory.flags & CL_MEM_READ_ONLY) && !IsConst(access))
       command_.skips.Add(Skip::kImageArgument);
     if (access.use == Use::kGuessed && access.argument != kIndirect && !ArgumentsUnseen())
@@ -324,8 +326,9 @@ void GuardStep::Accepted(Lock& lock) {
     }
   }
   const Launch* launch = command_.launch;
-  ContextGuards* guards =
-      launch && launch->reaches_unlisted_pointers && command_.queue ? FindGuards(command_.queue->context) : nullptr;
+  ContextGuards* guards = launch && launch->reaches_unlisted_pointers && !launch->is_proved && command_.queue
+                              ? FindGuards(command_.queue->context)
+                              : nullptr;
   if (!guards) return;
   command_.skips.Add(Skip::kUnlistedPointers);
   guards->roaming.Add({*launch->kernel, command_.call.Site(), launch->range}, kIndirect);

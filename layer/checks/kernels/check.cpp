@@ -1,38 +1,71 @@
-// Bad accesses inside kernels, seen by instrumented copies of them.
+// Bad accesses inside kernels. What cannot be proved right at a launch is watched by a checked copy of the kernel.
 
 #include "checks/enable.h"
-#include "checks/kernels/instrumented_launch.h"
+#include "checks/kernels/arguments.h"
+#include "checks/kernels/checked_launch.h"
+#include "checks/kernels/coverage.h"
+#include "checks/kernels/recorded_launch.h"
 #include "checks/kernels/rewriter_process.h"
+#include "core/kernel_settings.h"
 #include "core/readbacks.h"
 
 namespace clsan::kernels {
 namespace {
 
 // Of a call that builds.
-struct EarlierCopies : std::shared_ptr<const InstrumentedPrograms> {};
+struct EarlierBuilds : std::shared_ptr<const CheckedPrograms> {};
+
+void NoteIfAllocation(Lock& lock, Object& object) {
+  const Memory* memory = As<Memory>(&object);
+  if (memory && memory->IsPointer() && memory->context) ForgetAllocations(lock, *memory->context);
+}
 
 class Kernels : public Check {
  public:
   Kernels() { FindRewriter(); }
 
-  void Created(Lock& /*lock*/, Object& object) override {
+  void Created(Lock& lock, Object& object) override {
+    NoteIfAllocation(lock, object);
     Kernel* kernel = As<Kernel>(&object);
     if (!kernel) return;
-    kernel->attached.Get<KernelCopies>() = {
-        std::make_shared<InstrumentedKernel>(InstrumentedKernel{kernel->owner ? CopiesOf(*kernel->owner) : nullptr})};
+    kernel->attached.Get<KernelStateHolder>() = {
+        std::make_shared<KernelState>(KernelState{kernel->owner ? BuildsOf(*kernel->owner) : nullptr})};
     if (!kernel->settings)
       kernel->settings = std::make_shared<KernelSettings>(
           KernelSettings{std::vector<KernelSettings::Argument>(kernel->arguments.size()), {}});
   }
 
-  void Died(Lock& /*lock*/, Object& object) override {
-    if (As<Kernel>(&object)) object.attached.Get<KernelCopies>().reset();
-    if (As<Program>(&object)) CopiesOf(object).reset();
+  void Released(Lock& lock, Object& object) override { NoteIfAllocation(lock, object); }
+
+  void Died(Lock& lock, Object& object) override {
+    NoteIfAllocation(lock, object);
+    if (As<Kernel>(&object)) object.attached.Get<KernelStateHolder>().reset();
+    if (As<Program>(&object)) BuildsOf(object).reset();
   }
 
   void Preparing(Command& command) override {
     const Kernel* kernel = command.launch->object;
-    if (kernel && kernel->attached.Get<KernelCopies>()) command.AddStep<InstrumentedLaunch>(command);
+    if (kernel && kernel->attached.Get<KernelStateHolder>()) command.AddStep<CheckedLaunch>(command);
+  }
+
+  void Submitted(Lock& lock, Command& command) override {
+    if (command.replayed) NoteReplay(lock, command);
+  }
+
+  // Only a launch that is proved gets a plan, or one of a kernel that is never checked.
+  bool IsRoutine(const Plan& /*plan*/) const override { return true; }
+
+  RoutineShapes WhichShapesAreRoutine(const Plan& plan, uint64_t /*now_ms*/) const override {
+    if (!plan.launch.is_proved) return RoutineShapes::kAll;
+    const auto* verdict =
+        static_cast<const CheckedKernel*>(plan.launch.kept.get())->Recall(*plan.kernel, plan.launch.range);
+    if (!verdict || !(*verdict)->IsProved()) return RoutineShapes::kNotThis;
+    plan.launch.footprints = {*verdict, &(*verdict)->footprints};
+    return RoutineShapes::kThis;
+  }
+
+  void Repeated(Lock& lock, const Plan& plan) override {
+    if (plan.launch.is_proved) CountCheckedLaunches(lock, plan.repeats, /*are_proved=*/true);
   }
 
   void BeforeWait(Queue& queue) override { ReadFaultBuffers(queue); }
@@ -51,31 +84,30 @@ class Kernels : public Check {
   }
 
   void Building(Call& call, Program& program, const Build& build) override {
-    if (!program.context) return;
-    call.attached.Get<EarlierCopies>() = {
-        std::exchange(CopiesOf(program), build.inputs.empty() ? BuildInstrumented(program, build)
-                                                              : LinkInstrumented(*program.context, build))};
+    if (program.context)
+      call.attached.Get<EarlierBuilds>() = {std::exchange(BuildsOf(program), NoteBuild(program, build))};
   }
 
-  void BuildRefused(Call& call, Program& program) override { CopiesOf(program) = call.attached.Get<EarlierCopies>(); }
+  void BuildRefused(Call& call, Program& program) override { BuildsOf(program) = call.attached.Get<EarlierBuilds>(); }
 
   void BinariesGiven(Program& program, const Binaries& binaries) override {
-    CopiesOf(program) = NoteBinaries(binaries);
+    BuildsOf(program) = NoteBinaries(binaries);
   }
 
   void BinariesTaken(const Program& program, const unsigned char* const* binaries) override {
     RememberBinaries(program, binaries);
   }
 
-  std::optional<cl_int> Recording(const Kernel& kernel, absl::FunctionRef<cl_int(cl_kernel)> record) override {
-    return RecordUnchecked(kernel, record);
+  std::optional<cl_int> Record(Call& call, const LaunchRecording& recording) override {
+    return recording.kernel.attached.Get<KernelStateHolder>() ? std::optional(RecordLaunch(call, recording))
+                                                              : std::nullopt;
   }
 };
 
 }  // namespace
 
 std::unique_ptr<Check> MakeCheck(const Settings& settings) {
-  return settings.kernel_checks ? std::make_unique<Kernels>() : nullptr;
+  return settings.ChecksKernels() ? std::make_unique<Kernels>() : nullptr;
 }
 
 }  // namespace clsan::kernels

@@ -30,17 +30,22 @@ void Note(const KernelInfo& kernel, const char* what, const std::string& reason,
 
 }  // namespace
 
-void NoteCheckedLaunch(Lock& lock, const KernelInfo& kernel, std::span<const std::shared_ptr<const Rewritten>> units) {
-  ++ledger::RunTotals(lock).checked_launches;
-  if (!Immortal<Coverage>().checked.insert(kernel.identity).second) return;
-  ++ledger::RunTotals(lock).checked_kernels;
-  for (const std::shared_ptr<const Rewritten>& unit : units) {
+void NoteCheckedKernel(Lock& lock, const KernelInfo& kernel, const CheckedKernel& checked,
+                       const proof::Verdict& verdict) {
+  if (Immortal<Coverage>().checked.insert(kernel.identity).second) ++ledger::RunTotals(lock).checked_kernels;
+  if (verdict.is_complete && !verdict.sees_other_memory) return;
+  for (const std::shared_ptr<const Rewritten>& unit : checked.units) {
     for (const std::string& gap : unit->gaps) Note(kernel, "parts of kernels", Cat("their program has ", gap), "");
   }
 }
 
-void NoteUncheckedLaunch(Lock& /*lock*/, const KernelInfo& kernel, const std::string& reason, const char* remedy) {
-  Note(kernel, "kernels without kernel checks", reason, remedy);
+void NoteUncheckedKernel(Lock& /*lock*/, const KernelInfo& kernel, const Refusal& refusal) {
+  Note(kernel, "kernels without kernel checks", refusal.reason, refusal.remedy);
+}
+
+void CountCheckedLaunches(Lock& lock, uint64_t count, bool are_proved) {
+  ledger::RunTotals(lock).checked_launches += count;
+  if (are_proved) ledger::RunTotals(lock).proved_launches += count;
 }
 
 }  // namespace clsan::kernels

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <span>
-#include <string>
-
-#include "checks/kernels/protocol.h"
-#include "core/ledger/records.h"
+#include "checks/kernels/checked_kernel.h"
 
 namespace clsan::kernels {
 
 // Tells the report which kernels were checked, and why the others were not.
 
-void NoteCheckedLaunch(Lock& lock, const KernelInfo& kernel, std::span<const std::shared_ptr<const Rewritten>> units);
-void NoteUncheckedLaunch(Lock& lock, const KernelInfo& kernel, const std::string& reason, const char* remedy);
+void NoteCheckedKernel(Lock& lock, const KernelInfo& kernel, const CheckedKernel& checked,
+                       const proof::Verdict& verdict);
+void NoteUncheckedKernel(Lock& lock, const KernelInfo& kernel, const Refusal& refusal);
+void CountCheckedLaunches(Lock& lock, uint64_t count, bool are_proved);
 
 }  // namespace clsan::kernels

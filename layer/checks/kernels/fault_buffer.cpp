@@ -16,7 +16,7 @@ namespace clsan::kernels {
 struct ContextFaultBuffers {
   std::list<std::shared_ptr<FaultBuffer>> open;
   // NVIDIA's driver waits until the device is idle before it frees a buffer, so these are kept.
-  std::deque<std::pair<std::vector<Region>, std::shared_ptr<OwnedBuffer>>> spare;
+  std::deque<std::pair<std::shared_ptr<const AllocationTable>, std::shared_ptr<OwnedBuffer>>> spare;
 };
 
 namespace {
@@ -25,12 +25,14 @@ ContextFaultBuffers& FaultBuffersOf(const Context& context) { return context.att
 
 constexpr size_t kOpenBeforeReading = 32;
 constexpr size_t kMostSpare = 1024;
+constexpr size_t kMostRegionsInStaleSpare = 256;
 
 // Checks whose results nobody sees are none.
 void NoteUnread(Lock& lock, const FaultBuffer& fault_buffer) {
   if (ledger::Inherited(lock, *fault_buffer.queue->context)) return;
   NoteSkip(Skip::kFaultBufferUnread, fault_buffer.launches);
-  ledger::RunTotals(lock).checked_launches -= fault_buffer.launches;
+  uint64_t& checked = ledger::RunTotals(lock).checked_launches;
+  checked -= std::min<uint64_t>(checked, fault_buffer.launches);  // A replay counts once for all of its kernels.
 }
 
 struct FaultBufferReading : Readback {
@@ -42,7 +44,7 @@ struct FaultBufferReading : Readback {
     if (words[__clsan_log_untraced] != 0) NoteSkip(Skip::kUntracedPointers, fault_buffer->launches);
     if (words[__clsan_log_overflowed] != 0) NoteSkip(Skip::kFaultBufferFull);
     const bool has_faults = words[__clsan_log_slots + __clsan_slot_key] != 0;
-    if (has_faults) return ReportFaults(lock, fault_buffer->facts, words);
+    if (has_faults || fault_buffer->reported) return ReportFaults(lock, *fault_buffer, words);
     const Context& context = *fault_buffer->queue->context;
     if (!context.Owned() || words[__clsan_log_untraced] != 0) return;
     auto& spare = FaultBuffersOf(context).spare;
@@ -56,7 +58,8 @@ struct FaultBufferReading : Readback {
 
 }  // namespace
 
-std::shared_ptr<OwnedBuffer> NewFaultBufferBuffer(const Context& context, const std::vector<Region>& allocations) {
+std::shared_ptr<OwnedBuffer> NewFaultBufferBuffer(const Context& context, const AllocationTable* table) {
+  const std::span<const Region> allocations = table ? std::span(table->regions) : std::span<const Region>();
   std::vector<uint32_t> words(__clsan_log_allocations + allocations.size() * sizeof(Region) / sizeof(uint32_t));
   words[__clsan_log_allocation_count] = static_cast<uint32_t>(allocations.size());
   if (!allocations.empty())
@@ -76,7 +79,8 @@ std::shared_ptr<FaultBuffer> TakeFaultBuffer(Queue& queue, LaunchFacts facts, bo
     size_t left = queue.timeline->InOrder() ? kOpenBeforeReading : 0;
     for (auto entry = fault_buffers->open.rbegin(); entry != fault_buffers->open.rend() && left > 0; ++entry, --left) {
       FaultBuffer& open = **entry;
-      if (open.in_hand || open.queue.get() != &queue || (may_be_gated && !open.is_gated) || open.facts != facts)
+      if (open.in_hand || open.reported || open.queue.get() != &queue || (may_be_gated && !open.is_gated) ||
+          open.facts != facts)
         continue;
       open.in_hand = true;
       return *entry;
@@ -86,9 +90,12 @@ std::shared_ptr<FaultBuffer> TakeFaultBuffer(Queue& queue, LaunchFacts facts, bo
     if (spare != fault_buffers->spare.rend()) {
       buffer = std::move(spare->second);
       fault_buffers->spare.erase(std::next(spare).base());
+    } else if (facts.allocations) {
+      std::erase_if(fault_buffers->spare,
+                    [](const auto& one) { return one.first && one.first->regions.size() > kMostRegionsInStaleSpare; });
     }
   }
-  if (!buffer) buffer = NewFaultBufferBuffer(*queue.context, facts.allocations);
+  if (!buffer) buffer = NewFaultBufferBuffer(*queue.context, facts.allocations.get());
   if (!buffer) return nullptr;
   const Lock lock;
   return FaultBuffersOf(*queue.context).open.emplace_back(new FaultBuffer{std::move(facts), std::move(buffer), &queue});
@@ -110,6 +117,19 @@ void ReturnFaultBuffer(FaultBuffer& fault_buffer, const Ticket& ticket, bool is_
   }
   ReadFaultBuffers(*fault_buffer.queue);
   CollectReadbacks(Patience::kNone);
+}
+
+void AwaitReplay(Lock& /*lock*/, const FaultBuffer& recorded, const Command& replay) {
+  std::list<std::shared_ptr<FaultBuffer>>& open = FaultBuffersOf(*replay.queue->context).open;
+  auto entry = std::find_if(open.begin(), open.end(), [&](const std::shared_ptr<FaultBuffer>& one) {
+    return one->buffer == recorded.buffer && one->queue.get() == replay.queue;
+  });
+  if (entry == open.end()) entry = open.insert(entry, std::make_shared<FaultBuffer>(recorded));
+  FaultBuffer& due = **entry;
+  due.queue = replay.queue;
+  due.last_launch = replay.ticket;
+  due.in_hand = false;
+  ++due.launches;
 }
 
 void ReadFaultBuffers(Queue& queue) {

@@ -11,7 +11,7 @@ enum {
   __clsan_unlimited_region,
   __clsan_first_argument,             // Plus the argument's index.
   __clsan_first_allocation = 0x8000,  // Plus its place in the fault buffer's list.
-  __clsan_first_variable = 0x10000,
+  __clsan_first_variable = 0x200000,
 
   // Above the id. For a kernel's argument, the host gives the distance from the region's start to the pointer.
   __clsan_is_local_bit = 32,
@@ -19,6 +19,17 @@ enum {
 
   __clsan_reads = 1,
   __clsan_writes = 2,
+  __clsan_misaligned = 4,  // In an entry's mode, which then has the alignment needed from this bit on:
+  __clsan_alignment_bit = 8,
+
+  // Each site has a constant, with a bit for each check that is made there.
+  __clsan_checks_bounds = 1,
+  __clsan_checks_alignment = 2,
+  __clsan_checks_all = 3,
+
+  // A sampler's region has its mode for a size.
+  __clsan_sampler_has_no_addressing = 1,
+  __clsan_sampler_is_normalized = 2,
 
   // One bad access, in 32-bit words. For an image, the offset holds two coordinates and the size the third.
   __clsan_entry_site = 0,
@@ -37,12 +48,13 @@ enum {
   __clsan_slot_first_launch,                    // Likewise.
   __clsan_slot_last_launch,
   __clsan_slot_launches,
+  __clsan_slot_reach,  // The end of the farthest access.
   __clsan_slot_entry_count,
   __clsan_slot_entries,
   __clsan_most_entries = 12,
   __clsan_slot_words = __clsan_slot_entries + __clsan_most_entries * __clsan_entry_words,
 
-  // The fault buffer. It starts as zeros, but for its list of the regions of SVM and USM.
+  // The fault buffer. It starts as zeros, but for its list of the regions of SVM and USM, sorted by address.
   __clsan_log_untraced = 0,
   __clsan_log_overflowed,
   __clsan_log_allocation_count,

@@ -61,7 +61,7 @@ std::string DescribeRegion(const LaunchFacts& launch, const Target* target, uint
   return "";
 }
 
-std::string DescribePixel(const Memory& image, Words entry) {
+std::string DescribePixel(const Memory& image, Words entry, bool writes) {
   const std::array<uint32_t, 3> coordinates = {entry[__clsan_entry_offset], entry[__clsan_entry_offset + 1],
                                                entry[__clsan_entry_size]};
   std::vector<std::string> place;
@@ -70,14 +70,18 @@ std::string DescribePixel(const Memory& image, Words entry) {
     place.push_back(Cat(static_cast<int32_t>(coordinates[i])));
     extent.push_back(Cat(image.storage->geometry->extent[i]));
   }
-  return Cat("wrote pixel (", Join(place, ", "), "), outside an image of ", Join(extent, " x "));
+  return Cat(writes ? "wrote" : "read", " pixel (", Join(place, ", "), "), outside an image of ", Join(extent, " x "));
 }
 
 Finding DescribeFault(const LaunchFacts& launch, const AccessSite& site, Words entry) {
   const uint32_t region = entry[__clsan_entry_region];
   const auto listed =
       std::find_if(launch.targets.begin(), launch.targets.end(), [&](const Target& one) { return one.id == region; });
-  const Target* target = listed == launch.targets.end() ? nullptr : &*listed;
+  std::optional<Target> found = listed == launch.targets.end() ? std::nullopt : std::optional(*listed);
+  if (const size_t place = region - __clsan_first_allocation;
+      launch.allocations && place < launch.allocations->memories.size())
+    found = {region, "", launch.allocations->memories[place], launch.allocations->memories[place]->size};
+  const Target* target = found ? &*found : nullptr;
   const Memory* memory = target ? target->memory.get() : nullptr;
   Finding finding;
   const std::string object = DescribeRegion(launch, target, region, finding);
@@ -92,25 +96,32 @@ Finding DescribeFault(const LaunchFacts& launch, const AccessSite& site, Words e
                       {work_item.begin(), work_item.end()},
                       static_cast<int64_t>(Wide(entry, __clsan_entry_offset)),
                       entry[__clsan_entry_size]};
+  access.is_store = entry[__clsan_entry_mode] & __clsan_writes;
   const bool is_image = memory && memory->storage->geometry;
-  const bool is_inside =
-      memory && !is_image && access.offset >= 0 && static_cast<uint64_t>(access.offset) + access.size <= memory->size;
+  const bool is_misaligned = entry[__clsan_entry_mode] & __clsan_misaligned;
+  const bool is_inside = !is_misaligned && memory && !is_image && access.offset >= 0 &&
+                         static_cast<uint64_t>(access.offset) + access.size <= memory->size;
   const bool writes =
       is_inside ? (memory->flags & CL_MEM_READ_ONLY) != 0 : (entry[__clsan_entry_mode] & __clsan_writes) != 0;
   std::string deed = Cat(writes ? "wrote " : "read ", Counted(access.size, "byte"), " at offset ", access.offset);
   if (is_image) {
-    deed = DescribePixel(*memory, entry);
+    deed = DescribePixel(*memory, entry, writes);
     access.offset = 0;
     access.size = 0;
+  } else if (is_misaligned) {
+    deed +=
+        Cat(object.empty() ? " from address zero" : Cat(" of ", object), ", through a pointer that is not aligned to ",
+            entry[__clsan_entry_mode] >> __clsan_alignment_bit, " bytes");
   } else if (is_inside) {
     deed += Cat(" of ", object, " that is ", writes ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY");
   } else {
     deed += object.empty() ? " from a null pointer"
                            : Cat(access.offset < 0 ? ", before the start of " : ", past the end of ", object);
   }
-  finding.kind = is_inside ? (writes ? Kind::kWriteToReadOnly : Kind::kReadFromWriteOnly)
-                 : writes  ? Kind::kOutOfBoundsWrite
-                           : Kind::kOutOfBoundsRead;
+  finding.kind = is_misaligned ? Kind::kMisalignedAccess
+                 : is_inside   ? (writes ? Kind::kWriteToReadOnly : Kind::kReadFromWriteOnly)
+                 : writes      ? Kind::kOutOfBoundsWrite
+                               : Kind::kOutOfBoundsRead;
   finding.message = Cat("kernel ", Quoted(launch.kernel->name), " ", deed);
   finding.kernels = {launch.kernel->name};
   finding.details[0] += launch.range.Describe();
@@ -122,17 +133,38 @@ Finding DescribeFault(const LaunchFacts& launch, const AccessSite& site, Words e
   return finding;
 }
 
+bool WasProved(const Claim& claim, Words entry) {
+  const uint32_t site = claim.verdict ? entry[__clsan_entry_site] - claim.unit->first_id : 0;
+  if (!claim.verdict || site >= claim.unit->sites.size()) return false;
+  const auto needed = claim.verdict->needed.find(site);
+  const int check = entry[__clsan_entry_mode] & __clsan_misaligned ? __clsan_checks_alignment : __clsan_checks_bounds;
+  return needed == claim.verdict->needed.end() || !(needed->second & check);
+}
+
 }  // namespace
 
-void ReportFaults(Lock& /*lock*/, const LaunchFacts& launch, std::span<const uint32_t> words) {
+void ReportFaults(Lock& /*lock*/, const FaultBuffer& fault_buffer, std::span<const uint32_t> words) {
+  const LaunchFacts& launch = fault_buffer.facts;
   for (size_t index = 0; index < __clsan_most_slots; ++index) {
     const Words slot = words.subspan(__clsan_log_slots + index * __clsan_slot_words, __clsan_slot_words);
     const Words entry = FirstEntry(slot);
     const AccessSite* site = FindById(launch, &Rewritten::sites, entry[__clsan_entry_site]);
-    if (slot[__clsan_slot_key] == 0 || !site) continue;
+    const uint64_t hits = Wide(slot, __clsan_slot_hits);
+    const uint64_t reported = fault_buffer.reported ? (*fault_buffer.reported)[index] : 0;
+    if (hits <= reported || !site) continue;
+    if (fault_buffer.reported) (*fault_buffer.reported)[index] = hits;
     Finding finding = DescribeFault(launch, *site, entry);
-    finding.count = slot[__clsan_slot_launches];
-    finding.accesses[0].hits = Wide(slot, __clsan_slot_hits);
+    finding.count = fault_buffer.reported ? std::min<uint64_t>(fault_buffer.launches, hits - reported)
+                                          : slot[__clsan_slot_launches];
+    KernelAccess& access = finding.accesses[0];
+    access.hits = hits - reported;
+    if (access.size != 0 && access.offset >= 0) access.reach = slot[__clsan_slot_reach];
+    if (WasProved(launch.claim, entry)) {
+      Finding wrong = finding;
+      wrong.kind = Kind::kWrongProof;
+      wrong.message = Cat("clsan had proved that this cannot happen: ", finding.message);
+      recorder::Raise(std::move(wrong));
+    }
     recorder::Raise(std::move(finding));
   }
 }

@@ -6,14 +6,41 @@
 
 namespace clsan {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, source, headers, definitions, include_folders, flags, driver_macros,
-                                   not_driver_macros, has_generic_pointers, address_bits, is_cpu, is_unit, cache_folder)
+namespace proof {
+
+static_assert(std::has_unique_object_representations_v<Instruction>);
+
+// NOLINTBEGIN(readability-identifier-naming): the JSON library looks for these names
+void to_json(nlohmann::json& json, const Function& function) {
+  const auto bytes = [](const auto& items) {
+    const auto* first = reinterpret_cast<const uint8_t*>(items.data());
+    return nlohmann::json::binary({first, first + items.size() * sizeof items[0]});
+  };
+  json = {bytes(function.code), bytes(function.variables)};
+}
+
+void from_json(const nlohmann::json& json, Function& function) {
+  const auto fill = [](auto& items, const nlohmann::json::binary_t& bytes) {
+    items.resize(bytes.size() / sizeof items[0]);
+    std::copy_n(bytes.begin(), items.size() * sizeof items[0], reinterpret_cast<uint8_t*>(items.data()));
+  };
+  fill(function.code, json.at(0).get_binary());
+  fill(function.variables, json.at(1).get_binary());
+}
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace proof
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, source, headers, files, working_folder, definitions, include_folders,
+                                   flags, driver_macros, not_driver_macros, has_generic_pointers, address_bits, is_cpu,
+                                   is_unit, collects_files, cache_folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, file, line, column, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, place, function, expression)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredVariable, place, name, space, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoundedParameter, index, name, is_local)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, questions, source, flags, first_id, sites, variables, kernels,
-                                   gaps, has_state, uses_sub_groups, looks_up)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoundedParameter, index, name, is_local, is_sampler)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelDescription, argument_count, parameters, functions, entry, sees_groups)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, questions, source, files, first_id, sites, variables, kernels,
+                                   function_count, model, gaps, has_state, is_unit, uses_sub_groups, looks_up)
 
 namespace {
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "checks/kernels/proof/model.h"
+
 namespace clsan {
 
 // What the library and the rewriter say to each other. They are installed together, so this has no versions.
@@ -14,6 +16,8 @@ namespace clsan {
 struct RewriteRequest {
   std::string source;
   std::map<std::string, std::string> headers{};  // Those given to clCompileProgram, by name.
+  std::map<std::string, std::string> files{};    // What it may include, by path, as it was at the build.
+  std::string working_folder{};                  // At the build. Empty if it includes nothing.
   std::string definitions{};                     // The -D and -U options, as directives.
   std::vector<std::string> include_folders{};
   std::vector<std::string> flags{};                    // All other options.
@@ -22,8 +26,9 @@ struct RewriteRequest {
   bool has_generic_pointers = false;  // NVIDIA has them without the macro that says so, and PoCL 3 the reverse.
   uint32_t address_bits = 64;
   bool is_cpu = false;
-  bool is_unit = false;  // It will be linked with others.
-  std::string cache_folder{};
+  bool is_unit = false;         // It will be linked with others.
+  bool collects_files = false;  // Only that is asked: to fill in `files` from the disk.
+  std::string cache_folder{};   // To prune.
 };
 
 // A place in the source as the user wrote it.
@@ -47,26 +52,38 @@ struct DeclaredVariable {
   uint64_t size = 0;
 };
 
-// A pointer or an image among a kernel's parameters.
+// A pointer, an image or a sampler among a kernel's parameters.
 struct BoundedParameter {
   uint32_t index = 0;
   std::string name;
   bool is_local = false;
+  bool is_sampler = false;
+};
+
+struct KernelDescription {
+  uint32_t argument_count = 0;
+  std::vector<BoundedParameter> parameters{};
+  std::set<uint32_t> functions{};  // Those that it can reach, by their number among the source's definitions.
+  uint32_t entry = 0;              // The model's function that calls it with a launch's arguments.
+  bool sees_groups = false;        // Its results may depend on the size of its work-groups.
 };
 
 // After the parameters of its original, a kernel takes the fault buffer, the launch's number in it, and a Region for
-// each BoundedParameter.
+// each BoundedParameter. What the source needs in front of it is in variant.cpp.
 struct Rewritten {
   std::string refusal{};                 // Why there is no source.
   std::vector<std::string> questions{};  // Or else: names that the driver may define. Ask again with the answers.
   std::string source{};
-  std::vector<std::string> flags{};  // To build it with.
-  uint32_t first_id = 0;             // Of the sites, and of the variables. Units that are linked have different ones.
+  std::map<std::string, std::string> files{};  // For a request that collects them.
+  uint32_t first_id = 0;  // Of the sites, and of the variables. Units that are linked have different ones.
   std::vector<AccessSite> sites{};
   std::vector<DeclaredVariable> variables{};
-  std::map<std::string, std::vector<BoundedParameter>> kernels{};
+  std::map<std::string, KernelDescription> kernels{};
+  uint32_t function_count = 0;
+  proof::Model model{};
   std::set<std::string> gaps{};  // What the checks leave out.
   bool has_state = false;        // Program-scope variables that kernels can change.
+  bool is_unit = false;
   bool uses_sub_groups = false;
   bool looks_up = false;  // Some pointers are traced by their address.
 };
@@ -76,6 +93,8 @@ std::string Encode(const Rewritten& rewritten);
 // These throw InputError.
 RewriteRequest DecodeRequest(std::string_view bytes);
 Rewritten DecodeRewritten(std::string_view bytes);
+
+inline constexpr size_t kLargestHeader = 64 << 20;
 
 // LLVM prunes the files of a cache that start with this.
 inline constexpr const char* kCachePrefix = "llvmcache-";

@@ -48,7 +48,7 @@ struct Paths {
     return access(rewriter.c_str(), X_OK) == 0
                ? ""
                : Cat("the rewriter ", Quoted(rewriter),
-                     " is missing; it is built only where Clang 15's libraries are installed");
+                     " is missing; it is built only where Clang's libraries are installed");
   }
 
   std::string rewriter;
@@ -109,6 +109,11 @@ void FindRewriter() {
 }
 
 const std::string& CacheFolder() { return Immortal<Paths>().cache; }
+
+std::string DescribeRewriter() {
+  const std::string& path = Immortal<Paths>().rewriter;
+  return Cat(path, ModifiedMs(path).value_or(0));
+}
 
 Rewritten RunRewriter(const RewriteRequest& request) {
   const Paths& paths = Immortal<Paths>();

@@ -12,6 +12,9 @@ void FindRewriter();
 // Empty if there is none.
 const std::string& CacheFolder();
 
+// Another build of it may give other answers.
+std::string DescribeRewriter();
+
 // Whatever goes wrong comes back as a refusal.
 Rewritten RunRewriter(const RewriteRequest& request);
 

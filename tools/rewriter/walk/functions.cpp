@@ -1,10 +1,10 @@
 #include <clang/AST/TypeLoc.h>
 #include <llvm/Support/Regex.h>
 #include "checks/kernels/fault_buffer_layout.h"
-#include "instrumenter.h"
 #include "refusal.h"
 #include "support/text.h"
 #include "types.h"
+#include "walk/access_walk.h"
 
 namespace clsan::rewriter {
 
@@ -17,9 +17,15 @@ std::string RegionParameter(const clang::ParmVarDecl& parameter) {
   return Cat("__clsan_region", parameter.getFunctionScopeIndex());
 }
 
+void AddReachable(const WalkedFunctions& functions, const WalkedFunction& function, KernelDescription& kernel) {
+  if (!kernel.functions.insert(function.number).second) return;
+  kernel.sees_groups = kernel.sees_groups || function.sees_groups;
+  for (const clang::FunctionDecl* callee : function.callees) AddReachable(functions, functions.at(callee), kernel);
+}
+
 }  // namespace
 
-std::string Instrumenter::RewriteAll() {
+std::string AccessWalk::RewriteAll() {
   for (const clang::TagDecl* tag : survey_.unnamed_tags) {
     source_.Always({source_.SpanOf(tag->getBraceRange().getBegin()), Cat(" ", TagOf(*tag), " {")});
   }
@@ -28,10 +34,14 @@ std::string Instrumenter::RewriteAll() {
   for (const clang::FunctionDecl* function : survey_.functions) {
     if (function->doesThisDeclarationHaveABody()) bodies.push_back(RewriteBody(*function));
   }
+  result_.function_count = static_cast<uint32_t>(functions_.size());
+  for (const auto& [function, walked] : functions_) {
+    if (IsKernel(*function)) AddReachable(functions_, walked, result_.kernels[function->getNameAsString()]);
+  }
   return source_.Splice(source_.Whole(), std::move(bodies));
 }
 
-void Instrumenter::ExtendSignature(const clang::FunctionDecl& function) {
+void AccessWalk::ExtendSignature(const clang::FunctionDecl& function) {
   const clang::FunctionTypeLoc type = function.getFunctionTypeLoc();
   if (!type) throw Refusal(Cat("the function ", Quoted(function.getName()), " is declared through a typedef"));
   std::string added =
@@ -41,20 +51,23 @@ void Instrumenter::ExtendSignature(const clang::FunctionDecl& function) {
       added += Cat(IsKernel(function) ? ", ulong4 __packed" : ", __clsan_region ", RegionParameter(*parameter));
   }
   if (function.getReturnType()->isPointerType()) added += ", __private __clsan_region* __clsan_result";
+  if (IsKernel(function))
+    source_.Always({source_.SpanOf(function.getLocation()), Cat(" __CLSAN_SIZES ", function.getNameAsString())});
   Span end = source_.SpanOf(type.getRParenLoc());
   if (function.param_empty()) end.begin = source_.SpanOf(type.getLParenLoc()).end;  // Over any "void".
   source_.Always({end, Cat(function.param_empty() ? "" : ", ", added, ")")});
 }
 
-std::string Instrumenter::KernelPrologue(const clang::FunctionDecl& kernel) {
-  std::vector<BoundedParameter>& bounded = result_.kernels[kernel.getNameAsString()];
+std::string AccessWalk::KernelPrologue(const clang::FunctionDecl& kernel) {
+  std::vector<BoundedParameter>& bounded = result_.kernels[kernel.getNameAsString()].parameters;
+  result_.kernels[kernel.getNameAsString()].argument_count = kernel.getNumParams();
   std::string steps;
   for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
     const clang::QualType type = parameter->getType();
     if (!HasRegion(type)) continue;
     const LangAS space = type->isPointerType() ? type->getPointeeType().getAddressSpace() : LangAS::Default;
-    bounded.push_back(
-        {parameter->getFunctionScopeIndex(), parameter->getNameAsString(), space == LangAS::opencl_local});
+    bounded.push_back({parameter->getFunctionScopeIndex(), parameter->getNameAsString(), space == LangAS::opencl_local,
+                       type->isSamplerT()});
     const std::string region = RegionParameter(*parameter);
     const bool points = type->isPointerType() && parameter->getIdentifier();
     steps += Cat("__clsan_region ", region, " = __clsan_unpack(__packed", region, ", (size_t)",
@@ -65,8 +78,10 @@ std::string Instrumenter::KernelPrologue(const clang::FunctionDecl& kernel) {
              "__clsan_context __clsan[1] = {{__clsan_log, __clsan_launch, 0, __clsan_regions}};\n", steps);
 }
 
-Edit Instrumenter::RewriteBody(const clang::FunctionDecl& function) {
+Edit AccessWalk::RewriteBody(const clang::FunctionDecl& function) {
   function_ = &function;
+  walked_ = &functions_[&function];
+  walked_->number = static_cast<uint32_t>(functions_.size() - 1);
   shadows_.clear();
   declarations_.clear();
   local_variables_ = 0;
@@ -81,22 +96,23 @@ Edit Instrumenter::RewriteBody(const clang::FunctionDecl& function) {
   opening.match(body, &matches);
   const size_t start = matches[0].size();
   return {source_.SpanOf(function.getBody()->getSourceRange()),
-          Cat(body.substr(0, start), "\n", declarations_, IsKernel(function) ? KernelPrologue(function) : "",
-              body.substr(start))};
+          Cat("\n#ifdef __CLSAN_DROPS_", walked_->number, "\n;\n#else\n", body.substr(0, start), "\n", declarations_,
+              IsKernel(function) ? KernelPrologue(function) : "", body.substr(start), "\n#endif\n")};
 }
 
-std::string Instrumenter::Text(const clang::Stmt& statement) {
+std::string AccessWalk::Text(const clang::Stmt& statement) {
   std::vector<Edit> edits;
   Collect(&statement, edits);
   return source_.Splice(source_.SpanOf(statement.getSourceRange()), std::move(edits));
 }
 
-void Instrumenter::Collect(const clang::Stmt* statement, std::vector<Edit>& edits) {
+void AccessWalk::Collect(const clang::Stmt* statement, std::vector<Edit>& edits) {
   if (!statement || llvm::isa<clang::ConstantExpr>(statement)) return;
   if (const auto* declarations = dyn_cast<clang::DeclStmt>(statement)) return CollectDeclarations(*declarations, edits);
   if (std::optional<std::string> text = Replacement(*statement))
     return edits.push_back({source_.SpanOf(statement->getSourceRange()), std::move(*text)});
-  if (llvm::isa<clang::AsmStmt>(statement)) result_.gaps.insert("inline assembly");
+  if (llvm::isa<clang::AsmStmt>(statement)) NoteGap("inline assembly");
+  if (const auto* loop = dyn_cast<clang::ForStmt>(statement); loop && CollectCountedLoop(*loop, edits)) return;
   if (const auto* choice = dyn_cast<clang::IfStmt>(statement)) {
     Collect(choice->getCond(), edits);
     for (const clang::Stmt* branch : {choice->getThen(), choice->getElse()}) {
@@ -114,7 +130,7 @@ void Instrumenter::Collect(const clang::Stmt* statement, std::vector<Edit>& edit
   }
 }
 
-void Instrumenter::CollectDeclarations(const clang::DeclStmt& declarations, std::vector<Edit>& edits) {
+void AccessWalk::CollectDeclarations(const clang::DeclStmt& declarations, std::vector<Edit>& edits) {
   std::string listed;
   for (const clang::Decl* declaration : declarations.decls()) {
     const auto* variable = dyn_cast<clang::VarDecl>(declaration);
@@ -134,7 +150,7 @@ void Instrumenter::CollectDeclarations(const clang::DeclStmt& declarations, std:
   if (!listed.empty()) edits.push_back({source_.SpanOf(declarations.getEndLoc()), Cat(";", listed)});
 }
 
-std::optional<std::string> Instrumenter::Replacement(const clang::Stmt& statement) {
+std::optional<std::string> AccessWalk::Replacement(const clang::Stmt& statement) {
   if (auto done = rewritten_by_origin_.extract(&statement)) return std::move(done.mapped());
   if (const auto* cast = dyn_cast<clang::CastExpr>(&statement)) {
     return cast->getCastKind() == clang::CK_LValueToRValue ? RewriteLoad(*cast->getSubExpr()) : std::nullopt;
@@ -155,9 +171,21 @@ std::optional<std::string> Instrumenter::Replacement(const clang::Stmt& statemen
   return std::nullopt;
 }
 
-std::string Instrumenter::NewName() { return Cat("__clsan_", ++names_); }
+void AccessWalk::NoteCall(const clang::FunctionDecl& callee) {
+  const bool is_own = survey_.IsOwn(callee);
+  if (is_own && callee.getDefinition()) return void(walked_->callees.insert(callee.getDefinition()));
+  const std::string name = callee.getNameAsString();
+  walked_->sees_groups = walked_->sees_groups || is_own || DependsOnGroups(name);
+}
 
-std::string Instrumenter::Hoist(const clang::Expr& value, std::string& setup) {
+void AccessWalk::NoteGap(std::string what) {
+  walked_->has_gap = true;
+  result_.gaps.insert(std::move(what));
+}
+
+std::string AccessWalk::NewName() { return Cat("__clsan_", ++names_); }
+
+std::string AccessWalk::Hoist(const clang::Expr& value, std::string& setup) {
   std::string name = NewName();
   setup += Cat(Declare(ast_, value.getType(), name), " = (", Text(value), "); ");
   return name;

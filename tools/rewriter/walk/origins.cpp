@@ -1,8 +1,8 @@
 #include <clang/Basic/SourceManager.h>
 #include "checks/kernels/fault_buffer_layout.h"
-#include "instrumenter.h"
 #include "support/text.h"
 #include "types.h"
+#include "walk/access_walk.h"
 
 namespace clsan::rewriter {
 
@@ -15,9 +15,10 @@ constexpr const char* kUnlimited = "__CLSAN_UNLIMITED";
 
 }  // namespace
 
-std::string Instrumenter::Origin(const clang::Expr& pointer) {
+std::string AccessWalk::Origin(const clang::Expr& pointer) {
   const clang::Expr* expression = pointer.IgnoreParens();
   const clang::QualType type = expression->getType();
+  if (type->isSamplerT()) return Cat("__clsan_make(0, ", SamplerMode(pointer), ", __clsan_unlimited_region)");
   if (const auto* cast = dyn_cast<clang::CastExpr>(expression)) return OriginOfCast(*cast);
   if (const auto* name = dyn_cast<clang::DeclRefExpr>(expression)) {
     const auto* variable = dyn_cast<clang::VarDecl>(name->getDecl());
@@ -43,7 +44,7 @@ std::string Instrumenter::Origin(const clang::Expr& pointer) {
   return UnknownOrigin(type);
 }
 
-std::string Instrumenter::OriginOfCast(const clang::CastExpr& cast) {
+std::string AccessWalk::OriginOfCast(const clang::CastExpr& cast) {
   const clang::Expr& operand = *cast.getSubExpr();
   if (cast.getCastKind() == clang::CK_NullToPointer) return "__CLSAN_NULL";
   if (llvm::isa<clang::StringLiteral>(operand.IgnoreParens())) {
@@ -78,28 +79,28 @@ std::string Instrumenter::OriginOfCast(const clang::CastExpr& cast) {
   return region;
 }
 
-std::string Instrumenter::OriginOfLvalue(const clang::Expr& lvalue, clang::QualType pointer_type) {
+std::string AccessWalk::OriginOfLvalue(const clang::Expr& lvalue, clang::QualType pointer_type) {
   const std::optional<Place> place = Place::Of(ast_, lvalue);
   if (!place) return UnknownOrigin(pointer_type);
   return place->variable ? RegionOf(*place->variable, /*at_its_address=*/true) : Origin(*place->pointer);
 }
 
-std::string Instrumenter::UnknownOrigin(clang::QualType pointer_type) {
+std::string AccessWalk::UnknownOrigin(clang::QualType pointer_type) {
   if (!pointer_type->isPointerType()) return kUnlimited;
   const LangAS space = pointer_type->getPointeeType().getAddressSpace();
   // Private addresses differ for each work-item, and a GPU numbers each bank of constants from zero.
   if (space == LangAS::opencl_private || space == LangAS::opencl_constant) {
-    result_.gaps.insert("private or constant pointers that pass through memory or an integer");
+    NoteGap("private or constant pointers that pass through memory or an integer");
     return kUnlimited;
   }
   result_.looks_up = true;
   return "__CLSAN_UNKNOWN";
 }
 
-std::string Instrumenter::RegionOf(const clang::VarDecl& variable, bool at_its_address) {
+std::string AccessWalk::RegionOf(const clang::VarDecl& variable, bool at_its_address) {
   const clang::QualType type = variable.getType();
   const int64_t size = SizeOf(ast_, type);
-  if (size == 0) result_.gaps.insert("arrays that are declared without a size");
+  if (size == 0) NoteGap("arrays that are declared without a size");
   if (size == 0 || type->getBaseElementTypeUnsafe()->isOpenCLSpecificType()) return kUnlimited;
   const auto [known, is_new] = variable_ids_.try_emplace(&variable, result_.first_id + result_.variables.size());
   const std::string name = variable.getNameAsString();
@@ -114,25 +115,25 @@ std::string Instrumenter::RegionOf(const clang::VarDecl& variable, bool at_its_a
              known->second | is_local << __clsan_is_local_bit, "UL)");
 }
 
-std::string Instrumenter::Shadow(const clang::VarDecl& variable) {
+std::string AccessWalk::Shadow(const clang::VarDecl& variable) {
   std::string& name = shadows_[&variable];
   if (name.empty()) name = NewRegionVariable();
   return name;
 }
 
-std::string Instrumenter::NewRegionVariable() {
+std::string AccessWalk::NewRegionVariable() {
   std::string name = NewName();
   declarations_ += Cat("__clsan_region ", name, " = ", kUnlimited, ";\n");
   return name;
 }
 
-std::string Instrumenter::Capture(const clang::Expr& pointer, const std::string& destination) {
+std::string AccessWalk::Capture(const clang::Expr& pointer, const std::string& destination) {
   std::string setup;
   const auto [value, region] = HoistPointer(pointer, setup);
   return Cat("({ ", setup, destination, " = ", region, "; ", value, "; })");
 }
 
-std::pair<std::string, std::string> Instrumenter::HoistPointer(const clang::Expr& pointer, std::string& setup) {
+std::pair<std::string, std::string> AccessWalk::HoistPointer(const clang::Expr& pointer, std::string& setup) {
   const std::string origin = Origin(pointer);
   std::pair names{Hoist(pointer, setup), NewName()};
   setup += Cat("__clsan_region ", names.second, " = ", origin, "; ");

@@ -1,32 +1,36 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 #include "builtins.h"
 #include "checks/kernels/protocol.h"
+#include "counted_loop.h"
+#include "emitters/emitter.h"
 #include "place.h"
 #include "preprocess.h"
 #include "source_text.h"
 #include "survey.h"
+#include "walk/sites.h"
 
 namespace clsan::rewriter {
 
-// Rewrites the functions of one source so that each access is checked.
+// The one walk over a source's accesses. It rewrites each so that the emitters can check it.
 //
-// An access becomes a statement expression that evaluates each operand once, asks prelude.cl, and skips the access if
-// that says no. Beside each pointer variable and parameter goes its region. The methods are spread over functions.cpp,
-// origins.cpp, accesses.cpp, calls.cpp and joins.cpp.
-class Instrumenter {
+// An access becomes a statement expression that evaluates each operand once, asks the emitters, and skips the access if
+// one says no. Beside each pointer variable and parameter goes its region. The methods are spread over this folder.
+class AccessWalk {
  public:
   // Fills in all of `result` but its source. Its first_id must be set.
-  Instrumenter(const clang::ASTContext& ast, const Survey& survey, const Preprocessed& input, bool is_cpu,
-               Rewritten& result)
+  AccessWalk(const clang::ASTContext& ast, const Survey& survey, const Preprocessed& input, bool is_cpu,
+             Rewritten& result)
       : ast_(ast), survey_(survey), input_(input), is_cpu_(is_cpu), result_(result), source_(ast) {}
 
   // Throws Refusal.
   std::string RewriteAll();
+  const WalkedFunctions& Functions() const { return functions_; }
 
  private:
   // An access whose operands have been put into temporaries.
@@ -34,6 +38,14 @@ class Instrumenter {
     std::string setup;
     std::string condition;
     std::string lvalue;
+  };
+
+  // The checks that are taken out of the loop in hand.
+  struct Hoisting {
+    const CountedLoop& loop;
+    std::string name;  // Of the constant that tells its two copies apart.
+    std::vector<std::string> switches{};
+    std::vector<std::string> tests{};
   };
 
   // Functions, and the walk through their bodies.
@@ -44,6 +56,8 @@ class Instrumenter {
   void Collect(const clang::Stmt* statement, std::vector<Edit>& edits);
   void CollectDeclarations(const clang::DeclStmt& declarations, std::vector<Edit>& edits);
   std::optional<std::string> Replacement(const clang::Stmt& statement);
+  void NoteCall(const clang::FunctionDecl& callee);
+  void NoteGap(std::string what);
   std::string NewName();
   // Appends a declaration of a temporary that holds the value, and returns its name.
   std::string Hoist(const clang::Expr& value, std::string& setup);
@@ -71,12 +85,24 @@ class Instrumenter {
   std::string HoistFactors(const clang::Expr& operand, std::string& setup);
   std::string Update(const clang::Expr& lvalue, const Place& place, const std::string& setup, const std::string& before,
                      const std::string& after);
-  std::string AddSite(const clang::Expr& access);
-  // The condition for an access through a pointer that HoistPointer has named.
-  std::string Allows(const clang::Expr& access, clang::QualType pointer_type,
-                     const std::pair<std::string, std::string>& pointer, const std::string& offset, int64_t size,
-                     int mode);
-  static int SpaceCode(clang::QualType pointer_type);
+  static std::string OffsetOf(const Place& place, const std::function<std::string(const clang::Expr&)>& index);
+
+  // Sites, and the emitters.
+  const Site& AddSite(const clang::Expr& access, Site site);
+  std::string IdOf(const Site& site) const;
+  // The constant that says which checks are made there.
+  static std::string SwitchOf(const Site& site);
+  // Through a pointer that HoistPointer has named.
+  MemoryAccess Describe(const Site& site, clang::QualType pointer_type,
+                        const std::pair<std::string, std::string>& pointer, std::string offset) const;
+  // That all conditions hold, of the checks that are on.
+  static std::string AskEmitters(const Site& site, const std::function<std::string(const Emitter&)>& ask);
+  static std::string Allows(const Site& site, const MemoryAccess& access);
+
+  // Hoisting. The first takes the place of Collect, if it returns true. The second gives what to put before a
+  // condition.
+  bool CollectCountedLoop(const clang::ForStmt& loop, std::vector<Edit>& edits);
+  std::string HoistCheck(const Place& place, const Site& site, MemoryAccess access);
 
   // Joins behind barriers.
   // Takes the place of Collect for a branch of an `if`, or for a function's body.
@@ -88,7 +114,9 @@ class Instrumenter {
   std::optional<std::string> RewriteBuiltinCall(const clang::CallExpr& call);
   std::string RewritePointerBuiltin(const clang::CallExpr& call, const Builtin& builtin);
   std::string RewriteAsyncCopy(const clang::CallExpr& call);
-  std::string RewriteImageWrite(const clang::CallExpr& call);
+  std::optional<std::string> RewriteImageAccess(const clang::CallExpr& call);
+  std::string SamplerMode(const clang::Expr& sampler);
+  static std::string CallOf(const clang::CallExpr& call, const std::vector<std::string>& arguments);
 
   const clang::ASTContext& ast_;
   const Survey& survey_;
@@ -99,9 +127,12 @@ class Instrumenter {
   uint32_t names_ = 0;
   std::map<const clang::VarDecl*, uint32_t> variable_ids_;
   std::map<const clang::Stmt*, std::string> rewritten_by_origin_;
+  WalkedFunctions functions_;
 
   // Of the function in hand.
   const clang::FunctionDecl* function_ = nullptr;
+  WalkedFunction* walked_ = nullptr;
+  Hoisting* hoisting_ = nullptr;
   std::map<const clang::VarDecl*, std::string> shadows_;
   std::string declarations_;
   uint32_t local_variables_ = 0;

@@ -1,4 +1,4 @@
-// The checks that a rewritten source calls. It follows fault_buffer_layout.h, and these macros:
+// What all checks share: regions, and writing down a fault. It follows fault_buffer_layout.h, and these macros:
 //   __CLSAN_IS_CPU
 //   __CLSAN_USES_SUB_GROUPS
 //   __CLSAN_LOOKS_UP       whether any pointer has to be traced by its address
@@ -72,7 +72,7 @@ __CLSAN_COLD void __clsan_write_down(volatile __global uint* book, uint launch, 
                                      ) {
   __CLSAN_FIND_WORK_ITEM;
 #endif
-  uint key = (site * 0x9E3779B1U + region) | 0x80000000U;
+  uint key = ((2 * site + (mode / __clsan_misaligned & 1)) * 0x9E3779B1U + region) | 0x80000000U;
   for (uint i = 0; i < __clsan_most_slots; ++i) {
     volatile __global uint* slot = book + __clsan_log_slots + i * __clsan_slot_words;
     uint owner = slot[__clsan_slot_key];
@@ -83,6 +83,7 @@ __CLSAN_COLD void __clsan_write_down(volatile __global uint* book, uint launch, 
     if (slot[__clsan_slot_last_launch] != launch && atomic_xchg(slot + __clsan_slot_last_launch, launch) != launch) {
       atomic_inc(slot + __clsan_slot_launches);
     }
+    if (offset < 1U << 31 && slot[__clsan_slot_reach] < offset + size) atomic_max(slot + __clsan_slot_reach, (uint)offset + size);
     if (atomic_max(slot + __clsan_slot_first_launch, ~launch) > ~launch) return;
     if (slot[__clsan_slot_lowest] >= ~order || atomic_max(slot + __clsan_slot_lowest, ~order) >= ~order) return;
     uint place = atomic_inc(slot + __clsan_slot_entry_count);
@@ -122,6 +123,15 @@ __CLSAN_INLINE bool __clsan_fits(ulong offset, ulong size, ulong limit) {
 }
 
 #if __CLSAN_LOOKS_UP
+__CLSAN_INLINE uint __clsan_first_after(__global __clsan_region* sorted, uint count, ulong address) {
+  uint first = 0;
+  while (first < count) {
+    uint middle = (first + count) / 2;
+    if (sorted[middle].__start <= address) first = middle + 1; else count = middle;
+  }
+  return first;
+}
+
 // The region that has room for the access, or else the one to blame. `base` is the pointer before any subscript.
 __CLSAN_COLD __clsan_region __clsan_look_up(__private __clsan_context* context, ulong base, ulong address, ulong size, uint mode,
                                     uint space) {
@@ -129,12 +139,19 @@ __CLSAN_COLD __clsan_region __clsan_look_up(__private __clsan_context* context, 
   uint is_local = space == 1;
   __clsan_region nearest = __CLSAN_NULL;
   ulong least = space == 0 ? base : ~0UL;  // Elsewhere, zero can be an address.
-  for (uint i = 0; i < context->__count + book[__clsan_log_allocation_count]; ++i) {
+  // Of the allocations, only the two round the address and the one that `base` may lie in come into question.
+  __global __clsan_region* allocations = (__global __clsan_region*)(book + __clsan_log_allocations);
+  uint count = book[__clsan_log_allocation_count];
+  uint after = __clsan_first_after(allocations, count, address);
+  for (uint i = 0; i < context->__count + 3; ++i) {
     __clsan_region region;
     if (i < context->__count) {
       region = context->__regions[i];
     } else {
-      region = ((__global __clsan_region*)(book + __clsan_log_allocations))[i - context->__count];
+      uint turn = i - context->__count;
+      uint place = turn == 0 ? after - 1 : turn == 1 ? __clsan_first_after(allocations, count, base) - 1 : after;
+      if (place >= count) continue;
+      region = allocations[place];
     }
     if ((region.__id >> __clsan_is_local_bit & 1) != is_local) continue;
     if (__clsan_fits(address - region.__start, size, __clsan_limit(region, mode))) return region;
@@ -161,35 +178,14 @@ __CLSAN_INLINE __clsan_region __clsan_settle(__private __clsan_context* context,
   return region;
 }
 
-__CLSAN_INLINE bool __clsan_allows(__private __clsan_context* context, uint site, __clsan_region region, ulong base,
-                                   ulong offset, uint size, uint mode, uint space) {
-  if (__builtin_expect(__clsan_fits(base - region.__start + offset, size, __clsan_limit(region, mode)), 1)) return true;
-#if __CLSAN_LOOKS_UP
-  region = __clsan_settle(context, region, base, offset, size, mode, space);
-  if (__clsan_fits(base - region.__start + offset, size, __clsan_limit(region, mode))) return true;
-#endif
-  __clsan_report(context, site, region.__id, mode, size, base - region.__start + offset);
-  return false;
-}
-
 __CLSAN_INLINE ulong __clsan_least(ulong a, ulong b) { return a < b ? a : b; }
 
-// How many elements of an asynchronous copy lie inside the region. The whole work-group gets the same answer.
-__CLSAN_INLINE ulong __clsan_clip(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong count,
-                                  ulong stride, uint size, uint mode, uint space) {
-  region = __clsan_settle(context, region, base, 0, size, mode, space);
-  ulong start = base - region.__start, limit = __clsan_limit(region, mode);
-  ulong room = !__clsan_fits(start, size, limit) ? 0 : stride == 0 ? count : (limit - size - start) / size / stride + 1;
-  if (count <= room) return count;
-  if ((get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0) {
-    __clsan_report(context, site, region.__id, mode, size, start + room * stride * size);
-  }
-  return room;
+// For hoisting. Whether a loop's counter stays between these two, with the same value in every type.
+__CLSAN_INLINE bool __clsan_counts_plainly(long first, long last, long step) {
+  return first >= 0 && first <= last && last < 1 << 30 && step > 0 && step < 1 << 30;
 }
 
-__CLSAN_INLINE bool __clsan_allows_pixel(__private __clsan_context* context, uint site, __clsan_region region, uint x, uint y,
-                                         uint z, uint width, uint height, uint depth) {
-  if (__builtin_expect(x < width && y < height && z < depth, 1)) return true;
-  __clsan_report(context, site, region.__id, __clsan_writes, z, x | (ulong)y << 32);
-  return false;
+// Whether an index that is linear modulo its type's range gets from one end to the other without wrapping.
+__CLSAN_INLINE bool __clsan_is_line(ulong from, ulong next, ulong to, ulong turns) {
+  return next - from + (1U << 30) < 1U << 31 && to - from == (next - from) * turns && to - from + (1UL << 32) < 1UL << 33;
 }

@@ -3,9 +3,9 @@
 // the join of the user's `if` or `return`. The kernel then crashes or skips stores. A volatile store keeps the two
 // joins apart.
 
-#include "instrumenter.h"
 #include "support/text.h"
 #include "types.h"
+#include "walk/access_walk.h"
 
 namespace clsan::rewriter {
 
@@ -15,7 +15,7 @@ constexpr const char* kJoin = " { volatile int __clsan_join = 0; } ";
 
 }  // namespace
 
-void Instrumenter::CollectWithJoin(const clang::Stmt& branch, std::vector<Edit>& edits) {
+void AccessWalk::CollectWithJoin(const clang::Stmt& branch, std::vector<Edit>& edits) {
   if (!keeps_joins_ || !survey_.ReachesBarrier(&branch)) return Collect(&branch, edits);
   if (llvm::isa<clang::Expr>(branch))
     return edits.push_back({source_.SpanOf(branch.getSourceRange()), Cat("({ ", Text(branch), ";", kJoin, "})")});
@@ -23,7 +23,7 @@ void Instrumenter::CollectWithJoin(const clang::Stmt& branch, std::vector<Edit>&
   if (llvm::isa<clang::CompoundStmt>(branch)) edits.push_back({source_.SpanOf(branch.getEndLoc()), Cat(kJoin, "}")});
 }
 
-std::string Instrumenter::RewriteReturn(const clang::ReturnStmt& exit) {
+std::string AccessWalk::RewriteReturn(const clang::ReturnStmt& exit) {
   const clang::Expr* value = exit.getRetValue();
   const char* join = keeps_joins_ ? kJoin : "";
   if (function_->getReturnType()->isVoidType())

@@ -1,0 +1,152 @@
+#include "checks/kernels/arguments.h"
+
+#include <algorithm>
+
+#include "checks/kernels/fault_buffer_layout.h"
+#include "core/kernel_settings.h"
+#include "core/ledger/allocations.h"
+#include "options/settings.h"
+
+namespace clsan::kernels {
+
+namespace {
+
+using Facts = proof::ArgumentFacts;
+
+// The table is copied to the device whenever it has changed.
+constexpr size_t kMostAllocations = 1 << 16;
+constexpr cl_ulong kIsDistance = cl_ulong{1} << __clsan_is_distance_bit;
+constexpr Region kUnlimited = {cl_ulong{1} << 62, cl_ulong{1} << 63, cl_ulong{1} << 63,
+                               __clsan_unlimited_region | kIsDistance};
+
+// Of a sampler.
+struct SamplerMode : std::atomic<int> {};
+
+// Of a context.
+struct CurrentAllocations : std::shared_ptr<const AllocationTable> {};
+
+bool SetArgument(cl_kernel copy, size_t index, const auto& value) {
+  return Driver().clSetKernelArg(copy, static_cast<cl_uint>(index), sizeof value, &value) == CL_SUCCESS;
+}
+
+// A CPU's driver gives the kernel the program's own memory.
+uint64_t AlignmentOf(const Memory& memory) {
+  constexpr uint64_t kOfLargestType = 128;
+  const uint64_t start = memory.IsPointer() ? reinterpret_cast<uintptr_t>(memory.handle)
+                                            : memory.root->storage->host_pointer + memory.origin;
+  const uint64_t bits =
+      start | kOfLargestType | (memory.context && !memory.IsPointer() ? memory.context->limits.alignment : 0);
+  return bits & -bits;
+}
+
+Facts DescribeMemory(const Memory& memory, const void* pointer) {
+  const cl_mem_flags flags = CurrentSettings().kernel_access_flags ? memory.flags : 0;
+  const ImageGeometry* geometry = memory.storage->geometry.get();
+  return {.kind = Facts::Kind::kObject,
+          .size = memory.size,
+          .offset = memory.IsPointer() && pointer ? OffsetIn(memory, pointer) : 0,
+          .is_readable = !(flags & CL_MEM_WRITE_ONLY),
+          .is_writable = !(flags & CL_MEM_READ_ONLY),
+          .alignment = AlignmentOf(memory),
+          .extent = geometry ? geometry->extent : std::array<size_t, 3>{}};
+}
+
+Region RegionOf(const Facts& object, cl_ulong start, cl_ulong id) {
+  return {start, object.is_readable ? object.size : 0, object.is_writable ? object.size : 0, id};
+}
+
+Region RegionOfArgument(const Kernel& kernel, const BoundedParameter& parameter, LaunchFacts& launch, SkipSet& skips) {
+  const Facts facts = DescribeArgument(kernel, parameter.index, &parameter);
+  const uint32_t id = __clsan_first_argument + parameter.index;
+  switch (facts.kind) {
+    case Facts::Kind::kScalar:
+      return {0, static_cast<cl_ulong>(facts.bytes[0]), 0, __clsan_unlimited_region};
+    case Facts::Kind::kNull:
+      return {0, 0, 0, __clsan_null_region | kIsDistance};
+    case Facts::Kind::kObject:
+      launch.targets.push_back(
+          {id, parameter.name, As<Memory>(kernel.arguments[parameter.index].object.get()), facts.size});
+      return RegionOf(facts, facts.offset, id | kIsDistance | cl_ulong{parameter.is_local} << __clsan_is_local_bit);
+    default:
+      skips.Add(Skip::kUnknownPointerArgument);
+      return kUnlimited;
+  }
+}
+
+std::shared_ptr<const AllocationTable> MakeTable(std::vector<Ref<Memory>> memories) {
+  std::erase_if(memories, [](const Ref<Memory>& memory) { return !memory->Owned(); });
+  std::sort(memories.begin(), memories.end(), [](const auto& a, const auto& b) { return a->handle < b->handle; });
+  memories.resize(std::min(memories.size(), kMostAllocations));
+  std::vector<Region> regions;
+  for (const Ref<Memory>& memory : memories)
+    regions.push_back(RegionOf(DescribeMemory(*memory, nullptr), reinterpret_cast<uintptr_t>(memory->handle),
+                               __clsan_first_allocation + regions.size()));
+  return std::make_shared<const AllocationTable>(AllocationTable{std::move(memories), std::move(regions)});
+}
+
+}  // namespace
+
+void LearnSamplers(const Kernel& kernel, const KernelDescription& description) {
+  for (const BoundedParameter& parameter : description.parameters) {
+    const Object* sampler = parameter.is_sampler ? kernel.arguments[parameter.index].object.get() : nullptr;
+    if (!sampler || sampler->type != ObjectType::kSampler || sampler->Dead()) continue;
+    const auto ask = [&](cl_sampler_info name) {
+      return Query<cl_uint>(Driver().clGetSamplerInfo, static_cast<cl_sampler>(sampler->handle), name);
+    };
+    sampler->attached.Get<SamplerMode>().store(
+        (ask(CL_SAMPLER_ADDRESSING_MODE) == CL_ADDRESS_NONE ? __clsan_sampler_has_no_addressing : 0) |
+        (ask(CL_SAMPLER_NORMALIZED_COORDS) ? __clsan_sampler_is_normalized : 0));
+  }
+}
+
+proof::ArgumentFacts DescribeArgument(const Kernel& kernel, uint32_t index, const BoundedParameter* parameter) {
+  const KernelSettings::Argument& setting = kernel.settings->arguments[index];
+  Object* object = kernel.arguments[index].object.get();
+  if (!parameter) return {.kind = Facts::Kind::kScalar, .bytes = setting.value};
+  if (parameter->is_local) return {.kind = Facts::Kind::kObject, .size = setting.size};
+  if (parameter->is_sampler) {
+    static constexpr int32_t kModes[] = {0, 1, 2, 3};
+    const SamplerMode* mode = object ? object->attached.Find<SamplerMode>() : nullptr;
+    return {.kind = Facts::Kind::kScalar,
+            .bytes = {reinterpret_cast<const char*>(&kModes[mode ? mode->load() : 0]), sizeof kModes[0]}};
+  }
+  if (const Memory* memory = As<Memory>(object)) return DescribeMemory(*memory, setting.pointer);
+  return {.kind = setting.IsNull() ? Facts::Kind::kNull : Facts::Kind::kUnknown};
+}
+
+uint64_t DigestOf(const proof::ArgumentFacts& argument) {
+  if (argument.kind == Facts::Kind::kScalar) return HashBytes(argument.bytes.data(), argument.bytes.size());
+  uint64_t digest =
+      argument.alignment << 8 | static_cast<int>(argument.kind) << 2 | argument.is_readable << 1 | argument.is_writable;
+  for (const uint64_t number :
+       {argument.size, argument.offset, argument.extent[0], argument.extent[1], argument.extent[2]})
+    digest = Mix(Mix(digest, 0), number);
+  return digest;
+}
+
+bool SetArguments(const Kernel& kernel, const KernelDescription& description, cl_kernel copy, LaunchFacts* facts,
+                  SkipSet& skips) {
+  size_t next = kernel.arguments.size() + 2;
+  return kernel.settings->ApplyTo(copy) &&
+         std::all_of(description.parameters.begin(), description.parameters.end(),
+                     [&](const BoundedParameter& parameter) {
+                       return SetArgument(copy, next++,
+                                          facts ? RegionOfArgument(kernel, parameter, *facts, skips) : kUnlimited);
+                     });
+}
+
+bool SetFaultBuffer(const Kernel& kernel, cl_kernel copy, cl_mem buffer, cl_uint launch) {
+  return SetArgument(copy, kernel.arguments.size(), buffer) && SetArgument(copy, kernel.arguments.size() + 1, launch);
+}
+
+std::shared_ptr<const AllocationTable> AllocationsFor(const Kernel& kernel) {
+  Lock lock;
+  std::shared_ptr<const AllocationTable>& current = kernel.context->attached.Get<CurrentAllocations>();
+  if (current) return current;
+  std::optional<std::vector<Ref<Memory>>> live = LiveAllocations(lock, *kernel.context, kMostAllocations);
+  return !live ? MakeTable(kernel.indirect) : live->empty() ? nullptr : current = MakeTable(std::move(*live));
+}
+
+void ForgetAllocations(Lock& /*lock*/, const Context& context) { context.attached.Get<CurrentAllocations>().reset(); }
+
+}  // namespace clsan::kernels

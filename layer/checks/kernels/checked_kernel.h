@@ -1,0 +1,53 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "checks/kernels/variant.h"
+
+namespace clsan::kernels {
+
+// What all launches of one function of one build share: its verdicts, and its checked copies. Only Recall may be called
+// under a lock.
+class CheckedKernel {
+ public:
+  // Null if there is a refusal.
+  static std::shared_ptr<CheckedKernel> Of(CheckedProgram& program, const KernelInfo& info, Refusal& refusal);
+
+  CheckedKernel(Units units, const Rewritten& unit, const KernelDescription& description);
+
+  // For the kernel's arguments as they now are.
+  std::shared_ptr<const proof::Verdict> Judge(const Kernel& kernel, const Range& range);
+  // The same, if Judge has been asked before; or else null.
+  const std::shared_ptr<const proof::Verdict>* Recall(const Kernel& kernel, const Range& range) const;
+
+  // One that makes at least the checks that the verdict needs. Null if it would have to be built inside a callback.
+  std::shared_ptr<const Variant> CopyFor(CheckedProgram& program, const proof::Verdict& verdict,
+                                         const std::string& sizes);
+
+  // Linked units are built together, and kernels must share their program's variables.
+  bool NeedsWholeCopy() const { return has_state || units.size() > 1 || unit.is_unit; }
+
+  const Units units;
+  const Rewritten& unit;  // That has the kernel.
+  const KernelDescription& description;
+  const bool has_state;
+  const bool uses_sub_groups;
+
+  // Under the Lock. The attributes that a copy has been found to need, by local size.
+  std::map<std::array<size_t, 3>, std::string> needed_sizes;
+
+ private:
+  struct Input {
+    uint32_t index;
+    const BoundedParameter* parameter;
+  };
+
+  uint64_t KeyOf(const Kernel& kernel, const Range& range) const;
+
+  std::vector<Input> inputs_;  // The arguments that matter to a verdict.
+  // Under the Lock.
+  std::unordered_map<uint64_t, std::shared_ptr<const proof::Verdict>> verdicts_;
+  std::vector<std::shared_ptr<const Variant>> variants_;
+};
+
+}  // namespace clsan::kernels

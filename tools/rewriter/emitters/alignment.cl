@@ -1,0 +1,15 @@
+// Where a variable or a local argument lies is the compiler's choice, and may be another in the original kernel. So
+// outside global memory a pointer is at fault only if it would also be off in an object that is aligned.
+__CLSAN_INLINE bool __clsan_is_aligned(__clsan_region region, ulong base, uint space, uint alignment) {
+  return (space != 0 && ((base - region.__start) & (alignment - 1)) == 0) || (base & (alignment - 1)) == 0;
+}
+
+__CLSAN_INLINE bool __clsan_allows_address(__private __clsan_context* context, uint site, __clsan_region region, ulong base,
+                                           ulong offset, uint size, uint mode, uint space, uint alignment) {
+  if (__builtin_expect(__clsan_is_aligned(region, base, space, alignment), 1)) return true;
+  region = __clsan_settle(context, region, base, offset, size, mode, space);
+  if (__clsan_is_aligned(region, base, space, alignment)) return true;
+  __clsan_report(context, site, region.__id, mode | __clsan_misaligned | alignment << __clsan_alignment_bit, size,
+                 base - region.__start + offset);
+  return false;
+}

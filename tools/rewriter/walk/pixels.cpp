@@ -1,0 +1,48 @@
+#include "checks/kernels/fault_buffer_layout.h"
+#include "images.h"
+#include "support/text.h"
+#include "types.h"
+#include "walk/access_walk.h"
+
+namespace clsan::rewriter {
+
+std::string AccessWalk::SamplerMode(const clang::Expr& sampler) {
+  const SamplerSource source = SamplerSource::Of(ast_, sampler);
+  if (source.parameter) return Cat("(uint)", Shadow(*source.parameter), ".__readable");
+  if (!source.mode) NoteGap("samplers that are not written with the language's names");
+  return Cat(source.mode.value_or(0));
+}
+
+std::optional<std::string> AccessWalk::RewriteImageAccess(const clang::CallExpr& call) {
+  const std::optional<ImageCall> parts = ImageCall::Of(call);
+  if (!parts) {
+    NoteGap("reads of mipmaps or of multisampled images");
+    return std::nullopt;
+  }
+  const clang::Expr& image = *call.getArg(0);
+  const Site& site = AddSite(call, {.mode = parts->writes ? __clsan_writes : __clsan_reads});
+  PixelAccess access{IdOf(site),
+                     Origin(image),
+                     parts->sampler ? SamplerMode(*parts->sampler) : Cat(int{__clsan_sampler_has_no_addressing}),
+                     {"0", "0", "0"},
+                     {"1", "1", "1"},
+                     parts->coordinates->getType()->hasFloatingRepresentation(),
+                     site.mode};
+  std::string setup;
+  std::vector<std::string> arguments;
+  for (const clang::Expr* argument : call.arguments()) {
+    arguments.push_back(argument->getType()->isOpenCLSpecificType() ? Text(*argument) : Hoist(*argument, setup));
+    for (size_t i = 0; argument == parts->coordinates && i < parts->axes.size(); ++i) {
+      access.coordinates[i] = argument->getType()->isVectorType() ? Cat(arguments.back(), ".s", i) : arguments.back();
+      access.limits[i] = Cat("get_image_", parts->axes[i], "(", arguments[0], ")");
+    }
+  }
+  const std::string test =
+      Cat("if (", AskEmitters(site, [&](const Emitter& emitter) { return emitter.AllowsPixel(access); }), ") ");
+  if (parts->writes) return Cat("({ ", setup, test, CallOf(call, arguments), "; })");
+  const std::string value = NewName();
+  return Cat("({ ", setup, DeclareZero(ast_, call.getType(), value), test, value, " = ", CallOf(call, arguments), "; ",
+             value, "; })");
+}
+
+}  // namespace clsan::rewriter
