@@ -171,6 +171,7 @@ TEST(Prover, Loops) {
       {"for (int d = 16, o = 1; d > 0; d >>= 1, o *= 2) if (l < d) a[o * (2 * l + 2) - 1] = 0;", 32},
       {"for (int k = 0, r = 0; k < in[0]; ++k, r = 1 - r) a[r] = 0;", 2},
       {"for (int y = 0; y < n; ++y) for (int x = 0; x < n; ++x) { if (x > y) break; a[y * n + x] = 0; }", 100},
+      {"for (int k = 0, y = 4 * i, at = 12 * i; k < 4; ++k) if (y < n) { a[at] = 0; ++y; at += 3; }", 28},
       {"for (int k = in[0]; k < in[1]; ++k) a[k] = 0;", kNever},
   });
 }

@@ -161,6 +161,7 @@ Interpreter::State Interpreter::Join(const Function& function, std::span<State> 
   for (const State& state : states) paths.push_back(state.path);
   const Path path = solver_.Join(paths);
 
+  std::vector<SymbolId> merged;
   for (size_t variable = 0; variable < function.variables.size(); ++variable) {
     Value& joined = states[0].variables[variable];
     const auto all = [&](auto test) {
@@ -180,7 +181,9 @@ Interpreter::State Interpreter::Join(const Function& function, std::span<State> 
       alternatives.push_back({std::move(value), range, state.path});
     }
     joined.form = arithmetic_.Merge(std::move(alternatives), path.facts);
+    if (!joined.form.terms.empty()) merged.push_back(joined.form.terms[0].symbol);
   }
+  for (const SymbolId symbol : merged) solver_[symbol].siblings = merged;
   return {std::move(states[0].variables), path};
 }
 

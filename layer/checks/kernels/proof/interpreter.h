@@ -79,7 +79,8 @@ class Interpreter {
   // Loops.
   void RunLoop(Frame& frame, int64_t at, State& state);
   Guess FirstGuess(Type type, const Value& before, const Path& entry, const Value& after, const Path& back);
-  bool TryGuesses(Frame& frame, int64_t at, const State& entry, std::vector<Guess>& guesses);
+  // If they hold, it returns the most turns that can reach the loop's end.
+  std::optional<Int> TryGuesses(Frame& frame, int64_t at, const State& entry, std::vector<Guess>& guesses);
   State AnyTurn(const Function& function, const State& entry, std::vector<Guess>& guesses, SymbolId& turn);
   bool Weaken(const Function& function, const State& start, const State& end, std::vector<Guess>& guesses);
 

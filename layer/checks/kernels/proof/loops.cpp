@@ -10,6 +10,8 @@ namespace {
 // Enough to halve any int down to zero.
 constexpr int kMostUnrolledTurns = 33;
 constexpr int kMostUnrolledLoops = 2;
+constexpr int kFewTurns = 16;
+constexpr uint64_t kStepsToSpare = 50'000;
 
 }  // namespace
 
@@ -46,11 +48,25 @@ void Interpreter::RunLoop(Frame& frame, int64_t at, State& state) {
     for (size_t i = 0; i < function.variables.size(); ++i)
       guesses.push_back(
           FirstGuess(function.variables[i], state.variables[i], state.path, next.variables[i], next.path));
-    while (!HasGivenUp() && !(holds = TryGuesses(frame, at, state, guesses))) {
-      // One that is halved or doubled is best followed turn by turn.
-      const auto is_uneven = [](const Guess& guess) { return guess.was_constant && guess.kind != Guess::Kind::kSteps; };
-      if (!is_worth_unrolling || std::none_of(guesses.begin(), guesses.end(), is_uneven)) continue;
+    const auto is_uneven = [&](const Guess& guess) {
+      return guess.kind != Guess::Kind::kSteps && state.variables[&guess - guesses.data()].is_defined;
+    };
+    const auto is_scaled = [](const Guess& guess) { return guess.was_constant && guess.kind != Guess::Kind::kSteps; };
+    const auto is_unproved = [](const Visit& visit) { return visit.needed != 0; };
+    while (!holds && !HasGivenUp()) {
+      const std::optional<Int> most_turns = TryGuesses(frame, at, state, guesses);
+      holds = most_turns.has_value();
+      // A variable that is halved or doubled is best followed turn by turn. So is one of a short loop that bounds
+      // alone say too little of.
+      const bool needs_turns = holds ? *most_turns <= kFewTurns && solver_.steps < kStepsToSpare &&
+                                           std::any_of(guesses.begin(), guesses.end(), is_uneven) &&
+                                           std::any_of(visits_.begin() + visits, visits_.end(), is_unproved)
+                                     : std::any_of(guesses.begin(), guesses.end(), is_scaled);
+      if (!is_worth_unrolling || !needs_turns) continue;
+      frame.departures.resize(departures);
+      visits_.resize(visits);
       memory.is_unrolled = true;
+      holds = false;
       break;
     }
   }
@@ -115,7 +131,7 @@ Interpreter::State Interpreter::AnyTurn(const Function& function, const State& e
   return state;
 }
 
-bool Interpreter::TryGuesses(Frame& frame, int64_t at, const State& entry, std::vector<Guess>& guesses) {
+std::optional<Int> Interpreter::TryGuesses(Frame& frame, int64_t at, const State& entry, std::vector<Guess>& guesses) {
   const size_t departures = frame.departures.size();
   const size_t visits = visits_.size();
   SymbolId turn = 0;
@@ -126,7 +142,7 @@ bool Interpreter::TryGuesses(Frame& frame, int64_t at, const State& entry, std::
   if (end.path.is_reachable && Weaken(frame.function, start, end, guesses)) {
     frame.departures.resize(departures);
     visits_.resize(visits);
-    return false;
+    return std::nullopt;
   }
   // Each turn in the interval is sure to come only if the one way out is a test of the turn, ahead of all accesses.
   const bool is_regular = frame.departures.size() == departures + 1 && frame.departures.back().visits == visits &&
@@ -134,7 +150,7 @@ bool Interpreter::TryGuesses(Frame& frame, int64_t at, const State& entry, std::
   for (size_t i = visits; i < visits_.size() && !is_regular; ++i) visits_[i].must.reset();
   for (size_t i = departures; i < frame.departures.size(); ++i) frame.departures[i].state.path.is_box = false;
   solver_[turn].is_dense = false;
-  return true;
+  return end.path.is_reachable ? solver_.RangeOf(turn, end.path).high + 1 : 0;
 }
 
 // Returns whether any had to be.

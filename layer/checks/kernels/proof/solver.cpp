@@ -153,7 +153,8 @@ void Solver::Narrow(SymbolId id, const Interval& range, Path& path) {
   if (after == before || !path.is_reachable) return;
   const Symbol& symbol = symbols_[id];
   if (!symbol.alternatives.empty()) ChooseAlternative(symbol, after, path);
-  Record(id, after, {}, path);
+  if (!path.is_reachable) return;
+  Record(id, after.Meet(RangeOf(id, path)), {}, path);
   if (!symbol.test) return;
   if (symbol.tests_equality) return after.low == 1 ? AssumeZero(*symbol.test, path) : AssumeNotZero(*symbol.test, path);
   Assume(after.low == 1 ? *symbol.test : Linear(1) - *symbol.test, path, 0);
@@ -176,6 +177,14 @@ void Solver::ChooseAlternative(const Symbol& symbol, const Interval& range, Path
       const Interval both = RangeOf(fact->symbol, path).Meet(fact->range);
       both.Empty() ? void(path.is_reachable = false) : Record(fact->symbol, both, fact->bound, path);
     }
+  }
+  for (const SymbolId sibling : symbol.siblings) {
+    const Alternative& its = symbols_[sibling].alternatives[&chosen - symbol.alternatives.data()];
+    const Interval both = RangeOf(sibling, path).Meet(its.range);
+    const Linear difference = Linear::Of(sibling) - its.value;
+    if (both.Empty() || difference.is_too_large) continue;
+    Record(sibling, both, difference, path);
+    if (!its.value.terms.empty()) Record(sibling, both, -difference, path);
   }
   Assume(chosen.value - range.high, path, 0);
   Assume(Linear(range.low) - chosen.value, path, 0);

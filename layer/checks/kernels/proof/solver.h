@@ -37,6 +37,7 @@ struct Symbol {
   bool tests_equality = false;   // or if it is zero.
   std::vector<Alternative> alternatives{};
   const Fact* before_alternatives = nullptr;
+  std::vector<SymbolId> siblings{};  // All that the same join made, with their alternatives in the same order.
 };
 
 struct Fact {
