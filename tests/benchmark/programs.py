@@ -1,6 +1,7 @@
 """Debian's OpenCL programs, with arguments that make each run for a second or more on a CPU."""
 import shlex
 import sys
+from pathlib import Path
 
 OPENCV = """
 import cv2, numpy
@@ -19,6 +20,53 @@ values = pyopencl.array.to_device(queue, numpy.ones(100_000, numpy.float32))
 for _ in range(1000):
     pyopencl.array.sum(2 * values + 1).get()
 """
+
+SILX = """
+import numpy
+from silx.image import phantomgenerator
+from silx.opencl import backprojection, convolution, image, medfilt, projection, statistics
+phantom = phantomgenerator.PhantomGenerator.get2DPhantomSheppLogan(64).astype(numpy.float32)
+angles = numpy.linspace(0, numpy.pi, 90, endpoint=False, dtype=numpy.float32)
+sinogram = projection.Projection(phantom.shape, angles).projection(phantom)
+section = backprojection.Backprojection(sinogram.shape).backprojection(sinogram)
+smooth = convolution.Convolution(section.shape, numpy.ones(3, numpy.float32))(section)
+smooth = image.ImageProcessing(template=smooth).normalize(smooth)
+print(medfilt.medfilt2d(smooth, 3).sum(), statistics.Statistics(template=smooth)(smooth).max)
+"""
+
+OPENMM = """
+import openmm
+from openmm import app, unit
+field = app.ForceField("tip3p.xml")
+water = app.Modeller(app.Topology(), [])
+water.addSolvent(field, boxSize=openmm.Vec3(2.1, 2.1, 2.1) * unit.nanometer)
+system = field.createSystem(water.topology, nonbondedMethod=app.PME, nonbondedCutoff=0.9, constraints=app.HBonds)
+platform = openmm.Platform.getPlatformByName("OpenCL")
+simulation = app.Simulation(water.topology, system, openmm.LangevinMiddleIntegrator(300, 1, 0.002), platform)
+simulation.context.setPositions(water.positions)
+simulation.step(20)
+print(simulation.context.getState(getEnergy=True).getPotentialEnergy())
+"""
+
+
+# They build far more kernels than they launch, and keep their own caches under XDG_CACHE_HOME.
+BUILD_HEAVY = ("silx", "openmm", "darktable")
+
+
+def build_heavy_program(name: str, folder: Path, device: str) -> list[str]:
+    if name != "darktable":
+        return [sys.executable, "-c", SILX if name == "silx" else OPENMM]
+    picture = folder / "in.ppm"
+    picture.write_bytes(b"P6 320 240 255\n" + bytes(i * i % 251 for i in range(320 * 240 * 3)))
+    # It leaves out a CPU unless its settings, which it names after the device, have 0 in the eighth place.
+    key = "cldevice_v4_" + "".join(filter(str.isalnum, device.lower()))
+    (folder / "darktablerc").write_text(f"{key}=0 1000 0 16 16 128 0 0 0.01\n")
+    return ["darktable-cli", str(picture), str(folder / "out.png"), "--core", "--configdir", str(folder),
+            "--conf", "opencl=TRUE"]
+
+
+def numerical_libraries() -> dict[str, list[str]]:
+    return {"gemm": ["clblast_test_xgemm"], "clfft": real_programs()["clfft"]}
 
 
 def real_programs() -> dict[str, list[str]]:

@@ -10,10 +10,10 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, Optional
 
 from instructions import count_instructions
-from programs import real_programs
+from programs import BUILD_HEAVY, build_heavy_program, numerical_libraries, real_programs
 
 Command = list[str]
 MEGABYTE = 1 << 20
@@ -76,7 +76,7 @@ class Benchmark:
         self.scaling_program = str(options.build / "tests/clsan_scaling")
         self.library = str((options.build / "lib/libclsan.so").resolve())
         self.side: int = options.side
-        self.tools = {"clsan": [self.clsan, "--error-exitcode", "0", "--"]}
+        self.tools = {"clsan": [self.clsan, "--error-exitcode", "0", *["--kernel-checks"] * options.kernel_checks, "--"]}
         for peer in options.peer:
             name, _, command = peer.partition("=")
             if not command.strip() or name in ("bare", *self.tools):
@@ -86,7 +86,7 @@ class Benchmark:
             require(program)
         self.pattern_names = subprocess.check_output([self.workloads], text=True).split()
         self.kernel_names = subprocess.check_output([self.kernel_program], text=True).split()
-        known = [*self.pattern_names, *self.kernel_names, *real_programs()]
+        known = [*self.pattern_names, *self.kernel_names, *real_programs(), *numerical_libraries(), *BUILD_HEAVY]
         if unknown := set(self.only) - set(known):
             sys.exit(f"no workload is called {min(unknown)}; there are: {' '.join(known)}")
 
@@ -131,15 +131,39 @@ class Benchmark:
         run([self.workloads, "matmul", "1"])  # Fills the driver's cache.
         self.compare({name: [self.workloads, name] for name in self.pattern_names}, lambda one: one.loop_seconds)
 
-    def programs(self) -> None:
+    def programs(self, commands: Optional[dict[str, Command]] = None) -> None:
         if int(subprocess.check_output([self.workloads, "platforms"])) != 1:
             sys.exit("each real program picks its own device; point OCL_ICD_VENDORS at one driver's .icd file")
-        commands = real_programs()
+        commands = commands or real_programs()
         for name, command in commands.items():
             if not self.only or name in self.only:
                 require(command[0])
                 run(command)
+                run(self.tools["clsan"] + command)
         self.compare(commands, lambda one: one.seconds)
+
+    def libraries(self) -> None:
+        self.programs(numerical_libraries())
+
+    def cold(self) -> None:
+        heading("Program", "Empty caches: bare, s", "Kernel checks, s", "Ratio", "Warm: bare, s", "Kernel checks, s")
+        device = subprocess.check_output([self.workloads, "device"], text=True).strip()
+
+        def cold_and_warm(name: str, prefix: Command) -> list[float]:
+            with tempfile.TemporaryDirectory() as folder:
+                caches = ["env", f"XDG_CACHE_HOME={folder}", f"CUDA_CACHE_PATH={folder}", f"OPENMM_CACHE_DIR={folder}"]
+                runs = [run(caches + prefix + build_heavy_program(name, Path(folder), device)) for _ in range(2)]
+            if any(one.status for one in runs):
+                sys.exit(f"failed: {name}")
+            return [one.seconds for one in runs]
+
+        for name in (name for name in BUILD_HEAVY if not self.only or name in self.only):
+            times = [cold_and_warm(name, []) +
+                     cold_and_warm(name, [self.clsan, "--kernel-checks", "--error-exitcode", "0", "--"])
+                     for _ in range(self.runs)]
+            bare, warm_bare, checked, warm_checked = map(statistics.median, zip(*times))
+            row(name, f"{bare:.1f}", f"{checked:.1f}", f"{checked / bare:.2f}", f"{warm_bare:.1f}",
+                f"{warm_checked:.1f}")
 
     def kernels(self) -> None:
         plain = self.tools["clsan"]
@@ -216,20 +240,22 @@ class Benchmark:
 
 
 def main() -> None:
-    suites = ["patterns", "programs", "kernels", "startup", "scaling", "growth", "instructions", "memory", "viewer"]
+    suites = ["patterns", "programs", "kernels", "startup", "scaling", "growth", "instructions", "memory", "viewer",
+              "libraries", "cold"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="a build folder, with its tests")
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND", help="put before each workload")
     parser.add_argument("--runs", type=positive, default=5)
     parser.add_argument("--peer-runs", type=positive, help="fewer runs for the peers, if they are slow")
     parser.add_argument("--side", type=positive, default=256, help="of the kernels' data; a multiple of 16")
-    parser.add_argument("--suite", action="append", choices=suites, help="default: all")
+    parser.add_argument("--suite", action="append", choices=suites, help="default: all but the last two")
+    parser.add_argument("--kernel-checks", action="store_true", help="for patterns, programs and libraries too")
     parser.add_argument("only", nargs="*", help="names of patterns, programs or kernels")
     options = parser.parse_args()
     benchmark = Benchmark(options)
     print("Device:", subprocess.check_output([benchmark.workloads, "device"], text=True).strip())
     print(f"Time over bare: median (least-most) of {options.runs} interleaved runs. MB is peak resident memory.")
-    for suite in options.suite or suites:
+    for suite in options.suite or suites[:-2]:
         getattr(benchmark, suite)()
 
 

@@ -18,7 +18,7 @@ from real_findings import explain
 from suites import SUITES, Job
 
 COLUMNS = ["Jobs", "Pass bare", "Pass under clsan", "Real findings", "Other findings"]
-KERNEL_COLUMNS = ["Kernels checked", "Kernels not checked"]
+KERNEL_COLUMNS = ["Kernels checked", "Kernels not checked", "Launches", "Launches proved"]
 
 
 class Outcome(NamedTuple):
@@ -50,7 +50,8 @@ def compare(suite: str, job: Job, options: argparse.Namespace) -> Counter[str]:
     folder.mkdir(parents=True)
     clsan = str(options.build.resolve() / "bin/clsan")
     bare = run(job, [], options.timeout)
-    flags = ["--error-exitcode", "0", "--output", str(folder), *["--kernel-checks"] * options.kernel_checks]
+    flags = ["--error-exitcode", "0", "--output", str(folder), *["--kernel-checks"] * options.kernel_checks,
+             *["--verify-proofs"] * options.verify_proofs]
     checked = run(job, [clsan, *flags, "--"], 3 * options.timeout)
     (folder / "bare.txt").write_text(bare.output)
     (folder / "clsan.txt").write_text(checked.output)
@@ -70,6 +71,8 @@ def compare(suite: str, job: Job, options: argparse.Namespace) -> Counter[str]:
         counts["problems"] += 1
         print(f"{name}: {'gives another result' if checked.passed else 'fails'} under clsan", file=sys.stderr)
     counts["Kernels checked"] = report["summary"].get("checked_kernels", 0)
+    counts["Launches"] = report["summary"].get("launches", 0)
+    counts["Launches proved"] = report["summary"].get("proved_launches", 0)
     counts["Kernels not checked"] = sum(
         skip["count"] for skip in report["unchecked"] if skip["what"].startswith("kernels without"))
     return counts
@@ -81,6 +84,7 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, help="folder for each job's output (default: BUILD/real-programs)")
     parser.add_argument("--quick", action="store_true", help="only a few jobs of each suite")
     parser.add_argument("--kernel-checks", action="store_true")
+    parser.add_argument("--verify-proofs", action="store_true", help="kernel checks, at proved accesses too")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="how many run at once")
     parser.add_argument("--timeout", type=int, default=600, help="seconds for a bare run; three times that with clsan")
     parser.add_argument("only", nargs="*", metavar="SUITE[/NAME]", help=f"of: {', '.join(SUITES)}")
@@ -100,7 +104,7 @@ def main() -> int:
     with ThreadPoolExecutor(options.jobs) as pool:
         for (suite, _), counts in zip(chosen, pool.map(lambda pair: compare(pair[0], pair[1], options), chosen)):
             totals[suite].update(counts)
-    columns = COLUMNS + KERNEL_COLUMNS * options.kernel_checks
+    columns = COLUMNS + KERNEL_COLUMNS * (options.kernel_checks or options.verify_proofs)
     print("| Suite |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
     for suite, counts in totals.items():
         print(f"| {suite} |", " | ".join(str(counts[column]) for column in columns), "|")
