@@ -20,6 +20,8 @@ Command RunKernels(const std::string& file, const std::string& options, int over
   return {BuildFolder() + "/tests/run_kernels", file, options, std::to_string(over)};
 }
 
+std::string RealRewriter() { return "'" + BuildFolder() + "/libexec/clsan-rewriter'"; }
+
 class KernelChecks : public testing::Test {
  protected:
   Outcome Check(const Command& command, const Command& flags = {}) {
@@ -49,7 +51,15 @@ class KernelChecks : public testing::Test {
     EXPECT_TRUE(Contains(outcome.err, "wrote 4 bytes past the end of a 64-byte buffer"));
   }
 
-  void ExpectMarkedLines(const std::string& name, const std::string& options);
+  void ExpectMarkedLines(const std::string& name, const std::string& options, const char* kind = "out-of-bounds");
+
+  // A rewriter that leaves a line in the file "runs" each time.
+  Command CountingRewriter() {
+    WriteFile(folder_ / "runs", "");
+    return {"--kernel-cache", folder_ / "cache", "--rewriter",
+            Script("echo >>'" + folder_ / "runs'; exec " + RealRewriter())};
+  }
+  size_t RewriterRuns() { return ReadFile(folder_ / "runs").size(); }
 
   const TemporaryFolder folder_;
 };
@@ -67,7 +77,7 @@ std::multiset<std::string> Marks(const std::string& source) {
   return marks;
 }
 
-void KernelChecks::ExpectMarkedLines(const std::string& name, const std::string& options) {
+void KernelChecks::ExpectMarkedLines(const std::string& name, const std::string& options, const char* kind) {
   const Outcome bare = Execute(RunKernels(DataPath(name), options, 0));
   if (bare.status == kSkippedStatus) GTEST_SKIP() << bare.err;
   ASSERT_EQ(bare.status, 0) << bare.err;
@@ -83,8 +93,8 @@ void KernelChecks::ExpectMarkedLines(const std::string& name, const std::string&
   const Json report = Json::parse(View("json"));
   for (const Json& finding : report.at("findings")) {
     const Json& access = finding.at("accesses").at(0);
-    const std::string start =
-        access.at("line").dump() + (finding.at("kind") == "out-of-bounds-read" ? " read " : " write ");
+    const std::string start = access.at("line").dump() + (access.at("is_store") ? " write " : " read ");
+    EXPECT_TRUE(Contains(finding.at("kind").get<std::string>(), kind)) << start;
     found.insert(start + (marks.contains(start + "?") ? "?" : access.at("offset").dump()));
   }
   std::vector<std::string> wrong;
@@ -98,6 +108,8 @@ void KernelChecks::ExpectMarkedLines(const std::string& name, const std::string&
 TEST_F(KernelChecks, EveryFormOfAccess) { ExpectMarkedLines("accesses.cl", "-cl-std=CL1.2 -DFLT_DIG=3"); }
 TEST_F(KernelChecks, EveryFormOfAccessInVersion3) { ExpectMarkedLines("accesses.cl", "-cl-std=CL3.0"); }
 TEST_F(KernelChecks, BranchesBehindABarrier) { ExpectMarkedLines("barriers.cl", ""); }
+TEST_F(KernelChecks, ChecksAheadOfLoops) { ExpectMarkedLines("loops.cl", ""); }
+TEST_F(KernelChecks, MisalignedAccesses) { ExpectMarkedLines("alignment.cl", "", "misaligned-access"); }
 TEST_F(KernelChecks, GenericPointersInVersion2) { ExpectMarkedLines("accesses_generic.cl", "-cl-std=CL2.0"); }
 TEST_F(KernelChecks, GenericPointersInVersion3) { ExpectMarkedLines("accesses_generic.cl", "-cl-std=CL3.0"); }
 
@@ -121,24 +133,68 @@ TEST_F(KernelChecks, HeaderAndLineAppearInEveryFormat) {
 }
 
 TEST_F(KernelChecks, SecondRunTakesTheRewrittenSourceFromTheCache) {
-  const Command flags = {"--kernel-cache", folder_ / "cache"};
+  const Command flags = CountingRewriter();
   EXPECT_TRUE(Contains(CheckSource(kOverrun, "", flags).err, "| kernel void k("));
-  for (const auto& entry : std::filesystem::directory_iterator(folder_ / "cache")) {
-    WriteFile(
-        entry.path(),
-        std::regex_replace(ReadFile(entry.path()),
-                           std::regex("kernel void k\\(global int\\* a, global int\\* b, local int\\* c, int over\\)"),
-                           "CACHED void k(global int* a, global int* b, local int* c, int over)"));
-  }
-  EXPECT_TRUE(Contains(CheckSource(kOverrun, "", flags).err, "| CACHED void k("));
-  for (const auto& entry : std::filesystem::directory_iterator(folder_ / "cache")) WriteFile(entry.path(), "damaged");
+  const size_t cold_runs = RewriterRuns();
+  EXPECT_GT(cold_runs, 0U);
   EXPECT_TRUE(Contains(CheckSource(kOverrun, "", flags).err, "| kernel void k("));
+  EXPECT_EQ(RewriterRuns(), cold_runs);
+  for (const auto& entry : std::filesystem::directory_iterator(folder_ / "cache"))
+    WriteFile(entry.path(), std::regex_replace(ReadFile(entry.path()), std::regex("15"), "14"));
+  EXPECT_TRUE(Contains(CheckSource(kOverrun, "", flags).err, "b[15 + over]"));
+  EXPECT_GT(RewriterRuns(), cold_runs);
+}
+
+TEST_F(KernelChecks, KernelThatIsFilteredOutIsNotRewritten) {
+  ExpectFallback(CheckSource(kOverrun, "", CountingRewriter() + Command{"--kernel-filter", "other"}), "kernel_filter");
+  EXPECT_EQ(RewriterRuns(), 0U);
+}
+
+TEST_F(KernelChecks, ProgramThatIsNeverLaunchedIsNotRewritten) {
+  EXPECT_TRUE(Contains(Check(Correct("LeakedProgram"), CountingRewriter()).err, "0 errors"));
+  EXPECT_EQ(RewriterRuns(), 0U);
+}
+
+// No copy of this source can be built.
+TEST_F(KernelChecks, ProvedLaunchNeedsNoCopy) {
+  WriteFile(folder_ / "kernel.cl", std::string("void __clsan_report(void) {}\n") + kOverrun);
+  const Outcome outcome = Check(RunKernels(folder_ / "kernel.cl", "", 0), {"--fail-on-unchecked"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(Contains(outcome.err, "(1 with kernel checks), 1 proved"));
+}
+
+TEST_F(KernelChecks, RandomKernelsGetNoWrongProof) {
+  const Outcome outcome = Check({BuildFolder() + "/tests/random_kernels", "1", "4"}, {"--verify-proofs"});
+  const Json report = Json::parse(View("json"));
+  for (const Json& finding : report.at("findings")) EXPECT_NE(finding.at("kind"), "wrong-proof") << finding;
+  EXPECT_GT(report.at("findings").size(), 5U) << outcome.err;
+  EXPECT_GT(report.at("summary").at("proved_launches"), 50);
+  EXPECT_EQ(report.at("summary").at("unchecked_launches"), 0);
+}
+
+TEST_F(KernelChecks, WrongProofIsReported) {
+  WriteFile(folder_ / "kernel.cl", kOverrun);
+  // It changes the copy's code, and not the model.
+  const Command flags = {"--rewriter", Script(RealRewriter() + " | LC_ALL=C sed 's/15 + over/16 + over/g'")};
+  EXPECT_EQ(Check(RunKernels(folder_ / "kernel.cl", "", 0), flags).status, 0);
+  const Outcome outcome = Check(RunKernels(folder_ / "kernel.cl", "", 0), flags + Command{"--verify-proofs"});
+  EXPECT_EQ(outcome.status, kErrorStatus);
+  EXPECT_TRUE(Contains(outcome.err, "wrong-proof: clsan had proved that this cannot happen: kernel \"k\" wrote"));
+}
+
+TEST_F(KernelChecks, CopyKeepsHintsToUnroll) {
+  const Outcome outcome = CheckSource(
+      "kernel void k(global int* a, global int* b, local int* c, int over) {\n"
+      "#pragma unroll 4\n  for (int i = 0; i < 16; ++i) b[i] = a[i + over];\n}",
+      "", {"--rewriter", Script(RealRewriter() + " | tee -a '" + folder_ / "answers'")});
+  EXPECT_TRUE(Contains(outcome.err, "read 4 bytes at offset 64"));
+  EXPECT_TRUE(Contains(ReadFile(folder_ / "answers"), "#pragma unroll 4"));
 }
 
 TEST_F(KernelChecks, MissingRewriterIsNamed) {
   const Outcome outcome = CheckSource(kOverrun, "", {"--rewriter", folder_ / "none"});
   EXPECT_TRUE(Contains(outcome.err, "NOTE: clsan: no kernel checks: the rewriter"));
-  ExpectFallback(outcome, "Clang 15");
+  ExpectFallback(outcome, "Clang's libraries");
 }
 
 TEST_F(KernelChecks, CrashOfTheRewriterCostsOnlyTheChecks) {

@@ -1,9 +1,12 @@
 // Kernel checks on each kind of memory, program and queue. tests/data/accesses.cl has the forms of access.
 
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "scenarios/harness/app.h"
+#include "scenarios/harness/command_buffer.h"
 
 namespace clsan::test {
 namespace {
@@ -105,16 +108,72 @@ void AddressKeptFromAnEarlierLaunch() {
 }
 SCENARIO(AddressKeptFromAnEarlierLaunch).Options(kOn).LeavesUnchecked("were let pass");
 
-void WriteOutsideImage(bool buggy) {
+void WalkOffTheEndOfALongSvmList(bool buggy) {
+  struct Node {
+    void* next;
+    cl_long value;
+  };
   App app;
-  const Owned image = app.Image(8, 4);
-  const Owned kernel = app.Kernel("k",
-                                  "void put(write_only image2d_t to, int y) { write_imageui(to, (int2)(7, y), 1); }\n"
-                                  "kernel void k(write_only image2d_t to, int y) { put(to, y); }");
-  app.Launch(kernel, {}, image, buggy ? 4 : 3);
-  app.Finish();
+  std::vector<void*> nodes(200);
+  void* next = nullptr;
+  for (void*& node : nodes) {
+    const Node contents{next, 1};
+    const size_t size = buggy && !next ? sizeof next : sizeof contents;
+    next = node = app.SvmAlloc(size);
+    Check(clEnqueueSVMMemcpy(app.queue, CL_TRUE, node, &contents, size, 0, nullptr, nullptr));
+  }
+  const Owned kernel = app.Kernel("k", R"(
+    typedef struct Node { global struct Node* next; long value; } Node;
+    kernel void k(global void* head, global uchar* out) {
+      for (global Node* node = head; node; node = node->next) *out += node->value;
+    })");
+  Check(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, nodes.size() * sizeof next, nodes.data()));
+  const Owned out = app.Filled(1, 0);
+  app.Launch(kernel, {}, next, out);
+  Require(app.Read(out, 1)[0] == nodes.size() - buggy);
+  for (void* node : nodes) clSVMFree(app.context, node);
 }
-SCENARIO(WriteOutsideImage).Options(kOn).Finds("out-of-bounds-write", "pixel (7, 4), outside an image of 8 x 4");
+SCENARIO(WalkOffTheEndOfALongSvmList).Options(kOn).Finds("out-of-bounds-read", "past the end of an 8-byte SVM");
+
+void ReadPastBufferInCommandBuffer(bool buggy) {
+  App app;
+  const CommandBuffer commands(app);
+  const Owned copy = app.Kernel("copy");
+  const Owned whole = app.Filled(8);
+  const Owned in = app.Filled(buggy ? 7 : 8);
+  const Owned out = app.Buffer(8);
+  App::SetArguments(copy, whole, out);
+  commands.Launch(copy, 8);
+  const Owned second = app.Kernel("copy");
+  App::SetArguments(second, in, out);
+  NextLineIs("launched");
+  commands.Launch(second, 8);
+  commands.Finalize();
+  for (int replay = 0; replay < 3; ++replay) {
+    Check(commands.Replay());
+    app.Finish();
+  }
+  Require(app.Read(out, 8)[7] == !buggy);
+}
+SCENARIO(ReadPastBufferInCommandBuffer)
+    .Options(kOn)
+    .Finds("out-of-bounds-read", "7-byte buffer")
+    .With("/count", 3)
+    .With("/accesses/0/hits", 3)
+    .Records("/summary/checked_launches", 3);
+
+void MisalignedVectorIsHarmless(bool buggy) {
+  App app;
+  const Owned kernel = app.Kernel("k", "kernel void k(global float* p, int i) { *(global float4*)(p + i) *= 2; }");
+  const Owned data = app.Filled(64, 1);
+  app.Launch(kernel, {}, data, buggy ? 5 : 4);
+  Require((app.Read(data, 64) == std::vector<unsigned char>(64, 1)) == buggy);
+}
+SCENARIO(MisalignedVectorIsHarmless)
+    .Options(kOn)
+    .Finds("misaligned-access",
+           "16 bytes at offset 20 of a 64-byte buffer, through a pointer that is not aligned to 16")
+    .Prints("vloadN");
 
 void FaultInLinkedUnit(bool buggy) {
   App app;
@@ -152,6 +211,30 @@ void FaultInReloadedBinary(bool buggy) {
   app.Finish();
 }
 SCENARIO(FaultInReloadedBinary).Options(kOn).Finds("out-of-bounds-read", "7-byte buffer");
+
+// The rewriter runs at the first launch, and must see what the driver saw at the build.
+void HeaderChangesAfterTheBuild(bool buggy) {
+  App app;
+  std::string folder = std::filesystem::temp_directory_path() / "clsan-header-XXXXXX";
+  Require(mkdtemp(folder.data()) != nullptr);
+  std::vector<Owned<cl_kernel>> kernels;
+  for (const char* start : {"#include \"at.h\"\n", "#define NAME \"at.h\"\n#include NAME\n"}) {
+    std::ofstream(folder + "/at.h") << "#define AT " << 7 + buggy << "\n";
+    const Owned program = Unbuilt(app, (std::string(start) + "kernel void k(global char* p) { *p = p[AT]; }").c_str());
+    Check(clBuildProgram(program, 0, nullptr, ("-I " + folder).c_str(), nullptr, nullptr));
+    kernels.emplace_back(clCreateKernel(program, "k", nullptr));
+  }
+  std::ofstream(folder + "/at.h") << "#define AT " << 8 - buggy << "\n";
+  const Owned buffer = app.Filled(8);
+  app.Launch(kernels[0], {}, buffer);
+  std::filesystem::remove_all(folder);
+  app.Launch(kernels[1], {}, buffer);
+  app.Finish();
+}
+SCENARIO(HeaderChangesAfterTheBuild)
+    .Options(kOn)
+    .Finds("out-of-bounds-read", "offset 8")
+    .Finds("out-of-bounds-read", "offset 8");
 
 void FaultAfterRebuild(bool buggy) {
   App app;

@@ -59,6 +59,11 @@ struct Scenario {
   Scenario& NeedsLauncher();
   // The buggy twin is ended by this signal.
   Scenario& DiesOf(int signal);
+  // Expectations that several scenarios share.
+  Scenario& Also(void (*expect)(Scenario&)) {
+    expect(*this);
+    return *this;
+  }
 
   std::string name{};
   void (*twins)(bool buggy) = nullptr;

@@ -11,7 +11,8 @@ function showSummary() {
   byId('totals').textContent = [
     `${counted(summary.objects, 'object')} tracked`,
     `${summary.guarded_buffers} of ${counted(summary.buffers, 'buffer')} guarded`,
-    counted(summary.launches, 'launch') + (summary.kernel_checks ? ` (${summary.checked_launches} with kernel checks)` : ''),
+    counted(summary.launches, 'launch') +
+      (summary.kernel_checks ? ` (${summary.checked_launches} with kernel checks, ${summary.proved_launches} proved)` : ''),
     counted(report.processes.length, 'process'),
     summary.suppressed ? `${summary.suppressed} suppressed` : '',
     summary.filtered_out ? `${summary.filtered_out} filtered out` : '',

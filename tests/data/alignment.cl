@@ -1,0 +1,27 @@
+// For run_kernels, as accesses.cl is. Each bad access is inside its object, and off its type's alignment.
+#define KERNEL(name) kernel void name(global int* a, global int* b, local int* shared, int over)
+#define ALONE if (get_global_id(0) != 0) return
+
+typedef struct __attribute__((packed)) { char tag; int4 value; } Packed;
+typedef struct { int id; long weight; } Record;
+typedef int4 __attribute__((aligned(4))) LooseInt4;
+
+KERNEL(casts) {
+  ALONE;
+  b[0] = (*(global int4*)(a + 4 + over)).x;            // read 20
+  *(global int4*)(b + 4 + 2 * over) = (int4)(9);       // write 24
+  b[1] = *(global int*)((global char*)a + 4 + over);   // read 5
+  b[2] = ((global Record*)(a + over))[1].weight;       // read 28
+  b[3] = atomic_inc((global int*)((global char*)a + 2 * over));  // write 2
+  b[8] = vload2(0, (global int*)((global char*)a + over)).y;     // read 1
+  *(local int2*)(shared + over) = (int2)(3);           // write 4
+}
+
+KERNEL(allowed) {
+  ALONE;
+  b[0] = vload4(0, a + 1 + over).w;
+  vstore3((int3)(5), 1, b + over);
+  b[8] = (*(global LooseInt4*)(a + 1 + over)).y;
+  b[9] = ((global Packed*)a)[1 + over].value.x;
+  b[10] = ((global char*)a)[1 + over];
+}
