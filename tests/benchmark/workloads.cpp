@@ -21,6 +21,8 @@ kernel void sum(global float* x, global float* y, global float* out) {
   out[get_global_id(0)] = x[get_global_id(0)] + y[get_global_id(0)];
 }
 kernel void scale(global float* x, global float* out, float by) { out[get_global_id(0)] = by * x[get_global_id(0)]; }
+kernel void window(global float* x, global float* out, int first) { out[get_global_id(0)] = x[first + get_global_id(0)]; }
+kernel void gather(global float* x, global int* at, global float* out) { out[get_global_id(0)] = x[at[get_global_id(0)]]; }
 kernel void product(global float* x, global float* y, global float* out, int side) {
   int row = get_global_id(0) / side, column = get_global_id(0) % side;
   float dot = 0;
@@ -44,6 +46,8 @@ class Workloads : public App {
     return {{"tiny-launches", {50'000, &Workloads::TinyLaunches}},
             {"changing-sizes", {50'000, &Workloads::ChangingSizes}},
             {"changing-scalars", {50'000, &Workloads::ChangingScalars}},
+            {"sliding-window", {50'000, &Workloads::SlidingWindow}},
+            {"tiny-gathers", {50'000, &Workloads::TinyGathers}},
             {"events", {50'000, &Workloads::Events}},
             {"launch-and-read", {10'000, &Workloads::LaunchAndRead}},
             {"buffer-churn", {10'000, &Workloads::BufferChurn}},
@@ -102,6 +106,12 @@ class Workloads : public App {
     }
   }
 
+  void InBurstsAfterOne(int count, const std::function<void(size_t)>& launch) {
+    InBursts(1, launch);
+    RestartClock();
+    InBursts(count, launch);
+  }
+
   void TinyLaunches(int count) {
     InBursts(count, [&](size_t i) { Go(sum_, kItems, x_, i % 2 ? y_ : out_, i % 2 ? out_ : y_); });
   }
@@ -116,6 +126,18 @@ class Workloads : public App {
 
   void ChangingScalars(int count) {
     InBursts(count, [&](size_t i) { Go(scale_, kItems, x_, out_, static_cast<float>(i)); });
+  }
+
+  // With kernel checks, each of these needs a proof of its own.
+  void SlidingWindow(int count) {
+    const Owned window(clCreateKernel(program_, "window", nullptr));
+    InBurstsAfterOne(count, [&](size_t i) { Go(window, kItems, x_, out_, static_cast<int>(i % 50'000)); });
+  }
+
+  // And none of these can be proved.
+  void TinyGathers(int count) {
+    const Owned gather(clCreateKernel(program_, "gather", nullptr));
+    InBurstsAfterOne(count, [&](size_t) { Go(gather, kItems, x_, y_, out_); });
   }
 
   void Events(int count) {

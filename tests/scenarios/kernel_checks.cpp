@@ -115,12 +115,13 @@ void WalkOffTheEndOfALongSvmList(bool buggy) {
   };
   App app;
   std::vector<void*> nodes(200);
+  std::vector<Node> contents(nodes.size());
   void* next = nullptr;
-  for (void*& node : nodes) {
-    const Node contents{next, 1};
-    const size_t size = buggy && !next ? sizeof next : sizeof contents;
-    next = node = app.SvmAlloc(size);
-    Check(clEnqueueSVMMemcpy(app.queue, CL_TRUE, node, &contents, size, 0, nullptr, nullptr));
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    contents[i] = {next, 1};
+    const size_t size = buggy && i == 0 ? sizeof next : sizeof(Node);
+    next = nodes[i] = app.SvmAlloc(size);
+    Check(clEnqueueSVMMemcpy(app.queue, CL_FALSE, next, &contents[i], size, 0, nullptr, nullptr));
   }
   const Owned kernel = app.Kernel("k", R"(
     typedef struct Node { global struct Node* next; long value; } Node;

@@ -81,6 +81,7 @@ TEST(Prover, Ranges) {
       {"a[shape.width + shape.sizes[1]] = 0;", 17},
       {"shape.width = in[0]; a[shape.width] = 0;", kNever},
       {"a[kFive] = 0;", 6},
+      {"volatile int kept = l; a[kept] = 0;", 16},
   });
 }
 

@@ -29,12 +29,15 @@ bool IsNumeric(std::string_view body) {
   return true;
 }
 
+// Samplers are told apart by their names.
+bool IsExpanded(std::string_view name, std::string_view body) { return IsNumeric(body) && !name.starts_with("CLK_"); }
+
 std::string Predefines(const RewriteRequest& request) {
-  // A driver's header comes after the options, and so wins. Samplers are told apart by their names.
   std::string text = request.definitions;
-  for (const auto& [name, body] : request.driver_macros)
-    text +=
-        Cat("#undef ", name, "\n#define ", name, " ", IsNumeric(body) && !name.starts_with("CLK_") ? body : name, "\n");
+  for (const auto& [name, body] : request.driver_macros) {
+    if (!request.overridden_macros.contains(name))
+      text += Cat("#undef ", name, "\n#define ", name, " ", IsExpanded(name, body) ? body : name, "\n");
+  }
   return text;
 }
 
@@ -210,7 +213,7 @@ Preprocessed Preprocess(const RewriteRequest& request) {
   std::set<std::string> consulted = printer.met.undefined;
   consulted.insert(diagnosis.undefined_in_if.begin(), diagnosis.undefined_in_if.end());
   for (const std::string& name : LanguageMacros()) consulted.insert(name);
-  // If the driver has one of these, its value overrides -D, and shows when it is quoted or pasted.
+  // If the driver has one of these, its value may override -D, and shows when it is quoted or pasted.
   static const llvm::Regex like_the_languages(
       "^(__[A-Z_]*__|(M|FLT|DBL|HALF|CL|CLK|FP|S?CHAR|UCHAR|U?SHRT|U?INT|U?LONG)_[A-Z0-9_]*|MAXFLOAT|HUGE_VALF?|"
       "INFINITY|NAN|NULL)$");
@@ -225,7 +228,7 @@ Preprocessed Preprocess(const RewriteRequest& request) {
   if (!diagnosis.error.empty()) throw Refusal(Cat("the rewriter cannot preprocess the source: ", diagnosis.error));
   for (const std::string& name : diagnosis.undefined_in_if) {
     const auto macro = request.driver_macros.find(name);
-    if (macro != request.driver_macros.end() && (!IsNumeric(macro->second) || name.starts_with("CLK_")))
+    if (macro != request.driver_macros.end() && !IsExpanded(name, macro->second))
       throw Refusal(Cat("an #if needs the value of the driver's macro ", name));
   }
   return result;

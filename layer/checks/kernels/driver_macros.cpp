@@ -14,6 +14,7 @@ constexpr std::chrono::seconds kLongestWait(20);
 struct Known {
   std::map<std::string, std::string> defined;
   std::set<std::string> undefined;
+  std::map<std::string, bool> yields_to_option;
   bool has_generic_pointers = false;
 };
 
@@ -65,6 +66,10 @@ std::optional<std::string> RunProbe(cl_context context, cl_device_id device, con
   return std::nullopt;
 }
 
+bool IsDefinedByOption(const RewriteRequest& request, const std::string& name) {
+  return request.definitions.find(Cat("#define ", name, " ")) != std::string::npos;
+}
+
 }  // namespace
 
 void RecallDriverMacros(cl_device_id device, RewriteRequest& request) {
@@ -94,6 +99,27 @@ bool AskDriverMacros(cl_context context, cl_device_id device, const std::vector<
     }
   }
   RecallDriverMacros(device, request);
+  return true;
+}
+
+// PoCL's header comes after the options, and NVIDIA's before them.
+bool SettleClashingMacros(cl_context context, cl_device_id device, RewriteRequest& request) {
+  constexpr const char* kMark = "12345";
+  for (const auto& [name, body] : request.driver_macros) {
+    if (!IsDefinedByOption(request, name)) continue;
+    std::optional<bool> yields;
+    if (const Lock lock; KnownFor(lock, device, request).yields_to_option.contains(name))
+      yields = KnownFor(lock, device, request).yields_to_option[name];
+    if (!yields) {
+      if (CallbackScope::Active()) return false;
+      const std::optional<std::string> answer =
+          RunProbe(context, device, ProbeSource({name}), Cat(Join(request.flags, " "), " -w -D", name, "=", kMark));
+      if (!answer) return false;
+      const Lock lock;
+      yields = KnownFor(lock, device, request).yields_to_option[name] = answer->find(kMark) != std::string::npos;
+    }
+    if (*yields) request.overridden_macros.insert(name);
+  }
   return true;
 }
 

@@ -15,4 +15,7 @@ void RecallDriverMacros(cl_device_id device, RewriteRequest& request);
 bool AskDriverMacros(cl_context context, cl_device_id device, const std::vector<std::string>& names,
                      RewriteRequest& request);
 
+// Finds out which of the driver's macros give way to a -D of the same name. Returns false if that cannot be done now.
+bool SettleClashingMacros(cl_context context, cl_device_id device, RewriteRequest& request);
+
 }  // namespace clsan::kernels

@@ -23,7 +23,8 @@ struct RewriteRequest {
   std::vector<std::string> flags{};                    // All other options.
   std::map<std::string, std::string> driver_macros{};  // With what each expands to.
   std::set<std::string> not_driver_macros{};
-  bool has_generic_pointers = false;  // NVIDIA has them without the macro that says so, and PoCL 3 the reverse.
+  std::set<std::string> overridden_macros{};  // Of the driver's, by one of `definitions`.
+  bool has_generic_pointers = false;          // NVIDIA has them without the macro that says so, and PoCL 3 the reverse.
   uint32_t address_bits = 64;
   bool is_cpu = false;
   bool is_unit = false;         // It will be linked with others.

@@ -60,11 +60,12 @@ std::optional<Rewritten> RunInRounds(const Context& context, cl_device_id device
   request.cache_folder = CacheFolder();
   RecallDriverMacros(device, request);
   for (int round = 0; round < kMostRounds; ++round) {
+    if (!SettleClashingMacros(context.Get(), device, request)) break;
     Rewritten rewritten = RunRewriter(request);
     if (rewritten.questions.empty()) return rewritten;
-    if (CallbackScope::Active()) return std::nullopt;
-    if (!AskDriverMacros(context.Get(), device, rewritten.questions, request)) break;
+    if (CallbackScope::Active() || !AskDriverMacros(context.Get(), device, rewritten.questions, request)) break;
   }
+  if (CallbackScope::Active()) return std::nullopt;
   return Rewritten{"the driver's own macros could not be found out"};
 }
 

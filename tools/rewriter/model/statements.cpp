@@ -12,8 +12,7 @@ proof::Function Lowering::OfBody(const clang::FunctionDecl& function, const Walk
   results_ = NewVariables(function.getReturnType());
   for (const clang::ParmVarDecl* parameter : function.parameters()) {
     Lanes& variables = signature.parameters.emplace_back();
-    if (survey_.IsPlain(*parameter) && !parameter->getType().isVolatileQualified())
-      variables = variables_[parameter] = NewVariables(parameter->getType());
+    if (survey_.IsPlain(*parameter)) variables = variables_[parameter] = NewVariables(parameter->getType());
     if (IsKernel(function) && !survey_.calls_kernels && parameter->getType()->isRecordType())
       unchanged_structures_.insert(parameter);
   }
@@ -107,7 +106,7 @@ void Lowering::Lower(const clang::Stmt* statement) {
 
 void Lowering::Declare(const clang::VarDecl& variable) {
   if (!variable.hasLocalStorage()) return;
-  if (survey_.IsPlain(variable) && !variable.getType().isVolatileQualified()) {
+  if (survey_.IsPlain(variable)) {
     variables_[&variable] = NewVariables(variable.getType());
     in_scope_.append(variables_[&variable]);
   }
