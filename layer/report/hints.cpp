@@ -22,6 +22,9 @@ constexpr const char* kRoundedUp =
 
 std::string AccessHint(const Finding& finding) {
   const KernelAccess& access = finding.accesses[0];
+  if (finding.kind == Kind::kMisalignedAccess && finding.object == "local argument" && access.size != 0 &&
+      access.offset % access.size == 0)
+    return "a local argument is aligned only as its parameter's type is; declare it with the type of the cast";
   if (finding.kind == Kind::kMisalignedAccess)
     return "a cast does not align a pointer; vloadN and vstoreN need only the alignment of one element";
   if (finding.kind == Kind::kWrongProof) return "without verify_proofs clsan would have missed this; please report it";

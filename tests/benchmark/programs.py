@@ -21,6 +21,25 @@ for _ in range(1000):
     pyopencl.array.sum(2 * values + 1).get()
 """
 
+# Debian has no client for CLBlast. 101 stands for row-major, and 111 for not transposed.
+GEMM = """
+import sys
+from ctypes import CDLL, byref, c_float, c_size_t, c_ulong, c_void_p
+cl, blast, n = CDLL("libOpenCL.so.1"), CDLL("libclblast.so.1"), c_size_t(int(sys.argv[1]))
+cl.clCreateContext.restype = cl.clCreateCommandQueue.restype = cl.clCreateBuffer.restype = c_void_p
+platform, device, zero = c_void_p(), c_void_p(), c_size_t(0)
+cl.clGetPlatformIDs(1, byref(platform), None)
+cl.clGetDeviceIDs(platform, c_ulong(0xFFFFFFFF), 1, byref(device), None)
+context = c_void_p(cl.clCreateContext(None, 1, byref(device), None, None, None))
+queue = c_void_p(cl.clCreateCommandQueue(context, device, c_ulong(0), None))
+data = bytes(4 * n.value ** 2)
+a, b, c = (c_void_p(cl.clCreateBuffer(context, c_ulong(32), c_size_t(len(data)), data, None)) for _ in range(3))
+for _ in range(100):
+    assert blast.CLBlastSgemm(101, 111, 111, n, n, n, c_float(1), a, zero, n, b, zero, n, c_float(0), c, zero, n,
+                              byref(queue), None) == 0
+assert cl.clFinish(queue) == 0
+"""
+
 SILX = """
 import numpy
 from silx.image import phantomgenerator
@@ -65,8 +84,9 @@ def build_heavy_program(name: str, folder: Path, device: str) -> list[str]:
             "--conf", "opencl=TRUE"]
 
 
-def numerical_libraries() -> dict[str, list[str]]:
-    return {"gemm": ["clblast_test_xgemm"], "clfft": real_programs()["clfft"]}
+def numerical_libraries(side: int) -> dict[str, list[str]]:
+    return {"gemm": [sys.executable, "-c", GEMM, str(side)], "gemm-tests": ["clblast_test_xgemm"],
+            "clfft": real_programs()["clfft"]}
 
 
 def real_programs() -> dict[str, list[str]]:

@@ -86,7 +86,7 @@ class Benchmark:
             require(program)
         self.pattern_names = subprocess.check_output([self.workloads], text=True).split()
         self.kernel_names = subprocess.check_output([self.kernel_program], text=True).split()
-        known = [*self.pattern_names, *self.kernel_names, *real_programs(), *numerical_libraries(), *BUILD_HEAVY]
+        known = [*self.pattern_names, *self.kernel_names, *real_programs(), *numerical_libraries(1), *BUILD_HEAVY]
         if unknown := set(self.only) - set(known):
             sys.exit(f"no workload is called {min(unknown)}; there are: {' '.join(known)}")
 
@@ -143,7 +143,7 @@ class Benchmark:
         self.compare(commands, lambda one: one.seconds)
 
     def libraries(self) -> None:
-        self.programs(numerical_libraries())
+        self.programs(numerical_libraries(self.side))
 
     def cold(self) -> None:
         heading("Program", "Empty caches: bare, s", "Kernel checks, s", "Ratio", "Warm: bare, s", "Kernel checks, s")
@@ -247,7 +247,7 @@ def main() -> None:
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND", help="put before each workload")
     parser.add_argument("--runs", type=positive, default=5)
     parser.add_argument("--peer-runs", type=positive, help="fewer runs for the peers, if they are slow")
-    parser.add_argument("--side", type=positive, default=256, help="of the kernels' data; a multiple of 16")
+    parser.add_argument("--side", type=positive, default=256, help="of kernels' and gemm's data; a multiple of 16")
     parser.add_argument("--suite", action="append", choices=suites, help="default: all but the last two")
     parser.add_argument("--kernel-checks", action="store_true", help="for patterns, programs and libraries too")
     parser.add_argument("only", nargs="*", help="names of patterns, programs or kernels")

@@ -7,6 +7,7 @@ typedef struct { int id; long weight; } Record;
 typedef int4 __attribute__((aligned(4))) LooseInt4;
 
 KERNEL(casts) {
+  local int2 pairs[2];
   ALONE;
   b[0] = (*(global int4*)(a + 4 + over)).x;            // read 20
   *(global int4*)(b + 4 + 2 * over) = (int4)(9);       // write 24
@@ -14,7 +15,7 @@ KERNEL(casts) {
   b[2] = ((global Record*)(a + over))[1].weight;       // read 28
   b[3] = atomic_inc((global int*)((global char*)a + 2 * over));  // write 2
   b[8] = vload2(0, (global int*)((global char*)a + over)).y;     // read 1
-  *(local int2*)(shared + over) = (int2)(3);           // write 4
+  *(local int2*)((local int*)pairs + over) = (int2)(3);           // write 4
 }
 
 KERNEL(allowed) {

@@ -176,6 +176,20 @@ SCENARIO(MisalignedVectorIsHarmless)
            "16 bytes at offset 20 of a 64-byte buffer, through a pointer that is not aligned to 16")
     .Prints("vloadN");
 
+void LocalArgumentHasOnlyItsTypesAlignment(bool buggy) {
+  SkipUnless(PlatformIs("NVIDIA"), "local arguments that are packed tightly");
+  App app;
+  const std::string source = std::string("kernel void k(global float4* out, local ") + (buggy ? "float" : "float4") +
+                             "* tile) {\n  *(local float4*)tile = *out;\n  barrier(CLK_LOCAL_MEM_FENCE);\n"
+                             "  out[1] = ((local float*)tile)[0];\n}";
+  const Owned kernel = app.Kernel("k", source.c_str());
+  Check(clSetKernelArg(kernel, 1, 16, nullptr));
+  const Owned out = app.Filled(32);
+  app.Launch(kernel, {}, out);
+  app.Read(out, 32);
+}
+SCENARIO(LocalArgumentHasOnlyItsTypesAlignment).Options(kOn).Finds("misaligned-access", "local argument \"tile\"");
+
 void FaultInLinkedUnit(bool buggy) {
   App app;
   SkipUnless(!PlatformIs("rusticl"), "headers in folders");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <clang/AST/Attr.h>
 #include <clang/Basic/Version.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/PPCallbacks.h>
@@ -12,6 +13,12 @@
 namespace clsan::rewriter {
 
 using FileSystem = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
+
+#if CLANG_VERSION_MAJOR >= 21
+using KernelAttribute = clang::DeviceKernelAttr;
+#else
+using KernelAttribute = clang::OpenCLKernelAttr;
+#endif
 
 // Null if the arguments are refused.
 inline std::unique_ptr<clang::CompilerInstance> MakeCompiler(llvm::ArrayRef<const char*> arguments,

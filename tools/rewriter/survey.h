@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <vector>
+#include "clang_versions.h"
 
 namespace clsan::rewriter {
 
@@ -44,7 +45,7 @@ struct Survey {
 const clang::VarDecl* NamedVariable(const clang::Stmt* statement);
 
 inline bool IsKernel(const clang::FunctionDecl& function) {
-  return function.getMostRecentDecl()->hasAttr<clang::OpenCLKernelAttr>();
+  return function.getMostRecentDecl()->hasAttr<KernelAttribute>();
 }
 
 }  // namespace clsan::rewriter

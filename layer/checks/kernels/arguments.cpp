@@ -15,6 +15,7 @@ using Facts = proof::ArgumentFacts;
 
 // The table is copied to the device whenever it has changed.
 constexpr size_t kMostAllocations = 1 << 16;
+constexpr uint64_t kLargestAlignment = 128;  // Of any type.
 constexpr cl_ulong kIsDistance = cl_ulong{1} << __clsan_is_distance_bit;
 constexpr Region kUnlimited = {cl_ulong{1} << 62, cl_ulong{1} << 63, cl_ulong{1} << 63,
                                __clsan_unlimited_region | kIsDistance};
@@ -31,11 +32,10 @@ bool SetArgument(cl_kernel copy, size_t index, const auto& value) {
 
 // A CPU's driver gives the kernel the program's own memory.
 uint64_t AlignmentOf(const Memory& memory) {
-  constexpr uint64_t kOfLargestType = 128;
   const uint64_t start = memory.IsPointer() ? reinterpret_cast<uintptr_t>(memory.handle)
                                             : memory.root->storage->host_pointer + memory.origin;
   const uint64_t bits =
-      start | kOfLargestType | (memory.context && !memory.IsPointer() ? memory.context->limits.alignment : 0);
+      start | kLargestAlignment | (memory.context && !memory.IsPointer() ? memory.context->limits.alignment : 0);
   return bits & -bits;
 }
 
@@ -73,6 +73,16 @@ Region RegionOfArgument(const Kernel& kernel, const BoundedParameter& parameter,
   }
 }
 
+// Local arguments follow the local variables, of which a check may keep one that the original's compiler has dropped.
+bool HasSameLocalLayout(const Kernel& kernel, cl_kernel copy) {
+  const auto bytes = [](cl_kernel one) {
+    cl_ulong size = 0;
+    Driver().clGetKernelWorkGroupInfo(one, nullptr, CL_KERNEL_LOCAL_MEM_SIZE, sizeof size, &size, nullptr);
+    return size;
+  };
+  return !kernel.context->limits.all_cpus && bytes(copy) != 0 && bytes(copy) == bytes(kernel.Get());
+}
+
 std::shared_ptr<const AllocationTable> MakeTable(std::vector<Ref<Memory>> memories) {
   std::erase_if(memories, [](const Ref<Memory>& memory) { return !memory->Owned(); });
   std::sort(memories.begin(), memories.end(), [](const auto& a, const auto& b) { return a->handle < b->handle; });
@@ -103,7 +113,12 @@ proof::ArgumentFacts DescribeArgument(const Kernel& kernel, uint32_t index, cons
   const KernelSettings::Argument& setting = kernel.settings->arguments[index];
   Object* object = kernel.arguments[index].object.get();
   if (!parameter) return {.kind = Facts::Kind::kScalar, .bytes = setting.value};
-  if (parameter->is_local) return {.kind = Facts::Kind::kObject, .size = setting.size};
+  // NVIDIA's driver gives a local argument no more alignment than its type has.
+  if (parameter->is_local)
+    return {.kind = Facts::Kind::kObject,
+            .size = setting.size,
+            .is_local = true,
+            .alignment = kernel.context->limits.all_cpus ? kLargestAlignment : parameter->alignment};
   if (parameter->is_sampler) {
     static constexpr int32_t kModes[] = {0, 1, 2, 3};
     const SamplerMode* mode = object ? object->attached.Find<SamplerMode>() : nullptr;
@@ -127,12 +142,12 @@ uint64_t DigestOf(const proof::ArgumentFacts& argument) {
 bool SetArguments(const Kernel& kernel, const KernelDescription& description, cl_kernel copy, LaunchFacts* facts,
                   SkipSet& skips) {
   size_t next = kernel.arguments.size() + 2;
-  return kernel.settings->ApplyTo(copy) &&
-         std::all_of(description.parameters.begin(), description.parameters.end(),
-                     [&](const BoundedParameter& parameter) {
-                       return SetArgument(copy, next++,
-                                          facts ? RegionOfArgument(kernel, parameter, *facts, skips) : kUnlimited);
-                     });
+  if (!kernel.settings->ApplyTo(copy)) return false;
+  return std::all_of(description.parameters.begin(), description.parameters.end(), [&](const BoundedParameter& one) {
+    Region region = facts ? RegionOfArgument(kernel, one, *facts, skips) : kUnlimited;
+    if (one.is_local && HasSameLocalLayout(kernel, copy)) region.back() |= cl_ulong{1} << __clsan_is_placed_bit;
+    return SetArgument(copy, next++, region);
+  });
 }
 
 bool SetFaultBuffer(const Kernel& kernel, cl_kernel copy, cl_mem buffer, cl_uint launch) {

@@ -37,7 +37,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, source, headers, files, worki
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, file, line, column, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, place, function, expression)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredVariable, place, name, space, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoundedParameter, index, name, is_local, is_sampler)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoundedParameter, index, name, is_local, is_sampler, alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelDescription, argument_count, parameters, functions, entry, sees_groups)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, questions, source, files, first_id, sites, variables, kernels,
                                    function_count, model, gaps, has_state, is_unit, uses_sub_groups, looks_up)

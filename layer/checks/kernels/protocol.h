@@ -59,6 +59,7 @@ struct BoundedParameter {
   std::string name;
   bool is_local = false;
   bool is_sampler = false;
+  uint64_t alignment = 1;  // Of what it points to.
 };
 
 struct KernelDescription {

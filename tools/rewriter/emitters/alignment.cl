@@ -1,7 +1,8 @@
 // Where a variable or a local argument lies is the compiler's choice, and may be another in the original kernel. So
-// outside global memory a pointer is at fault only if it would also be off in an object that is aligned.
+// unless the place is known to be the same, a pointer is at fault only if it would also be off in an aligned object.
 __CLSAN_INLINE bool __clsan_is_aligned(__clsan_region region, ulong base, uint space, uint alignment) {
-  return (space != 0 && ((base - region.__start) & (alignment - 1)) == 0) || (base & (alignment - 1)) == 0;
+  bool may_lie_elsewhere = space != 0 && !(region.__id >> __clsan_is_placed_bit & 1);
+  return (may_lie_elsewhere && ((base - region.__start) & (alignment - 1)) == 0) || (base & (alignment - 1)) == 0;
 }
 
 __CLSAN_INLINE bool __clsan_allows_address(__private __clsan_context* context, uint site, __clsan_region region, ulong base,

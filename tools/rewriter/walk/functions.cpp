@@ -68,6 +68,8 @@ std::string AccessWalk::KernelPrologue(const clang::FunctionDecl& kernel) {
     const LangAS space = type->isPointerType() ? type->getPointeeType().getAddressSpace() : LangAS::Default;
     bounded.push_back({parameter->getFunctionScopeIndex(), parameter->getNameAsString(), space == LangAS::opencl_local,
                        type->isSamplerT()});
+    if (type->isPointerType() && !type->getPointeeType()->isIncompleteType())
+      bounded.back().alignment = ast_.getTypeAlignInChars(type->getPointeeType()).getQuantity();
     const std::string region = RegionParameter(*parameter);
     const bool points = type->isPointerType() && parameter->getIdentifier();
     steps += Cat("__clsan_region ", region, " = __clsan_unpack(__packed", region, ", (size_t)",

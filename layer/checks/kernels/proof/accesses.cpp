@@ -31,8 +31,9 @@ void Interpreter::Access(const Frame& frame, const Instruction& access, const Pa
   if (base.is_defined && base.object != Value::kNumber) visit.object = base.object;
   if (!address.is_defined) visit.may = {0, ObjectOf(base).size};
 
-  const bool is_aligned = visit.object && arithmetic_.Exact(base.form, type, path).Alignment() >= access.alignment &&
-                          (!access.is_global || ObjectOf(base).alignment >= access.alignment);
+  const bool is_aligned =
+      visit.object && arithmetic_.Exact(base.form, type, path).Alignment() >= access.alignment &&
+      ((!access.is_global && !ObjectOf(base).is_local) || ObjectOf(base).alignment >= access.alignment);
   if (!is_aligned && access.alignment > 1) visit.needed |= __clsan_checks_alignment;
 
   const bool is_allowed =

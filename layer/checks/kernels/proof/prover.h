@@ -20,7 +20,8 @@ struct ArgumentFacts {
   uint64_t offset = 0;  // Of the pointer in its object.
   bool is_readable = true;
   bool is_writable = true;
-  uint64_t alignment = 1;          // Of the object's first byte, in global memory.
+  bool is_local = false;
+  uint64_t alignment = 1;          // Of the object's first byte.
   std::array<size_t, 3> extent{};  // Of an image.
 };
 

@@ -81,8 +81,9 @@ std::optional<Linear> Interpreter::Truth(const Value& value, Type type, const Pa
   if (value.object == Value::kNull) return value.form == Linear() ? std::optional(value.form) : std::nullopt;
   // Outside global memory, zero can be an address.
   const ArgumentFacts object = ObjectOf(value);
-  return object.alignment > 1 && solver_.IsWithin(value.form, {0, object.size}, path) ? std::optional<Linear>(1)
-                                                                                      : std::nullopt;
+  return !object.is_local && object.alignment > 1 && solver_.IsWithin(value.form, {0, object.size}, path)
+             ? std::optional<Linear>(1)
+             : std::nullopt;
 }
 
 Value Interpreter::CompareAny(const Frame& frame, const Instruction& instruction, const Path& path) {
