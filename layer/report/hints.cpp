@@ -30,9 +30,9 @@ std::string AccessHint(const Finding& finding) {
   if (finding.kind == Kind::kWrongProof) return "without verify_proofs clsan would have missed this; please report it";
   if (finding.object == "local argument" || finding.object == "variable") {
     if (access.reach <= finding.size) return "";
-    return Cat("this access needs ", access.reach, " bytes",
+    return Cat("to hold what this line reaches, it needs ", access.reach, " bytes",
                finding.object == "variable"
-                   ? " in the array"
+                   ? ""
                    : ": that is the least size for clSetKernelArg, which takes bytes and not elements");
   }
   const bool starts_at_end = finding.size != 0 && static_cast<uint64_t>(access.offset) == finding.size;

@@ -9,7 +9,8 @@ namespace clsan {
 
 // Folds a value into a running hash. For tables inside one process: the result is never stored.
 inline uint64_t Mix(uint64_t hash, uint64_t value) {
-  const __uint128_t product = static_cast<__uint128_t>(hash ^ value ^ 0x2D358DCCAA6C78A5) * 0x9E3779B97F4A7C15;
+  // Both may be small numbers, whose bits must not cancel.
+  const __uint128_t product = static_cast<__uint128_t>(~hash * 0x2D358DCCAA6C78A5 ^ value) * 0x9E3779B97F4A7C15;
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 

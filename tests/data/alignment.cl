@@ -18,6 +18,13 @@ KERNEL(casts) {
   *(local int2*)((local int*)pairs + over) = (int2)(3);           // write 4
 }
 
+KERNEL(copies) {
+  local int4 tile[2];
+  event_t done = async_work_group_copy(tile, (const global int4*)(a + over), 2, 0);  // read 4
+  wait_group_events(1, &done);
+  b[get_local_id(0)] = over ? 0 : tile[1].x;
+}
+
 KERNEL(allowed) {
   ALONE;
   b[0] = vload4(0, a + 1 + over).w;

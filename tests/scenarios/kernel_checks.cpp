@@ -176,6 +176,28 @@ SCENARIO(MisalignedVectorIsHarmless)
            "16 bytes at offset 20 of a 64-byte buffer, through a pointer that is not aligned to 16")
     .Prints("vloadN");
 
+void ArgumentIsOffItsTypesAlignment(bool buggy) {
+  App app;
+  auto* block = static_cast<char*>(app.SvmAlloc(256));
+  const Owned kernel = app.Kernel("k", "kernel void k(global float4* p, global float4* out) { *out *= p[1]; }");
+  app.Launch(kernel, {}, static_cast<void*>(block + (buggy ? 4 : 16)), app.Filled(16));
+  app.Finish();
+  clSVMFree(app.context, block);
+}
+SCENARIO(ArgumentIsOffItsTypesAlignment).Options(kOn).Finds("misaligned-access", "read 16 bytes at offset 20");
+
+void ConstantArgumentInMisalignedHostMemory(bool buggy) {
+  SkipUnless(PlatformIs("Portable"), "kernels that use the host's memory wherever it lies");
+  App app;
+  alignas(16) float values[12] = {};
+  const Owned in = app.Buffer(32, CL_MEM_USE_HOST_PTR, values + (buggy ? 1 : 4));
+  const Owned kernel =
+      app.Kernel("k", "kernel void k(constant float* in, global float4* out) { *out = 2 * *(constant float4*)in; }");
+  app.Launch(kernel, {}, in, app.Buffer(16));
+  app.Finish();
+}
+SCENARIO(ConstantArgumentInMisalignedHostMemory).Options(kOn).Finds("misaligned-access", "at offset 0 of a 32-byte");
+
 void LocalArgumentHasOnlyItsTypesAlignment(bool buggy) {
   SkipUnless(PlatformIs("NVIDIA"), "local arguments that are packed tightly");
   App app;

@@ -71,6 +71,23 @@ void SomeRepeatsHaveASmallerBuffer(bool buggy) {
 }
 SCENARIO(SomeRepeatsHaveASmallerBuffer).Also(ExpectThreeBadLaunches);
 
+void RangesThatLookAlike(bool buggy) {
+  App app;
+  const Owned kernel = app.Kernel("k", kShifted);
+  const Owned in = app.Filled(buggy ? 10 : 11);
+  const Owned out = app.Buffer(64);
+  App::SetArguments(kernel, in, out, 0);
+  for (int turn = 0; turn < 6; ++turn) {
+    const bool is_last = turn == 5;
+    const size_t offset = 4;
+    const size_t global[] = {is_last ? 7U : 4U, 4};
+    Check(clEnqueueNDRangeKernel(app.queue, kernel, is_last ? 1 : 2, is_last ? &offset : nullptr, global, nullptr, 0,
+                                 nullptr, nullptr));
+    app.Finish();
+  }
+}
+SCENARIO(RangesThatLookAlike).Options(kOn).Finds("out-of-bounds-read", "offset 10");
+
 void SomeRepeatsHaveLessLocalMemory(bool buggy) {
   App app;
   const Owned kernel = app.Kernel("k",

@@ -85,6 +85,31 @@ TEST(Prover, Ranges) {
   });
 }
 
+// The compiler takes such a sum to be positive, and drops what only tests or clears its sign.
+TEST(Prover, NothingBoundsASignedOverflow) {
+  ExpectTight({
+      {"a[((i * 1103515245u) & 0x7FFFFFFF) >> 27] = 0;", 16},
+      {"a[((i * 1103515245) & 0x7FFFFFFF) >> 27] = 0;", kNever},
+      {"a[(uint)(i * 1103515245) % 16] = 0;", kNever},
+      {"shape.width = i * 1103515245; int h = shape.width; if (h >= 0) a[h >> 27] = 0;", kNever},
+      {"a[0] = i * 1103515245; int h = a[0]; if (h >= 0) a[h >> 27] = 0;", kNever},
+      {"for (int k = 0; k < n; ++k) { j += a[a[0] & 15]; if (k == 5) a[0] = i * 1103515245; }", kNever},
+      {"a[0] = i * 1103515245; int h = in[0]; if (h >= 0) a[h >> 27] = 0;", 16},
+      {"a[max(convert_int_sat(i * 1103515245), 0) >> 27] = 0;", kNever},
+      {"a[max(({ i * 1103515245; }), 0) >> 27] = 0;", kNever},
+      {"a[clamp((int)(i * 0.5f), 0, n)] = 0;", 11},
+      {"a[vload2(0, in).y & 7] = 0;", 8},
+  });
+}
+
+TEST(Prover, RareForms) {
+  ExpectTight({
+      {"int x = 0; __real__ x = in[0]; a[x] = 0;", kNever},
+      {"int x = in[0]; __builtin_classify_type(x = 0); a[x] = 0;", kNever},
+      {"for (int k = 0; k < 1; ++k) while (({ if (++j == 1) continue; j < 3; })) a[in[0]] = 0;", kNever},
+  });
+}
+
 TEST(Prover, Guards) {
   ExpectTight({
       {"if (i < n) a[i] = 0;", 10},

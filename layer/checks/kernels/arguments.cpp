@@ -17,6 +17,7 @@ using Facts = proof::ArgumentFacts;
 constexpr size_t kMostAllocations = 1 << 16;
 constexpr uint64_t kLargestAlignment = 128;  // Of any type.
 constexpr cl_ulong kIsDistance = cl_ulong{1} << __clsan_is_distance_bit;
+constexpr cl_ulong kIsPlaced = cl_ulong{1} << __clsan_is_placed_bit;
 constexpr Region kUnlimited = {cl_ulong{1} << 62, cl_ulong{1} << 63, cl_ulong{1} << 63,
                                __clsan_unlimited_region | kIsDistance};
 
@@ -66,7 +67,8 @@ Region RegionOfArgument(const Kernel& kernel, const BoundedParameter& parameter,
     case Facts::Kind::kObject:
       launch.targets.push_back(
           {id, parameter.name, As<Memory>(kernel.arguments[parameter.index].object.get()), facts.size});
-      return RegionOf(facts, facts.offset, id | kIsDistance | cl_ulong{parameter.is_local} << __clsan_is_local_bit);
+      return RegionOf(facts, facts.offset,
+                      id | kIsDistance | (parameter.is_local ? cl_ulong{1} << __clsan_is_local_bit : kIsPlaced));
     default:
       skips.Add(Skip::kUnknownPointerArgument);
       return kUnlimited;
@@ -90,7 +92,7 @@ std::shared_ptr<const AllocationTable> MakeTable(std::vector<Ref<Memory>> memori
   std::vector<Region> regions;
   for (const Ref<Memory>& memory : memories)
     regions.push_back(RegionOf(DescribeMemory(*memory, nullptr), reinterpret_cast<uintptr_t>(memory->handle),
-                               __clsan_first_allocation + regions.size()));
+                               kIsPlaced | (__clsan_first_allocation + regions.size())));
   return std::make_shared<const AllocationTable>(AllocationTable{std::move(memories), std::move(regions)});
 }
 
@@ -135,7 +137,7 @@ uint64_t DigestOf(const proof::ArgumentFacts& argument) {
       argument.alignment << 8 | static_cast<int>(argument.kind) << 2 | argument.is_readable << 1 | argument.is_writable;
   for (const uint64_t number :
        {argument.size, argument.offset, argument.extent[0], argument.extent[1], argument.extent[2]})
-    digest = Mix(Mix(digest, 0), number);
+    digest = Mix(digest, number);
   return digest;
 }
 
@@ -145,7 +147,7 @@ bool SetArguments(const Kernel& kernel, const KernelDescription& description, cl
   if (!kernel.settings->ApplyTo(copy)) return false;
   return std::all_of(description.parameters.begin(), description.parameters.end(), [&](const BoundedParameter& one) {
     Region region = facts ? RegionOfArgument(kernel, one, *facts, skips) : kUnlimited;
-    if (one.is_local && HasSameLocalLayout(kernel, copy)) region.back() |= cl_ulong{1} << __clsan_is_placed_bit;
+    if (one.is_local && HasSameLocalLayout(kernel, copy)) region.back() |= kIsPlaced;
     return SetArgument(copy, next++, region);
   });
 }

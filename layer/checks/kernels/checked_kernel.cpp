@@ -9,6 +9,8 @@ namespace clsan::kernels {
 namespace {
 
 constexpr size_t kMostVerdicts = 4096;
+// A launch of a copy may cost as much.
+constexpr std::chrono::microseconds kCheapProof(50);
 // Each costs a build. The one after these has every check.
 constexpr size_t kMostPartialCopies = 3;
 
@@ -48,7 +50,7 @@ CheckedKernel::CheckedKernel(Units units, const Rewritten& unit, const KernelDes
 }
 
 uint64_t CheckedKernel::KeyOf(const Kernel& kernel, const Range& range) const {
-  uint64_t key = Mix(range.dimensions, 0);
+  uint64_t key = range.dimensions;
   for (cl_uint i = 0; i < range.dimensions; ++i)
     key = Mix(Mix(Mix(key, range.offset[i]), range.global[i]), range.local[i]);
   for (const Input& input : inputs_) key = Mix(key, DigestOf(DescribeArgument(kernel, input.index, input.parameter)));
@@ -63,12 +65,19 @@ const std::shared_ptr<const proof::Verdict>* CheckedKernel::Recall(const Kernel&
 std::shared_ptr<const proof::Verdict> CheckedKernel::Judge(const Kernel& kernel, const Range& range) {
   LearnSamplers(kernel, description);
   const uint64_t key = KeyOf(kernel, range);
-  if (const Lock lock; verdicts_.contains(key)) return verdicts_[key];
+  {
+    const Lock lock;
+    if (verdicts_.contains(key)) return verdicts_[key];
+    if (last_proof_ > kCheapProof && !CurrentSettings().verify_proofs && !budget_.Spend(last_proof_))
+      return std::make_shared<proof::Verdict>();
+  }
+  const auto start = std::chrono::steady_clock::now();
   std::vector<proof::ArgumentFacts> arguments(kernel.arguments.size());
   for (const Input& input : inputs_) arguments[input.index] = DescribeArgument(kernel, input.index, input.parameter);
   auto verdict = std::make_shared<proof::Verdict>();
   OnOwnStack([&] { *verdict = proof::Prove(unit.model, description, range, arguments); });
   const Lock lock;
+  last_proof_ = std::chrono::duration_cast<Budget::Duration>(std::chrono::steady_clock::now() - start);
   if (verdicts_.size() >= kMostVerdicts) verdicts_.clear();
   return verdicts_[key] = std::move(verdict);
 }

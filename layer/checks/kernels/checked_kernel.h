@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "checks/kernels/variant.h"
+#include "support/budget.h"
 
 namespace clsan::kernels {
 
@@ -15,7 +16,7 @@ class CheckedKernel {
 
   CheckedKernel(Units units, const Rewritten& unit, const KernelDescription& description);
 
-  // For the kernel's arguments as they now are.
+  // For the kernel's arguments as they now are. Once proofs have taken too much of the time, it asks for every check.
   std::shared_ptr<const proof::Verdict> Judge(const Kernel& kernel, const Range& range);
   // The same, if Judge has been asked before; or else null.
   const std::shared_ptr<const proof::Verdict>* Recall(const Kernel& kernel, const Range& range) const;
@@ -48,6 +49,9 @@ class CheckedKernel {
   // Under the Lock.
   std::unordered_map<uint64_t, std::shared_ptr<const proof::Verdict>> verdicts_;
   std::vector<std::shared_ptr<const Variant>> variants_;
+  // For a kernel whose launches all differ. The reserve is about the time that a copy takes to build.
+  Budget budget_{std::chrono::seconds(1), 0.1};
+  Budget::Duration last_proof_{};
 };
 
 }  // namespace clsan::kernels

@@ -16,7 +16,7 @@ enum {
   // Above the id. For a kernel's argument, the host gives the distance from the region's start to the pointer.
   __clsan_is_local_bit = 32,
   __clsan_is_distance_bit,
-  __clsan_is_placed_bit,  // A local argument that lies where it would in the original kernel.
+  __clsan_is_placed_bit,  // It lies where it would in the original kernel.
 
   __clsan_reads = 1,
   __clsan_writes = 2,

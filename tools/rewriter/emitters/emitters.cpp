@@ -44,6 +44,11 @@ class AlignmentEmitter : public Emitter {
     return Cat("__clsan_is_aligned(", first.region, ", ", first.base, ", ", int{first.space}, ", ", first.alignment,
                ")");
   }
+
+  std::string Room(const MemoryAccess& first, const std::string& count, const std::string& /*stride*/) const override {
+    if (first.alignment == 1) return "";
+    return Cat("__clsan_count_if_aligned(", Operands(first), ", ", first.alignment, ", ", count, ")");
+  }
 };
 
 class ImageEmitter : public Emitter {

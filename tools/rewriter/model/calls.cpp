@@ -14,9 +14,10 @@ Lanes Lowering::OfCall(const clang::CallExpr& call) {
   if (!callee) return {};
   if (survey_.IsOwn(*callee)) return Call(*callee, arguments);
   const std::string name = callee->getNameAsString();
-  // These evaluate only some of their arguments.
-  is_opaque_ =
-      is_opaque_ || name == "__builtin_constant_p" || name == "__builtin_assume" || name.ends_with("object_size");
+  // Some of these do not evaluate their arguments.
+  if (name.starts_with("__builtin_"))
+    is_opaque_ = is_opaque_ || std::any_of(call.arg_begin(), call.arg_end(),
+                                           [&](const clang::Expr* one) { return one->HasSideEffects(ast_); });
   if (!TakeSites(call).empty()) AccessesOfBuiltin(name, call, arguments);
   return OfIntegerBuiltin(name, call, arguments);
 }
@@ -44,9 +45,12 @@ Lanes Lowering::Call(const clang::FunctionDecl& callee, const std::vector<Lanes>
 Lanes Lowering::OfIntegerBuiltin(const std::string& name, const clang::CallExpr& call,
                                  const std::vector<Lanes>& arguments) {
   const clang::QualType type = call.getType();
-  if (LaneCount(type) == 0 || !type->hasIntegerRepresentation() ||
-      std::any_of(arguments.begin(), arguments.end(), [](const Lanes& one) { return one.empty(); }))
-    return {};
+  if (LaneCount(type) == 0 || !type->hasIntegerRepresentation()) return {};
+  if (Builtin::Named(name).kind == Builtin::Kind::kVectorLoad) return Unknown(type, Op::kLoad, arguments[1][0]);
+  if (Builtin::Named(name).kind == Builtin::Kind::kImageAccess ||
+      (call.getNumArgs() == 1 && call.getArg(0)->getType()->hasFloatingRepresentation()))
+    return Unknown(type, Op::kUnknown);
+  if (std::any_of(arguments.begin(), arguments.end(), [](const Lanes& one) { return one.empty(); })) return {};
   if (const auto query = WorkItemQueryNamed(name)) {
     return {Emit({.op = Op::kWorkItem,
                   .type = LaneType(type),
@@ -68,6 +72,7 @@ Lanes Lowering::OfIntegerBuiltin(const std::string& name, const clang::CallExpr&
   if (name == "select" && arguments.size() == 3 && !type->isVectorType())
     return Choose(
         arguments[2][0], type, [&] { return arguments[1]; }, [&] { return arguments[0]; });
+  if (name.starts_with("shuffle")) return {};  // Its lanes come from other lanes.
   Lanes results;
   for (size_t lane = 0; lane < LaneCount(type); ++lane) {
     Lanes operands;
@@ -80,19 +85,23 @@ Lanes Lowering::OfIntegerBuiltin(const std::string& name, const clang::CallExpr&
 proof::Operand Lowering::LaneOfBuiltin(std::string_view name, proof::Type type, const Lanes& operands) {
   const size_t count = operands.size();
   const Operand first = operands[0];
+  const auto unknown = [&] {
+    Operand value = proof::kNoOperand;
+    for (const Operand operand : operands) value = Emit(Op::kUnknown, type, value, operand);
+    return value;
+  };
   if (name.starts_with("convert_") && name.find("_sat") == std::string_view::npos) return Convert(first, type);
   if (name == "abs" && TypeOf(first).bits < kLong.bits) {
     const Operand wide = Convert(first, kLong);
     return Convert(Emit(Op::kMax, kLong, wide, Emit(Op::kSubtract, kLong, Constant(kLong, 0), wide)), type);
   }
-  if (std::any_of(operands.begin(), operands.end(), [&](Operand one) { return TypeOf(one) != type; }))
-    return Emit(Op::kUnknown, type);
+  if (std::any_of(operands.begin(), operands.end(), [&](Operand one) { return TypeOf(one) != type; })) return unknown();
   if ((name == "min" || name == "max") && count == 2)
     return Emit(name == "min" ? Op::kMin : Op::kMax, type, first, operands[1]);
   if (name == "mul24" && count == 2) return Emit(Op::kMultiply24, type, first, operands[1]);
   if (name == "mad24" && count == 3)
     return Emit(Op::kAdd, type, Emit(Op::kMultiply24, type, first, operands[1]), operands[2]);
-  if (name != "clamp" || count != 3) return Emit(Op::kUnknown, type);
+  if (name != "clamp" || count != 3) return unknown();
   // With its limits the wrong way round it may give anything.
   const Operand clamped = Emit(Op::kMin, type, Emit(Op::kMax, type, first, operands[1]), operands[2]);
   return Choose(

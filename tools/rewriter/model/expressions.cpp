@@ -122,6 +122,9 @@ Lanes Lowering::OfCast(const clang::CastExpr& cast) {
     case clang::CK_IntegralToBoolean:
     case clang::CK_PointerToBoolean:
       return {Not(Not(Condition(operand)))};
+    case clang::CK_FloatingToIntegral:
+      Lower(&operand);
+      return Unknown(cast.getType(), Op::kUnknown);
     case clang::CK_VectorSplat:
       return ConvertAll(Value(operand), cast.getType());
     case clang::CK_BitCast:

@@ -86,10 +86,10 @@ proof::Type Lowering::LaneType(clang::QualType type) const {
           !is_number || type->isSignedIntegerOrEnumerationType()};
 }
 
-Lanes Lowering::Unknown(clang::QualType type) {
+Lanes Lowering::Unknown(clang::QualType type, Op op, Operand source) {
   Lanes values(LaneCount(type));
   for (Operand& value : values)
-    value = Emit(type->hasIntegerRepresentation() ? Op::kUnknown : Op::kUndefined, LaneType(type));
+    value = Emit(type->hasIntegerRepresentation() ? op : Op::kUndefined, LaneType(type), source);
   return values;
 }
 

@@ -69,7 +69,8 @@ class Lowering {
   unsigned LaneCount(clang::QualType type) const;
   proof::Type LaneType(clang::QualType type) const;
   proof::Type TypeOf(Operand operand) const { return function_.code[operand].type; }
-  Lanes Unknown(clang::QualType type);
+  // Only a value that cannot have come from a signed overflow may be kUnknown.
+  Lanes Unknown(clang::QualType type, Op op = Op::kUndefined, Operand source = proof::kNoOperand);
 
   // Statements.
   void Lower(const clang::Stmt* statement);

@@ -40,6 +40,9 @@ proof::Operand Lowering::Object(int64_t size) {
 Lowering::Target Lowering::Locate(const clang::Expr& lvalue) {
   Target target{.lvalue = lvalue.IgnoreParens(), .variables = VariablesOf(lvalue)};
   if (!target.variables.empty()) return target;
+  // Such as `__real__ i`, which stands for the variable.
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(target.lvalue))
+    is_opaque_ = is_opaque_ || unary->getOpcode() != clang::UO_Deref;
   target.place = Place::Of(ast_, lvalue);
   if (!target.place) {
     const bool is_text = llvm::isa<clang::StringLiteral, clang::PredefinedExpr>(target.lvalue);
@@ -94,9 +97,13 @@ Lanes Lowering::Read(const Target& target) {
   if (!target.variables.empty()) return Get(target.variables);
   const clang::QualType type = target.lvalue->getType();
   const Place* place = target.place ? &*target.place : nullptr;
+  const auto loaded = [&] {
+    return type.getAddressSpace() == clang::LangAS::opencl_constant ? Unknown(type, Op::kUnknown)
+                                                                    : Unknown(type, Op::kLoad, target.base);
+  };
   if (!place || !place->IsSurelyInside(ast_) || !type->isIntegerType() || LaneCount(type) != 1 ||
       type.isVolatileQualified() || place->size != SizeOf(ast_, type))
-    return Unknown(type);
+    return loaded();
   if (unchanged_structures_.contains(place->variable)) {
     return {Emit({.op = Op::kScalarArgument,
                   .type = LaneType(type),
@@ -105,7 +112,7 @@ Lanes Lowering::Read(const Target& target) {
   }
   const bool is_constant = place->steps.empty() && type.getAddressSpace() == clang::LangAS::opencl_constant;
   const clang::Expr* value = is_constant ? place->variable->getAnyInitializer() : nullptr;
-  return value ? Evaluated(*value) : Unknown(type);
+  return value ? Evaluated(*value) : loaded();
 }
 
 void Lowering::Write(const Target& target, const Lanes& values) {

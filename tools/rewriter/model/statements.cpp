@@ -6,6 +6,15 @@ namespace clsan::rewriter {
 using llvm::dyn_cast;
 using llvm::isa;
 
+namespace {
+
+bool HasJump(const clang::Stmt* statement) {
+  return statement && (isa<clang::BreakStmt, clang::ContinueStmt>(statement) ||
+                       std::any_of(statement->child_begin(), statement->child_end(), HasJump));
+}
+
+}  // namespace
+
 proof::Function Lowering::OfBody(const clang::FunctionDecl& function, const WalkedFunction& walked,
                                  Signature& signature) {
   walked_ = &walked;
@@ -83,6 +92,7 @@ void Lowering::Lower(const clang::Stmt* statement) {
         Condition(*choice->getCond()), [&] { Lower(choice->getThen()); }, [&] { Lower(choice->getElse()); });
   } else if (const auto* counted = dyn_cast<clang::ForStmt>(statement)) {
     InScope([&] {
+      is_opaque_ = is_opaque_ || HasJump(counted->getInit());
       Lower(counted->getInit());
       LowerLoop(counted->getCond(), counted->getBody(), counted->getInc(), /*runs_once=*/false);
     });
@@ -125,6 +135,8 @@ void Lowering::InScope(Body body) {
 void Lowering::LowerLoop(const clang::Expr* condition, const clang::Stmt* body, const clang::Expr* step,
                          bool runs_once) {
   const auto turn = [&] { Block(continue_label_, [&] { Lower(body); }); };
+  // Compilers differ in which loop a jump in a loop's head belongs to.
+  is_opaque_ = is_opaque_ || HasJump(condition) || HasJump(step);
   Block(break_label_, [&] {
     if (runs_once) turn();
     const auto* literal = runs_once ? dyn_cast<clang::IntegerLiteral>(condition->IgnoreParenImpCasts()) : nullptr;
@@ -143,7 +155,7 @@ void Lowering::LowerLoop(const clang::Expr* condition, const clang::Stmt* body, 
 void Lowering::LowerSwitch(const clang::SwitchStmt& choice) {
   const Lanes selector = Value(*choice.getCond());
   const auto* body = dyn_cast<clang::CompoundStmt>(choice.getBody());
-  if (!body || selector.empty()) return void(is_opaque_ = true);
+  if (!body || selector.empty() || HasJump(choice.getCond())) return void(is_opaque_ = true);
   Block(break_label_, [&] {
     std::vector<const clang::SwitchCase*> labels;
     for (const clang::Stmt* child : body->body()) {

@@ -98,8 +98,9 @@ std::string AccessWalk::RewriteAsyncCopy(const clang::CallExpr& call) {
   const std::string stride = call.getNumArgs() == 5 ? Hoist(*call.getArg(3), setup) : "";
   std::string room = count;
   for (const size_t end : {0, 1}) {
-    const Site site = AddSite(call, {.size = SizeOf(ast_, call.getArg(0)->getType()->getPointeeType()),
-                                     .mode = end == 0 ? __clsan_writes : __clsan_reads});
+    const int64_t element = SizeOf(ast_, call.getArg(0)->getType()->getPointeeType());
+    const Site site =
+        AddSite(call, {.size = element, .alignment = element, .mode = end == 0 ? __clsan_writes : __clsan_reads});
     const MemoryAccess first = Describe(site, ends[end]->getType(), names[end], "0");
     for (const Emitter* emitter : Emitters()) {
       const std::string fits =

@@ -30,10 +30,11 @@ void Interpreter::Access(const Frame& frame, const Instruction& access, const Pa
   // An index that is not known leaves the object as it was.
   if (base.is_defined && base.object != Value::kNumber) visit.object = base.object;
   if (!address.is_defined) visit.may = {0, ObjectOf(base).size};
+  if (access.mode & __clsan_writes && !visit.object) written_.assign(written_.size(), true);
+  if (access.mode & __clsan_writes && visit.object >= 0) written_[*visit.object] = true;
 
-  const bool is_aligned =
-      visit.object && arithmetic_.Exact(base.form, type, path).Alignment() >= access.alignment &&
-      ((!access.is_global && !ObjectOf(base).is_local) || ObjectOf(base).alignment >= access.alignment);
+  const bool is_aligned = visit.object && arithmetic_.Exact(base.form, type, path).Alignment() >= access.alignment &&
+                          ((!access.is_global && visit.object < 0) || ObjectOf(base).alignment >= access.alignment);
   if (!is_aligned && access.alignment > 1) visit.needed |= __clsan_checks_alignment;
 
   const bool is_allowed =

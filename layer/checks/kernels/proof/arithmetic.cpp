@@ -66,13 +66,8 @@ Value Arithmetic::Convert(const Value& value, Type from, Type to, const Path& pa
 
 Value Arithmetic::Apply(Op op, Type type, const Value& left, const Value& right, const Path& path) {
   const auto is_number = [](const Value& value) { return value.is_defined && value.object == Value::kNumber; };
-  if (!is_number(right)) return op == Op::kAnd && is_number(left) ? Apply(op, type, right, left, path) : Value();
-  if (!is_number(left)) {
-    // These bound whatever bits they are given.
-    const Interval limit = solver_.RangeOf(Exact(right.form, type, path), path);
-    if (op == Op::kAnd && limit.low >= 0) return Any({0, limit.high});
-    return op == Op::kRemainder && !type.is_signed && limit.low > 0 ? Any({0, limit.high - 1}) : Value();
-  }
+  // Not even a mask bounds it: the compiler drops `& 0x7FFFFFFF` from a sum that it takes to be positive.
+  if (!is_number(left) || !is_number(right)) return {};
   if (op == Op::kAdd || op == Op::kSubtract || op == Op::kMultiply)
     return OfRing(op, type, left.form, right.form, path);
   if (op == Op::kShiftLeft || op == Op::kShiftRight) return Shift(op, type, left.form, right.form, path);

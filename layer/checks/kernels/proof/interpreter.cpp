@@ -36,19 +36,26 @@ Verdict Prove(const Model& model, const KernelDescription& kernel, const Range& 
   for (const auto& sizes : {range.offset, range.global, range.local}) {
     if (*std::max_element(sizes.begin(), sizes.end()) > size_t{1} << 48) return {};
   }
-  return Interpreter(model, range, arguments, kernel.sees_groups).Run(kernel.entry);
+  std::vector<bool> written(arguments.size());
+  std::optional<Verdict> verdict;
+  while (!verdict) verdict = Interpreter(model, range, arguments, kernel.sees_groups, written).Run(kernel.entry);
+  return std::move(*verdict);
 }
 
 Interpreter::Interpreter(const Model& model, const Range& range, std::span<const ArgumentFacts> arguments,
-                         bool sees_groups)
-    : model_(model), range_(range), arguments_(arguments) {
+                         bool sees_groups, std::vector<bool>& written)
+    : model_(model), range_(range), arguments_(arguments), written_(written), loaded_(arguments.size()) {
   for (size_t dimension = 0; dimension < axes_.size(); ++dimension) DescribeAxis(dimension, sees_groups);
 }
 
-Verdict Interpreter::Run(uint32_t entry) {
+std::optional<Verdict> Interpreter::Run(uint32_t entry) {
   Path path;
   Call(model_[entry], {}, path);
-  return HasGivenUp() ? Verdict{} : Conclude();
+  if (HasGivenUp()) return Verdict{};
+  for (size_t i = 0; i < loaded_.size(); ++i) {
+    if (loaded_[i] && written_[i]) return std::nullopt;
+  }
+  return Conclude();
 }
 
 bool Interpreter::HasGivenUp() const { return is_opaque_ || solver_.steps > kMostSteps; }

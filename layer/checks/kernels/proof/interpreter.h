@@ -11,9 +11,11 @@ namespace clsan::proof {
 // and accesses.cpp.
 class Interpreter {
  public:
-  Interpreter(const Model& model, const Range& range, std::span<const ArgumentFacts> arguments, bool sees_groups);
+  Interpreter(const Model& model, const Range& range, std::span<const ArgumentFacts> arguments, bool sees_groups,
+              std::vector<bool>& written);
 
-  Verdict Run(uint32_t entry);
+  // Empty if it has trusted a load from an argument that it then added to `written`.
+  std::optional<Verdict> Run(uint32_t entry);
 
  private:
   struct State {
@@ -107,6 +109,10 @@ class Interpreter {
   std::array<Axis, 3> axes_;
   std::vector<Visit> visits_;
   std::unordered_map<const Instruction*, LoopMemory> loops_;
+  // By argument. The compiler may hand a stored value straight to a load, along with all that it assumes of it. So only
+  // a load from what the kernel never writes is defined.
+  std::vector<bool>& written_;
+  std::vector<bool> loaded_;
   int nesting_ = 0;
   int unrolled_loops_ = 0;
   bool is_opaque_ = false;

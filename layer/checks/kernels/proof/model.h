@@ -33,8 +33,9 @@ enum class WorkItemQuery : uint8_t {
 };
 
 enum class Op : uint8_t {
-  kUnknown,    // Any one value of its type.
+  kUnknown,    // Any one value of its type, if a and b are absent or defined.
   kUndefined,  // Not even that: a guard says nothing of it.
+  kLoad,       // From the object that the pointer a is in.
   kConstant,   // `number`
   kNull,
   kScalarArgument,  // The bytes at offset `number` of the argument `index`. For a sampler, its mode.

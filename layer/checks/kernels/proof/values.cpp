@@ -112,6 +112,9 @@ Value Interpreter::Evaluate(const Frame& frame, const Instruction& instruction, 
   const Type type = instruction.type;
   switch (instruction.op) {
     case Op::kUnknown:
+      for (const Operand operand : {instruction.a, instruction.b}) {
+        if (operand != kNoOperand && !frame.operands[operand].is_defined) return {};
+      }
       return arithmetic_.Any(Interval::Of(type));
     case Op::kUndefined:
       return {};
@@ -141,6 +144,10 @@ Value Interpreter::Evaluate(const Frame& frame, const Instruction& instruction, 
   const Value& operand = frame.operands[instruction.a];
   const Type operand_type = frame.function.code[instruction.a].type;
   switch (instruction.op) {
+    case Op::kLoad:
+      if (!operand.is_defined || operand.object < 0 || written_[operand.object]) return {};
+      loaded_[operand.object] = true;
+      return arithmetic_.Any(Interval::Of(type));
     case Op::kWorkItem:
       if (!operand.is_defined) return {};
       return WorkItem(static_cast<WorkItemQuery>(instruction.index),
