@@ -149,18 +149,19 @@ class Benchmark:
         heading("Program", "Empty caches: bare, s", "Kernel checks, s", "Ratio", "Warm: bare, s", "Kernel checks, s")
         device = subprocess.check_output([self.workloads, "device"], text=True).strip()
 
-        def cold_and_warm(name: str, prefix: Command) -> list[float]:
+        def cold_and_warm(name: str, is_checked: bool) -> list[float]:
             with tempfile.TemporaryDirectory() as folder:
-                caches = ["env", f"XDG_CACHE_HOME={folder}", f"CUDA_CACHE_PATH={folder}", f"OPENMM_CACHE_DIR={folder}"]
-                runs = [run(caches + prefix + build_heavy_program(name, Path(folder), device)) for _ in range(2)]
-            if any(one.status for one in runs):
-                sys.exit(f"failed: {name}")
+                log = Path(folder, "log")
+                command = ["env", f"XDG_CACHE_HOME={folder}", f"CUDA_CACHE_PATH={folder}",
+                           *[self.clsan, "--kernel-checks", "--error-exitcode=0", f"--log-file={log}"] * is_checked,
+                           *build_heavy_program(name, Path(folder), device)]
+                runs = [run(command), run(command)]
+                if any(one.status for one in runs) or (is_checked and " proved" not in log.read_text()):
+                    sys.exit(f"failed, or launched nothing: {name}")
             return [one.seconds for one in runs]
 
         for name in (name for name in BUILD_HEAVY if not self.only or name in self.only):
-            times = [cold_and_warm(name, []) +
-                     cold_and_warm(name, [self.clsan, "--kernel-checks", "--error-exitcode", "0", "--"])
-                     for _ in range(self.runs)]
+            times = [cold_and_warm(name, False) + cold_and_warm(name, True) for _ in range(self.runs)]
             bare, warm_bare, checked, warm_checked = map(statistics.median, zip(*times))
             row(name, f"{bare:.1f}", f"{checked:.1f}", f"{checked / bare:.2f}", f"{warm_bare:.1f}",
                 f"{warm_checked:.1f}")

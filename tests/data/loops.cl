@@ -12,6 +12,13 @@ KERNEL(ends) {
   for (long i = 0; i < n / 2; ++i) b[2 * i + 1 + over] = sum;  // write 64
 }
 
+KERNEL(starts_below_zero) {
+  ALONE;
+  int first = a[0] - 3, sum = 0;
+  for (int i = first; i < 13; i++) sum += a[i + 3 + over];  // read 64
+  b[0] = sum;
+}
+
 KERNEL(wraps) {
   ALONE;
   uint n = a[3], stride = over ? 1U << 31 : a[2];

@@ -181,8 +181,9 @@ __CLSAN_INLINE __clsan_region __clsan_settle(__private __clsan_context* context,
 __CLSAN_INLINE ulong __clsan_least(ulong a, ulong b) { return a < b ? a : b; }
 
 // For hoisting. Whether a loop's counter stays between these two, with the same value in every type.
+// It is one comparison: with `first >= 0 && first <= last` beside the loop's own test, NVIDIA's assembler gets the turns wrong.
 __CLSAN_INLINE bool __clsan_counts_plainly(long first, long last, long step) {
-  return first >= 0 && first <= last && last < 1 << 30 && step > 0 && step < 1 << 30;
+  return ((ulong)first | (ulong)last | ((ulong)last - first) | ((ulong)step - 1)) < 1 << 30;
 }
 
 // Whether an index that is linear modulo its type's range gets from one end to the other without wrapping.
