@@ -81,8 +81,8 @@ def build_heavy_program(name: str, folder: Path, device: str) -> list[str]:
     key = "cldevice_v4_" + "".join(filter(str.isalnum, device.lower()))
     (folder / "darktablerc").write_text(f"{key}=0 1000 0 16 16 128 0 0 0.01\n")
     # PoCL does not take the quotes off its -I.
-    return ["env", "-C", "/usr/share/darktable/kernels", "darktable-cli", str(picture), str(folder / "out.png"), "--core",
-            "--configdir", str(folder), "--conf", "opencl=TRUE"]
+    return ["env", "-C", "/usr/share/darktable/kernels", "darktable-cli", str(picture), str(folder / "out.png"),
+            "--core", "--configdir", str(folder), "--conf", "opencl=TRUE"]
 
 
 def numerical_libraries(side: int) -> dict[str, list[str]]:

@@ -76,7 +76,8 @@ class Benchmark:
         self.scaling_program = str(options.build / "tests/clsan_scaling")
         self.library = str((options.build / "lib/libclsan.so").resolve())
         self.side: int = options.side
-        self.tools = {"clsan": [self.clsan, "--error-exitcode", "0", *["--kernel-checks"] * options.kernel_checks, "--"]}
+        self.tools = {"clsan": [self.clsan, "--error-exitcode", "0", *["--kernel-checks"] * options.kernel_checks,
+                                "--"]}
         for peer in options.peer:
             name, _, command = peer.partition("=")
             if not command.strip() or name in ("bare", *self.tools):
@@ -86,7 +87,8 @@ class Benchmark:
             require(program)
         self.pattern_names = subprocess.check_output([self.workloads], text=True).split()
         self.kernel_names = subprocess.check_output([self.kernel_program], text=True).split()
-        known = [*self.pattern_names, *self.kernel_names, *real_programs(), *numerical_libraries(1), *BUILD_HEAVY]
+        known = [*self.pattern_names, *self.kernel_names, *real_programs(), *numerical_libraries(1),
+                 *BUILD_HEAVY]
         if unknown := set(self.only) - set(known):
             sys.exit(f"no workload is called {min(unknown)}; there are: {' '.join(known)}")
 
@@ -162,7 +164,7 @@ class Benchmark:
 
         for name in (name for name in BUILD_HEAVY if not self.only or name in self.only):
             times = [cold_and_warm(name, False) + cold_and_warm(name, True) for _ in range(self.runs)]
-            bare, warm_bare, checked, warm_checked = map(statistics.median, zip(*times))
+            bare, warm_bare, checked, warm_checked = (statistics.median(one[i] for one in times) for i in range(4))
             row(name, f"{bare:.1f}", f"{checked:.1f}", f"{checked / bare:.2f}", f"{warm_bare:.1f}",
                 f"{warm_checked:.1f}")
 

@@ -145,7 +145,7 @@ class Generator {
       case 0:
       case 1: {
         const Text name = "v" + std::to_string(++names_);
-        const Text text = Type() + " " + name + " = " + Expression(2) + ";\n";
+        Text text = Type() + " " + name + " = " + Expression(2) + ";\n";
         variables_.push_back(name);
         return text;
       }

@@ -102,7 +102,7 @@ Lanes Lowering::Choose(Operand condition, clang::QualType type, llvm::function_r
   const Lanes result = NewVariables(type);
   If(
       condition, [&] { Set(result, first()); }, [&] { Set(result, second()); });
-  const Lanes value = Get(result);
+  Lanes value = Get(result);
   Set(result, {});
   return value;
 }
@@ -155,7 +155,7 @@ Lanes Lowering::OfUnary(const clang::UnaryOperator& unary) {
     return unary.isPrefix() ? after : before;
   }
   if (unary.getOpcode() == clang::UO_LNot && !type->isVectorType()) return {Not(Condition(operand))};
-  const Lanes value = Value(operand);
+  Lanes value = Value(operand);
   switch (unary.getOpcode()) {
     case clang::UO_Plus:
       return value;

@@ -52,7 +52,7 @@ Linear Arithmetic::Exact(const Linear& form, Type type, const Path& path) {
   const Interval wraps{(range.low - limits.low) >> type.bits, (range.high - limits.low) >> type.bits};
   if (range.IsPoint()) return range.low - wraps.low * span;
   for (const Int count : {Int{0}, Int{1}, wraps.low}) {
-    const Linear unwrapped = form - count * span;
+    Linear unwrapped = form - count * span;
     if ((count == 0 || wraps.high - wraps.low < 2) && solver_.IsWithin(unwrapped, limits, path)) return unwrapped;
   }
   return Once(Op::kConvert, form, limits.high, path,
@@ -142,7 +142,7 @@ Linear Arithmetic::FloorQuotient(const Linear& dividend, Int divisor, const Path
     rest = dividend;
   }
   return whole + Once(Op::kDivide, rest, -divisor, path, [&] {
-           const Linear quotient = Any(quotients(solver_.TightRangeOf(rest, path).Meet(Interval::Of({65, true}))));
+           Linear quotient = Any(quotients(solver_.TightRangeOf(rest, path).Meet(Interval::Of({65, true}))));
            if (quotient.terms.empty() || divisor > kLargestDivisor) return quotient;
            solver_.Define(quotient * divisor - rest);
            solver_.Define(rest - quotient * divisor - (divisor - 1));
