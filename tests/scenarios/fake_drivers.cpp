@@ -107,8 +107,9 @@ SCENARIO(ExportedAllocationStartsWithTheBuffer);
 void SubGroupSizeOfTheCheckedCopyDiffers() {
   const App app(FakeDevice("", "narrows-sub-groups"));
   app.ExtensionVersion("cl_khr_subgroups");
-  const Owned out = app.Buffer(4);
-  app.Launch(app.Kernel("size", "kernel void size(global uint* out) { *out = get_max_sub_group_size(); }"), {}, out);
+  const Owned out = app.Filled(4, 0);
+  app.Launch(app.Kernel("size", "kernel void size(global uint* out) { out[*out] = get_max_sub_group_size(); }"), {},
+             out);
   app.Finish();
 }
 SCENARIO(SubGroupSizeOfTheCheckedCopyDiffers)

@@ -39,6 +39,7 @@ void ReleasedArgumentAtLaunch(bool buggy) {
   if (!buggy) Check(clSetKernelArg(kernel, 0, sizeof(cl_mem), second.Address()));
   NextLineIs("launched");
   Require(LaunchOne(app, kernel) == (buggy ? CL_INVALID_KERNEL_ARGS : CL_SUCCESS));
+  app.Finish();
 }
 SCENARIO(ReleasedArgumentAtLaunch)
     .Finds("use-after-release", "kernel \"count_up\" was launched on a 16-byte buffer")
