@@ -117,9 +117,21 @@ void GuardStep::PlanTransfer(Lock& lock) {
   }
 }
 
+// Also for a launch that cannot reach the bands. If no command has named a padded buffer, NVIDIA's driver copies all of
+// its sub-buffer to the host when that is released.
+void GuardStep::PlanArming(Lock& lock) {
+  for (Memory* root : command_.roots) {
+    if (root->IsPointer()) continue;
+    const Ref<Guard>& guard = GuardOf(lock, *root);
+    if (guard && NeedsArming(*guard) && claims_.TryClaim(lock, *root, command_.position, 1))
+      PlanBands(lock, guard, /*inspect=*/false);
+  }
+}
+
 void GuardStep::PlanLaunch(Lock& lock) {
   const auto is_proved = [](const Access& access) { return !access.launch || access.launch->is_proved; };
-  if (command_.launch->is_proved && std::all_of(command_.accesses.begin(), command_.accesses.end(), is_proved)) return;
+  if (command_.launch->is_proved && std::all_of(command_.accesses.begin(), command_.accesses.end(), is_proved))
+    return PlanArming(lock);
   care_ = CareFor(lock, command_);
   if (care_ != Care::kRoutine) command_.LimitPlan(0);
   absl::InlinedVector<RootUse, 6> uses(command_.roots.size());

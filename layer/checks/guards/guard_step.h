@@ -34,6 +34,7 @@ class GuardStep : public CommandStep {
   };
 
   void PlanTransfer(Lock& lock);
+  void PlanArming(Lock& lock);
   void PlanLaunch(Lock& lock);
   void RunChainBefore();
   void FollowFences(Lock& lock);
