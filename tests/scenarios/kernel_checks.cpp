@@ -302,10 +302,11 @@ SCENARIO(FaultBehindUserEventOutOfOrder).Options(kOn).Finds("out-of-bounds-read"
 void ThreadsShareACheckedKernel(bool buggy) {
   SkipUnless(!PlatformIs("rusticl"), "a driver that lets two threads launch one kernel without a panic");
   App app;
-  const Owned kernel =
-      app.Kernel("k", "kernel void k(global const int* p, int i) { if (p[i] == 12345) printf(\"?\"); }");
+  // The index depends on memory, so that no launch is proved and all go to one checked copy.
+  const Owned kernel = app.Kernel(
+      "k", "kernel void k(global const int* p, int i) { if (p[i + (p[0] == 12345)] == 12345) printf(\"?\"); }");
   const Owned in = app.Filled(8);
-  // PoCL 3 aborts if a kernel gets a wider range than ever before while it is running.
+  // PoCL 3 aborts if a kernel, or its copy, gets a wider range than ever before while it is running.
   app.Launch(kernel, {.global = 50}, in, 1);
   app.Finish();
   App::SetArguments(kernel, in, buggy ? 2 : 1);
