@@ -27,7 +27,8 @@ target_link_libraries(clsan_protocol PUBLIC clsan_report PRIVATE nlohmann_json::
 # The core and the checks. They build, and are tested, without the interception.
 file(GLOB_RECURSE check_sources CONFIGURE_DEPENDS checks/*.cpp core/*.cpp driver/*.cpp recorder/*.cpp stacks/*.cpp)
 list(FILTER check_sources EXCLUDE REGEX "kernels/protocol.cpp$")
-add_library(clsan_checks STATIC ${check_sources} options/settings.cpp support/own_stack.cpp support/slab.cpp)
+add_library(clsan_checks STATIC ${check_sources} options/settings.cpp support/own_stack.cpp
+  support/rows.cpp support/signal_chain.cpp support/slab.cpp)
 # GCC takes the copy of an inlined vector's unused places for a use of them.
 file(GLOB proof_sources CONFIGURE_DEPENDS checks/kernels/proof/*.cpp)
 set_source_files_properties(${proof_sources} PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
@@ -39,7 +40,8 @@ add_library(clsan_layer SHARED ${intercept_sources})
 if(CLSAN_SANITIZE)
   # A sanitizer's runtime calls these C functions before it has started.
   set_source_files_properties(intercept/heap_adapter.cpp intercept/preload_adapter.cpp intercept/redirection_adapter.cpp
-    intercept/dlclose_adapter.cpp PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
+    intercept/dlclose_adapter.cpp intercept/crash_adapter.cpp
+    PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2" COMPILE_DEFINITIONS CLSAN_SANITIZED)
 endif()
 target_link_libraries(clsan_layer PRIVATE clsan_checks clsan_client)
 # Its own hidden C++ runtime: a shared one would be loaded ahead of the newer copy that a program or driver brings.

@@ -51,6 +51,10 @@ class Call {
   // In the order of the parameters.
   std::span<const Ref<Object>> Objects() const { return objects_; }
 
+  // Of a map that has given no pointer.
+  cl_int MapError() const { return map_error != CL_SUCCESS ? map_error : CL_MAP_FAILURE; }
+
+  cl_int map_error = CL_SUCCESS;
   Attachments attached;  // For what a check keeps until the call returns.
 
  private:

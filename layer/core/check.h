@@ -23,6 +23,14 @@ struct LaunchRecording {
   absl::FunctionRef<cl_int(cl_kernel, const size_t*)> record;
 };
 
+// What a call has tried to set.
+struct RefusedArgument {
+  const Kernel& kernel;
+  cl_uint index;
+  std::optional<size_t> size;  // Empty for an address.
+  bool is_null;
+};
+
 // The one way in which the core speaks to a check. A check overrides what it needs, keeps its state in its own members
 // and in `attached` of the records, and raises findings with recorder::Raise. It is made once, and never destroyed.
 //
@@ -52,6 +60,21 @@ class Check {
   virtual void Submitting(Lock& /*lock*/, Command& /*command*/) {}
   // The driver has accepted it, and it has its ticket.
   virtual void Submitted(Lock& /*lock*/, Command& /*command*/) {}
+
+  // A call that has enqueued or waited is about to return. It may be in a callback.
+  virtual void Returning() {}
+
+  // Errors of the driver's. A call that clsan has refused never gets here.
+
+  virtual void Refused(Command& /*command*/, cl_int /*error*/) {}
+  virtual void ArgumentRefused(Call& /*call*/, const RefusedArgument& /*argument*/, cl_int /*error*/) {}
+  // The first time that it is accepted after that.
+  virtual void ArgumentMended(Lock& /*lock*/, const Kernel& /*kernel*/, cl_uint /*index*/) {}
+  // No kernel could be made from it.
+  virtual void NotExecutable(Call& /*call*/, const Program& /*program*/) {}
+  // The program is learning that a command has failed; it is not yet marked as waited for. `call` is null in a
+  // callback, and `event` unless it is known to be that command's.
+  virtual void Failed(Lock& /*lock*/, Call* /*call*/, Context& /*context*/, const Event* /*event*/, cl_int /*error*/) {}
 
   // Repeated launches. If all checks find a plan routine, its launches skip the three hooks above, and are only
   // counted. The two questions come under a ShardLock, so they must change nothing.
@@ -83,6 +106,8 @@ class Check {
 
   // The last call before the report. The driver may be gone.
   virtual void Exit(Lock& /*lock*/, std::vector<Finding>& /*findings*/) {}
+  // The process is about to die of a signal. Nothing may be allocated but by operator new.
+  virtual void Crashing(Lock& /*lock*/, std::vector<Finding>& /*findings*/) {}
   // In the child. What exists so far is the parent's.
   virtual void Forked(Lock& /*lock*/) {}
 
@@ -115,9 +140,12 @@ class Check {
   // The program is about to ask for the context's reference count. Returns the objects that the check still has there.
   virtual size_t CountOwnObjects(Context& /*context*/) { return 0; }
 
-  // Programs. These come before the driver's own call, whose callback may already launch kernels.
+  // Programs.
 
+  // Before the driver's own call, whose callback may already launch kernels.
   virtual void Building(Call& /*call*/, Program& /*program*/, const Build& /*build*/) {}
+  // The driver has returned. With a callback, it may yet fail.
+  virtual void Built(Call& /*call*/, const Program& /*program*/, const Build& /*build*/, cl_int /*error*/) {}
   // The driver has not begun it.
   virtual void BuildRefused(Call& /*call*/, Program& /*program*/) {}
   virtual void BinariesGiven(Program& /*program*/, const Binaries& /*binaries*/) {}

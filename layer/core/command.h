@@ -6,27 +6,11 @@
 #include <deque>
 
 #include "core/call.h"
-#include "core/footprint.h"
+#include "core/launch_record.h"
 #include "core/named_range.h"
 #include "recorder/unchecked.h"
 
 namespace clsan {
-
-struct Range {
-  Range(cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local);
-
-  size_t WorkItems() const { return global[0] * global[1] * global[2]; }
-  // The work-items that it would have with no offset and the same last one.
-  size_t Reach() const { return (offset[0] + global[0]) * (offset[1] + global[1]) * (offset[2] + global[2]); }
-  // "global size 1024, local size 64".
-  std::string Describe() const;
-  bool operator==(const Range&) const = default;
-
-  cl_uint dimensions;
-  std::array<size_t, 3> offset{};
-  std::array<size_t, 3> global{1, 1, 1};
-  std::array<size_t, 3> local{};  // Zeros if left to the driver.
-};
 
 // Takes a range as the API does.
 inline uint64_t DigestOfRange(cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local) {
@@ -51,6 +35,7 @@ struct Launch {
   uint64_t shape = 0;              // Equal for the same function, range, sizes and scalars.
   const Kernel* object = nullptr;  // Null in a command buffer, where the arguments are fixed.
   bool reaches_unlisted_pointers = false;
+  Ref<LaunchRecord> record{};
 
   // With kernel checks.
   bool checks_itself = false;  // Each access is proved, or checked by a copy of the kernel.
@@ -93,6 +78,8 @@ struct Access {
   Use use = Use::kUnknown;
   bool on_stand_in = false;
   Extent extent{};  // Within the root.
+  // Within `memory`, for a transfer that names a box. An image counts as packed.
+  std::shared_ptr<const Rows> box{};
 };
 
 using Accesses = absl::InlinedVector<Access, 6>;
@@ -154,7 +141,9 @@ struct Command {
   std::vector<Ticket> other_dependencies;
   Launch* launch = nullptr;
   const std::deque<Launch>* replayed = nullptr;  // Those of a command buffer. `launch` is the first.
-  Mapping* mapping = nullptr;                    // That it opens.
+  Mapping* mapping = nullptr;                    // That it opens,
+  const Mapping* unmapped = nullptr;             // or closes.
+  size_t pattern_size = 0;                       // Of a fill.
   Accesses accesses;
   absl::InlinedVector<HostRegion, 2> host;
 
@@ -165,6 +154,7 @@ struct Command {
   // The checks' part.
   cl_kernel substitute = nullptr;                 // What the driver gets in place of the launch's kernel,
   const size_t* substitute_local_size = nullptr;  // and then in place of a local size that was left to it.
+  ptrdiff_t destination_shift = 0;                // Moves the host memory that the driver writes to.
   SkipSet skips;                                  // Noted for it if it is accepted, and for each repeat.
   std::vector<Finding> findings;
   uint64_t plan_expires_ms = UINT64_MAX;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <variant>
 
-#include "support/extent.h"
+#include "support/rows.h"
 
 // The ways in which a call names bytes, as the program gave them. They may be malformed, or leave their object.
 namespace clsan {
@@ -38,6 +38,9 @@ struct Box {
     return OffsetOf(SaturatedSum(origin[0], region[0]), SaturatedSum(origin[1], region[1] - 1),
                     SaturatedSum(origin[2], region[2] - 1));
   }
+  Rows RowsFrom(uintptr_t base) const {
+    return {base + Begin(), region[0], region[1], RowPitch(), region[2], SlicePitch()};
+  }
 };
 
 struct Pixels {
@@ -46,17 +49,7 @@ struct Pixels {
 };
 
 // Rows of the program's own memory that a command reads or writes.
-struct HostRegion {
-  uintptr_t Row(size_t index) const { return start + index / rows * slice_pitch + index % rows * row_pitch; }
-  size_t AllRows() const { return rows * slices; }
-  Extent Hull() const { return {start, Row(AllRows() - 1) + row_bytes}; }
-
-  uintptr_t start = 0;
-  size_t row_bytes = 0;
-  size_t rows = 1;
-  size_t row_pitch = 0;
-  size_t slices = 1;
-  size_t slice_pitch = 0;
+struct HostRegion : Rows {
   bool is_written = false;
 };
 

@@ -1,10 +1,13 @@
 #include "core/plan.h"
 
 #include "core/check.h"
+#include "core/flights.h"
 #include "core/ledger/ledger.h"
 
 namespace clsan {
 namespace {
+
+constexpr size_t kMostShapes = 256;
 
 bool CanBePlanned(const Command& command) {
   const Kernel* kernel = command.launch->object;
@@ -36,6 +39,7 @@ Plan::Plan(Command& command, Kernel& kernel)
       roots(command.roots),
       widest(launch.range),
       last{queue->timeline} {
+  launch.record.reset();
   for (Access& access : accesses) access.launch = &launch;
   for (const Argument& argument : kernel.arguments) {
     if (argument.object) bound_.push_back(argument.object);
@@ -53,6 +57,8 @@ bool Plan::Revalidate(const ShardLock& lock) {
       !std::all_of(Checks().begin(), Checks().end(), [&](const Check* check) { return check->IsRoutine(*this); }))
     return false;
   last.ancestry = queue->timeline->PlainAncestry();
+  // Each shape costs time, and on a lone queue nothing can run beside them.
+  keeps_shapes_ = queue->context && queue->context->queues.size() > 1;
   epoch_ = lock.Epoch();
   shape_asked_ms_ = 0;
   return true;
@@ -68,7 +74,29 @@ bool Plan::AskAboutShape(uint64_t shape, uint64_t now_ms) {
   return true;
 }
 
+void Plan::RecordShape(uint64_t shape) {
+  if (!record_ || (record_is_published_ && repeats == 0)) {
+    record_ = MakeRef<LaunchRecord>(*kernel, site, LaunchShape(*kernel, launch.range, shape));
+  } else {
+    if (record_is_published_) record_ = MakeRef<LaunchRecord>(*kernel, site, record_->shapes.back());
+    auto& shapes = record_->shapes;
+    if (keeps_shapes_ && shapes.size() < kMostShapes) {
+      shapes.back().last_number = counted_number_;
+      shapes.emplace_back(*kernel, launch.range, shape);
+    } else {
+      record_->last_lost_number = counted_number_;
+      shapes.back().Take(*kernel, launch.range, shape);
+      shapes.back().survey_gap.reset();
+    }
+  }
+  record_is_published_ = false;
+  record_->shapes.back().footprints = launch.is_proved ? launch.footprints : nullptr;
+}
+
 void Plan::Count() {
+  if (const uint64_t shape = ShapeOf(*kernel, range_digest_); !record_ || shape != record_->shapes.back().digest)
+    RecordShape(shape);
+  counted_number_ = last.number;
   if (repeats++ == 0) {
     widest = launch.range;
   } else if (range_is_new_) {
@@ -78,13 +106,28 @@ void Plan::Count() {
   range_is_new_ = false;
 }
 
-void Plan::End(bool accepted, Ticket* ticket) {
+void Plan::Refuse(cl_int error, WaitList wait_list) {
+  Call refused(call, site);
+  Command command(refused, queue.get());
+  Launch tried{.kernel = launch.kernel, .range = launch.range, .object = kernel.get()};
+  tried.record = MakeRef<LaunchRecord>(*kernel, site, LaunchShape(*kernel, tried.range, 0));
+  command.launch = &tried;
+  command.wait_list = wait_list;
+  command.accesses = accesses;
+  {
+    Lock lock;
+    in_flight_ = false;
+    Publish(lock);
+  }
+  for (Check* check : Checks()) check->Refused(command, error);
+}
+
+void Plan::End(Ticket* ticket) {
   {
     ShardLock lock(ShardLock::OfQueue(queue->handle));
-    if (!accepted || queue->timeline->CommitPlain(lock, starts_after_)) {
+    if (queue->timeline->CommitPlain(lock, starts_after_)) {
       in_flight_ = false;
       lock.Changed(*this);
-      if (!accepted) return;
       last.after = starts_after_;
       last.number = starts_after_ + 1;
       if (ticket) *ticket = last;
@@ -103,14 +146,20 @@ void Plan::End(bool accepted, Ticket* ticket) {
 }
 
 void Plan::Publish(Lock& lock) {
-  if (std::exchange(counted_in_flight_, in_flight_) != in_flight_) {
+  if (static_cast<bool>(entered_) != in_flight_) {
     for (Memory* root : roots) in_flight_ ? ++root->usage->calls_in_progress : --root->usage->calls_in_progress;
   }
+  if (entered_) flights::Leave(lock, *std::exchange(entered_, nullptr));
+  if (in_flight_)
+    flights::Enter(lock, entered_ = MakeRef<LaunchRecord>(*kernel, site, LaunchShape(*kernel, launch.range, 0)));
   if (repeats == 0) return;
   ledger::RunTotals(lock).launches += repeats;
   skips_.Note(repeats);
   for (Memory* root : roots) root->usage->pending.Add(lock, last);
+  flights::Add(lock, record_, last, repeats);
   for (Check* check : Checks()) check->Repeated(lock, *this);
+  record_is_published_ = true;
+  if (record_->shapes.size() > 1 || record_->last_lost_number != 0) record_.reset();
   repeats = 0;
   range_varies = false;
 }

@@ -38,8 +38,9 @@ struct Plan : Publishable {
     return true;
   }
 
-  // After the driver has answered. `ticket`, unless it is null, gets that of an accepted launch.
-  void End(bool accepted, Ticket* ticket);
+  // One of these, after the driver has answered. `ticket` may be null.
+  void End(Ticket* ticket);
+  void Refuse(cl_int error, WaitList wait_list);
 
   void Publish(Lock& lock) override;
 
@@ -56,24 +57,30 @@ struct Plan : Publishable {
   Range widest;
   bool range_varies = false;
   Ticket last;
+  const Ref<LaunchRecord>& Record() const { return record_; }
 
  private:
   bool IsStale() const;
   bool Revalidate(const ShardLock& lock);
   bool AskAboutShape(uint64_t shape, uint64_t now_ms);
   void Count();
+  void RecordShape(uint64_t shape);
 
   absl::InlinedVector<Ref<Object>, 6> bound_;
+  Ref<LaunchRecord> record_;
+  Ref<const LaunchRecord> entered_;  // While it is counted in its roots' calls_in_progress.
   SkipSet skips_;
   uint64_t expires_ms_ = 0;
   uint64_t epoch_ = 0;
   uint64_t shape_asked_ms_ = 0;
   uint64_t range_digest_ = 0;
   uint64_t starts_after_ = 0;
+  uint64_t counted_number_ = 0;
   RoutineShapes routine_ = RoutineShapes::kNotThis;
   bool range_is_new_ = false;
   bool in_flight_ = false;
-  bool counted_in_flight_ = false;  // In its roots' calls_in_progress.
+  bool record_is_published_ = false;
+  bool keeps_shapes_ = false;
 };
 
 }  // namespace clsan

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/check.h"
+#include "core/flights.h"
 #include "core/ledger/ledger.h"
 #include "core/padding/image_copies.h"
 #include "core/plan.h"
@@ -80,6 +81,11 @@ void Begin(Command& command) {
     }
     if (command.queue) FindPosition(lock, command);
     for (Memory* root : command.roots) ++root->usage->calls_in_progress;
+    if (const Launch* launch = command.launch; launch && launch->object) {
+      if (launch->footprints && !launch->record->shapes[0].footprints)
+        launch->record->shapes[0].footprints = launch->footprints;
+      flights::Enter(lock, launch->record);
+    }
     PlanImageCopies(lock, command);
     for (Check* check : Checks()) check->Submitting(lock, command);
     if (command.blocking) NoteBlocking(lock, command.call, command.position.gates);
@@ -112,6 +118,11 @@ void Accept(Lock& lock, Command& command, SharedEvent answers_as) {
   }
   if (command.event_out) TrackEvent(lock, command, std::move(answers_as));
   if (command.launch) ++ledger::RunTotals(lock).launches;
+  if (command.replayed) {
+    for (const Launch& launch : *command.replayed) flights::Add(lock, launch.record, command.ticket, 1);
+  } else if (command.launch) {
+    flights::Add(lock, command.launch->record, command.ticket, 1);
+  }
   for (Memory* root : command.roots) root->usage->pending.Add(lock, command.ticket);
   for (Finding& finding : command.findings) recorder::Raise(std::move(finding));
   for (const auto& step : command.steps) step->Accepted(lock);
@@ -128,10 +139,7 @@ void Accept(Lock& lock, Command& command, SharedEvent answers_as) {
 cl_int Submit(Command& command, Enqueue enqueue) {
   FindRoots(command);
   // Not under the Lock, where a check would ask for it.
-  const auto is_lent = [](const Memory* root) { return root->IsPointer() || root->storage->host_pointer; };
-  if (command.event_out || command.launch ||
-      (!command.blocking &&
-       (!command.host.empty() || std::any_of(command.roots.begin(), command.roots.end(), is_lent))))
+  if (command.event_out || command.launch || (!command.blocking && (!command.host.empty() || !command.roots.empty())))
     command.call.Site();
   if (command.blocking && command.queue) BeforeWait(*command.queue);
   if (command.launch) {
@@ -166,12 +174,16 @@ cl_int Submit(Command& command, Enqueue enqueue) {
       for (const auto& step : command.steps) step->Refused(lock);
     }
     for (Memory* root : command.roots) --root->usage->calls_in_progress;
+    if (command.launch && command.launch->object) flights::Leave(lock, *command.launch->record);
   }
   for (const auto& step : command.steps) {
     if (accepted) step->AfterEnqueue(all_done ? all_done->Get() : command.event_out ? *command.event_out : nullptr);
   }
   while (!command.steps.empty()) command.steps.pop_back();
-  if (command.blocking) AfterWait();
+  for (Check* check : Checks()) {
+    if (!accepted) check->Refused(command, error);
+  }
+  command.blocking ? AfterWait() : BeforeReturn();
   return error;
 }
 

@@ -1,6 +1,7 @@
 #include "core/waits.h"
 
 #include "core/check.h"
+#include "core/crashes.h"
 #include "core/ledger/ledger.h"
 #include "core/order/wait_notice.h"
 #include "core/readbacks.h"
@@ -21,7 +22,22 @@ void NoteWait(Lock& lock) {
   WaitNotice::RunDue(lock);
 }
 
-void AfterWait() { CollectReadbacks(Patience::kBrief); }
+void NoteFailure(Lock& lock, Call* call, Context* context, const Event* event, cl_int error) {
+  // The program has asked for failures, and drivers differ in how far those spread.
+  if (!context || context->has_cancelled) return;
+  for (Check* check : Checks()) check->Failed(lock, call, *context, event, error);
+  context->has_failed = true;
+}
+
+void AfterWait() {
+  CollectReadbacks(Patience::kBrief);
+  BeforeReturn();
+}
+
+void BeforeReturn() {
+  for (Check* check : Checks()) check->Returning();
+  crashes::StayInFront();
+}
 
 void FinishChecks(Queue& queue) {
   for (Check* check : Checks()) check->FinishQueue(queue);

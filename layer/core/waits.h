@@ -7,10 +7,14 @@ namespace clsan {
 
 void BeforeWait(Queue& queue);
 void NoteBlocking(Lock& lock, Call& call, const VectorClock& gates);
+// A wait, a query or a callback tells of a command that has failed. See Check::Failed.
+void NoteFailure(Lock& lock, Call* call, Context* context, const Event* event, cl_int error);
 // The program has learnt that commands have ended, and the ordering model has been told. Call it before the program can
 // act on that.
 void NoteWait(Lock& lock);
 void AfterWait();
+// From any call that has enqueued or built. AfterWait includes it.
+void BeforeReturn();
 
 // Checks all that was launched on the queue, whatever the budget.
 void FinishChecks(Queue& queue);

@@ -53,9 +53,14 @@ class ApiCommand : public Command {
           if constexpr (kHasRange) {
             if (!given_local_size) std::get<kLocalSize>(typed.arguments) = substitute_local_size;
           }
+          if constexpr (Typed::template kHas<void*>) {
+            void*& destination = std::get<Typed::template kIndexOf<void*>>(typed.arguments);
+            destination =
+                reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(destination) + std::exchange(destination_shift, 0));
+          }
           result = typed.Forward();
           if constexpr (std::is_pointer_v<R>) {
-            return result ? CL_SUCCESS : CL_MAP_FAILURE;
+            return result ? CL_SUCCESS : typed.MapError();
           } else {
             return result;
           }

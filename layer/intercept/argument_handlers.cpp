@@ -83,6 +83,13 @@ Ref<Object> FindArgumentObject(Kernel& kernel, cl_uint index, const void* value,
   return object->Dead() && !IsReallyDeadArgument(kernel, index, *object) ? nullptr : object;
 }
 
+void NoteAccepted(Kernel& kernel, cl_uint index, const ArgumentValue& value) {
+  kernel.arguments[index].value = value;
+  if (!std::exchange(kernel.arguments[index].was_refused, false)) return;
+  Lock lock;
+  for (Check* check : Checks()) check->ArgumentMended(lock, kernel, index);
+}
+
 // `memory` is null for an address in memory that clsan does not know.
 void RecordAddress(Kernel& kernel, cl_uint index, Memory* memory, const void* address, auto replay) {
   if (kernel.settings)
@@ -91,6 +98,9 @@ void RecordAddress(Kernel& kernel, cl_uint index, Memory* memory, const void* ad
     Lock lock;
     for (Check* check : Checks()) check->HostWritesUnseen(lock);
   }
+  NoteAccepted(
+      kernel, index,
+      {memory ? OffsetIn(*memory, address) : reinterpret_cast<uintptr_t>(address), 0, ArgumentValue::Form::kAddress});
   kernel.SetObject(index, memory);
   kernel.SetDigest(index, memory ? Mix(memory->size, OffsetIn(*memory, address)) : 0);
 }
@@ -143,14 +153,24 @@ bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, Accesses& a
       AddAccess(*memory, launch, index, guessed ? Access::Use::kGuessed : Access::Use::kUnknown, accesses);
   }
   if (kernel.indirect_access || !kernel.indirect.empty()) AddIndirect(call, kernel, launch, accesses);
+  launch.record = MakeRef<LaunchRecord>(kernel, call.Site(), LaunchShape(kernel, launch.range, launch.shape));
   return true;
+}
+
+cl_int NoteRefusedArgument(Call& call, Kernel* kernel, cl_uint index, std::optional<size_t> size, bool is_null,
+                           cl_int error) {
+  if (!kernel || error == CL_SUCCESS) return error;
+  if (index < kernel->arguments.size()) kernel->arguments[index].was_refused = true;
+  for (Check* check : Checks()) check->ArgumentRefused(call, {*kernel, index, size, is_null}, error);
+  return error;
 }
 
 namespace handlers {
 
 cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint index, size_t size, const void* value) {
   Kernel* kernel = call.Find<Kernel>(handle);
-  if (!kernel || index >= kernel->arguments.size()) return call.Forward();
+  const auto forward = [&] { return NoteRefusedArgument(call, kernel, index, size, !value, call.Forward()); };
+  if (!kernel || index >= kernel->arguments.size()) return forward();
 
   Argument& argument = kernel->arguments[index];
   Ref<Object> object;
@@ -166,8 +186,9 @@ cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint 
     object = nullptr;
   }
 
-  const cl_int error = call.Forward();
+  const cl_int error = forward();
   if (error != CL_SUCCESS) return error;
+  NoteAccepted(*kernel, index, ArgumentValue::Of(size, value));
   if (kernel->settings)
     kernel->settings->arguments[index] = {
         .is_set = true, .size = size, .value = value ? std::string(static_cast<const char*>(value), size) : ""};
@@ -183,7 +204,7 @@ cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel
   Memory* memory =
       ResolvePointer(call, pointer, !kernel || !kernel->context || kernel->context->limits.shares_all_memory);
   if (call.Refusal() != CL_SUCCESS) return CL_INVALID_ARG_VALUE;
-  const cl_int error = call.Forward();
+  const cl_int error = NoteRefusedArgument(call, kernel, index, std::nullopt, !pointer, call.Forward());
   if (error != CL_SUCCESS || !kernel || index >= kernel->arguments.size()) return error;
   RecordAddress(*kernel, index, memory, pointer,
                 [=, next = call.Next()](cl_kernel other) { return next(other, index, pointer); });
@@ -193,7 +214,7 @@ cl_int SetKernelArgPointer(CLSAN_CALL(clSetKernelArgSVMPointer)& call, cl_kernel
 cl_int SetKernelArgAddress(Invocation<cl_int(cl_kernel, cl_uint, cl_ulong)>& call, cl_kernel handle, cl_uint index,
                            cl_ulong address) {
   Kernel* kernel = call.Find<Kernel>(handle);
-  const cl_int error = call.Forward();
+  const cl_int error = NoteRefusedArgument(call, kernel, index, std::nullopt, address == 0, call.Forward());
   if (error != CL_SUCCESS || !kernel || index >= kernel->arguments.size()) return error;
   RecordAddress(*kernel, index, nullptr, reinterpret_cast<const void*>(address),
                 [=, next = call.Next()](cl_kernel other) { return next(other, index, address); });

@@ -26,6 +26,10 @@ inline bool IsKnownToTake(const Argument& argument, const Object& object) {
 // false.
 bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, Accesses& accesses);
 
+// Returns `error`, which may be none. `size` is empty for an address.
+cl_int NoteRefusedArgument(Call& call, Kernel* kernel, cl_uint index, std::optional<size_t> size, bool is_null,
+                           cl_int error);
+
 namespace handlers {
 
 cl_int SetKernelArg(CLSAN_CALL(clSetKernelArg)& call, cl_kernel handle, cl_uint index, size_t size, const void* value);

@@ -63,6 +63,7 @@ cl_int RecordLaunch(RecordLaunchCall& call, cl_command_buffer_khr buffer, cl_com
     if (!answer) answer = check->Record(call, recording);
   }
   const cl_int error = answer ? *answer : record(handle, nullptr);
+  launch.record->shapes[0].footprints = launch.footprints;
   if (error == CL_SUCCESS) NoteRecorded(call, &launch, accesses);
   return error;
 }

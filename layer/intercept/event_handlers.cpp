@@ -23,14 +23,33 @@ void MarkCancelled(Lock& /*lock*/, Event& event) {
 }
 
 // Polling counts as waiting.
-void SawEnded(Event* event) {
+void SawEnded(Call& call, Event* event, cl_int status = CL_COMPLETE) {
   {
     Lock lock;
     if (!event || event->known_complete) return;
+    if (status < CL_COMPLETE) NoteFailure(lock, &call, event->context, event, status);
     MarkEnded(lock, *event);
     NoteWait(lock);
   }
   AfterWait();
+}
+
+// A wait that was refused for its own arguments has nothing to tell.
+void NoteFailedWait(Call& call, cl_int error) {
+  if (error == CL_INVALID_VALUE || error == CL_INVALID_EVENT || error == CL_INVALID_CONTEXT || call.Objects().empty())
+    return;
+  const Event* failed = nullptr;
+  for (const Ref<Object>& object : call.Objects()) {
+    if (failed || object->type != ObjectType::kEvent) break;
+    const auto status = Query<cl_int>(Driver().clGetEventInfo, static_cast<cl_event>(object->handle),
+                                      CL_EVENT_COMMAND_EXECUTION_STATUS);
+    if (status >= CL_COMPLETE) continue;
+    failed = As<Event>(object.get());
+    error = status;
+  }
+  call.Site();
+  Lock lock;
+  if (!failed || !failed->known_complete) NoteFailure(lock, &call, call.Objects().front()->context, failed, error);
 }
 
 struct EventNotice {
@@ -45,7 +64,9 @@ void CL_CALLBACK RunEventCallback(cl_event handle, cl_int status, void* pending)
   const std::unique_ptr<EventNotice> notice(static_cast<EventNotice*>(pending));
   if ((notice->on_completion && status == CL_COMPLETE) || status < CL_COMPLETE) {
     Lock lock;
-    MarkEnded(lock, *As<Event>(notice->hold.Get()));
+    Event& event = *As<Event>(notice->hold.Get());
+    if (status < CL_COMPLETE && !event.known_complete) NoteFailure(lock, nullptr, event.context, &event, status);
+    MarkEnded(lock, event);
     NoteWait(lock);
   }
   notice->callback(handle, status, notice->data);
@@ -76,9 +97,7 @@ cl_int GetEventInfo(CLSAN_CALL(clGetEventInfo)& call, cl_event handle, cl_event_
   if (status && *status > CL_COMPLETE && event && event->answers_as) {
     *status = std::max<cl_int>(CL_RUNNING, Query<cl_int>(call.Next(), event->answers_as->Get(), name));
   }
-  if (status && *status <= CL_COMPLETE) {
-    SawEnded(call.Find<Event>(handle));
-  }
+  if (status && *status <= CL_COMPLETE) SawEnded(call, call.Find<Event>(handle), *status);
   return error;
 }
 
@@ -87,7 +106,7 @@ cl_int GetEventProfilingInfo(CLSAN_CALL(clGetEventProfilingInfo)& call, cl_event
   const cl_int error = call.Forward();
   Event* event = call.Find<Event>(handle);
   if (error != CL_SUCCESS || !event) return error;
-  if (value && name == CL_PROFILING_COMMAND_END) SawEnded(event);
+  if (value && name == CL_PROFILING_COMMAND_END) SawEnded(call, event);
   if (!event->answers_as) return error;
   std::get<0>(call.arguments) = event->answers_as->Get();
   return call.Forward();
@@ -109,6 +128,7 @@ cl_int WaitForEvents(CLSAN_CALL(clWaitForEvents)& call, cl_uint, const cl_event*
     if (Queue* queue = As<Queue>(call.Objects().back()->owner.get())) BeforeWait(*queue);
   }
   const cl_int error = call.Forward();
+  if (error != CL_SUCCESS) NoteFailedWait(call, error);
   if (error != CL_SUCCESS && error != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) return error;
   {
     Lock lock;
@@ -133,7 +153,10 @@ cl_int Finish(CLSAN_CALL(clFinish)& call, cl_command_queue handle) {
   }
   queue->AwaitFlushedCommands();
   const cl_int error = call.Forward();
-  if (error != CL_SUCCESS) return error;
+  if (error != CL_SUCCESS) {
+    if (!queue->on_device) NoteFailedWait(call, error);
+    return error;
+  }
   {
     Lock lock;
     MarkWaited(lock, everything);

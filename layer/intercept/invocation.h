@@ -55,6 +55,12 @@ class Invocation<R(Args...)> : public Call {
     if constexpr (std::is_void_v<R>) {
       outcome_.emplace();
       std::apply(next_, arguments);
+    } else if constexpr (std::is_same_v<R, void*> && kHas<cl_event*>) {
+      // A map. The program need not ask for its error.
+      cl_int* const asked = std::exchange(std::get<cl_int*>(arguments), &map_error);
+      outcome_.emplace(std::apply(next_, arguments));
+      if ((std::get<cl_int*>(arguments) = asked)) *asked = map_error;
+      return *outcome_;
     } else {
       return outcome_.emplace(std::apply(next_, arguments));
     }

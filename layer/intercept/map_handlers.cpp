@@ -7,6 +7,7 @@
 #include "intercept/api_command.h"
 #include "intercept/lifetime_handlers.h"
 #include "intercept/pointer_handlers.h"
+#include "intercept/transfer.h"
 #include "recorder/unchecked.h"
 
 namespace clsan {
@@ -32,12 +33,14 @@ Ref<Mapping> UnlistMap(Lock& lock, Call& call, Memory& memory, const void* point
   return mapping;
 }
 
-// `part` is empty for an image. Returns the program's pointer, or null.
-void* OpenMap(ApiCommand& command, Memory& memory, cl_map_flags flags, Extent part, Enqueue enqueue) {
+// An image has `pixels`, and no `part`. Returns the program's pointer, or null.
+void* OpenMap(ApiCommand& command, Memory& memory, cl_map_flags flags, Extent part, Enqueue enqueue,
+              const Pixels* pixels = nullptr) {
   const auto mapping = MakeRef<Mapping>(memory, flags);
   mapping->created = command.call.Site();
   mapping->offset = part.begin;
   mapping->size = part.Size();
+  if (pixels) mapping->pixels = PackedBox(memory, *pixels);
   const auto& usage = memory.root->usage;
   {
     Lock lock;
@@ -48,12 +51,13 @@ void* OpenMap(ApiCommand& command, Memory& memory, cl_map_flags flags, Extent pa
   Access& access =
       command.accesses.emplace_back(Access::Of(memory, mapping->fills_bands ? Use::kDiscards : Use::kMaps));
   if (!part.Empty()) access.extent = {memory.origin + part.begin, memory.origin + part.end};
+  access.box = mapping->pixels;
 
   void* mapped = nullptr;
   Submit(command, [&](WaitList list, cl_event* event) {
     mapping->fills_bands = access.use == Use::kDiscards;
     mapped = enqueue(*mapping, list, event);
-    return mapped ? CL_SUCCESS : CL_MAP_FAILURE;
+    return mapped ? CL_SUCCESS : command.call.MapError();
   });
   Lock lock;
   if (!mapped) {
@@ -92,6 +96,7 @@ cl_int CloseMap(ApiCommand& command, Memory& memory, void* pointer,
     }
   }
   command.accesses.push_back(Access::Of(memory, Use::kUnmaps));
+  command.unmapped = mapping.get();
   const cl_int error =
       Submit(command, [&](WaitList list, cl_event* event) { return enqueue(mapping.get(), list, event); });
   if (!mapping) return error;
@@ -157,7 +162,8 @@ void* MapImage(CLSAN_CALL(clEnqueueMapImage)& call, cl_command_queue queue, cl_m
     for (Check* check : Checks())
       check->HostWritesUnseen(lock);  // The driver will write to memory whose extent clsan does not know.
   }
-  return OpenMap(command, *memory, flags, {}, [&](Mapping& mapping, WaitList list, cl_event* event) {
+  const Pixels pixels{origin, region};
+  const auto enqueue = [&](Mapping& mapping, WaitList list, cl_event* event) {
     call.arguments = {queue,     handle,      blocking,   flags,       origin, region,
                       row_pitch, slice_pitch, list.count, list.events, event,  error};
     void* mapped = call.Forward();
@@ -167,7 +173,8 @@ void* MapImage(CLSAN_CALL(clEnqueueMapImage)& call, cl_command_queue queue, cl_m
                             (region[1] - 1) * (image->is_1d_array ? slice : *row_pitch) + (region[2] - 1) * slice;
     }
     return mapped;
-  });
+  };
+  return OpenMap(command, *memory, flags, {}, enqueue, &pixels);
 }
 
 cl_int Unmap(CLSAN_CALL(clEnqueueUnmapMemObject)& call, cl_command_queue queue, cl_mem handle, void* pointer, cl_uint,
@@ -216,7 +223,7 @@ cl_int MapPointer(CLSAN_CALL(clEnqueueSVMMap)& call, cl_command_queue queue, cl_
                               list.count,
                               list.events,
                               event};
-            error = call.Forward();
+            error = call.map_error = call.Forward();
             return error == CL_SUCCESS ? start : nullptr;
           });
   return error;

@@ -42,7 +42,8 @@ std::unique_ptr<ImageGeometry> MeasureImage(cl_mem image) {
       break;
   }
   return std::make_unique<ImageGeometry>(
-      ImageGeometry{extent, measure(CL_IMAGE_ELEMENT_SIZE), type == CL_MEM_OBJECT_IMAGE1D_ARRAY});
+      ImageGeometry{extent, measure(CL_IMAGE_ELEMENT_SIZE), type == CL_MEM_OBJECT_IMAGE1D_ARRAY,
+                    Query<cl_uint>(Driver().clGetImageInfo, image, CL_IMAGE_NUM_MIP_LEVELS) > 1});
 }
 
 void MakeViewOf(Memory& view, const Ref<Memory>& parent, size_t origin) {
@@ -73,7 +74,7 @@ cl_mem MakeBuffer(Call& call, Context* context, const Ref<Memory>& memory, const
   memory->created = call.Site();
   memory->context = context;
   if (context) memory->owner = context;
-  const HostRegion contents{reinterpret_cast<uintptr_t>(host_pointer), memory->size};
+  const HostRegion contents{{reinterpret_cast<uintptr_t>(host_pointer), memory->size}};
   const bool takes_contents = host_pointer && (memory->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR));
   cl_int refusal = takes_contents && !IsAdmitted(call, nullptr, contents) ? CL_INVALID_HOST_PTR : CL_SUCCESS;
   if (takes_contents && (memory->flags & CL_MEM_USE_HOST_PTR)) {

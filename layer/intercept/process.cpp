@@ -10,6 +10,8 @@
 #include <optional>
 
 #include "checks/enable.h"
+#include "core/crashes.h"
+#include "core/flights.h"
 #include "core/ledger/leaks.h"
 #include "core/ledger/ledger.h"
 #include "core/readbacks.h"
@@ -61,6 +63,7 @@ void StartInChild() {
   ForgetReadbacks();
   Lock lock;
   ledger::DisownAll(lock);
+  flights::Forget(lock);
   for (Check* check : Checks()) check->Forked(lock);
   lock.DropDeferred();
 }
@@ -94,6 +97,7 @@ bool Start() {
   if (PythonIsUnknown()) NoteSkip(Skip::kUnknownPython);
   frees_seen = FindFreesSeen();
   recorder::Open();
+  crashes::Start();
   std::atexit(PrepareForReport);
   std::at_quick_exit(EndAtOnce);
   pthread_atfork(LockAll, UnlockAll, StartInChild);

@@ -5,6 +5,7 @@
 #include "core/build.h"
 #include "core/kernel_settings.h"
 #include "core/ledger/ledger.h"
+#include "core/waits.h"
 
 namespace clsan {
 namespace {
@@ -62,6 +63,12 @@ Ref<Kernel> DescribeKernel(Program* program, cl_kernel handle, const char* known
   return kernel;
 }
 
+void NoteIfNotExecutable(Call& call, cl_program handle, cl_int error) {
+  const Program* program = call.Find<Program>(handle);
+  if (!program || error != CL_INVALID_PROGRAM_EXECUTABLE) return;
+  for (Check* check : Checks()) check->NotExecutable(call, *program);
+}
+
 using BuildForwarder = absl::FunctionRef<cl_int(BuildCallback, void*)>;
 
 bool BuildBegan(cl_int error) {
@@ -104,7 +111,9 @@ cl_int RunBuild(Typed& call, Program* program, const Build& build) {
   });
   for (Check* check : Checks()) {
     if (program && !BuildBegan(error)) check->BuildRefused(call, *program);
+    if (program) check->Built(call, *program, build, error);
   }
+  BeforeReturn();
   return error;
 }
 
@@ -151,13 +160,13 @@ cl_int CompileProgram(CLSAN_CALL(clCompileProgram)& call, cl_program handle, cl_
 
 cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_uint count, const cl_device_id* devices,
                        const char* options, cl_uint input_count, const cl_program* inputs, BuildCallback callback,
-                       void* data, cl_int*) {
+                       void* data, cl_int* error_out) {
   const auto notice = std::make_shared<LinkNotice>(LinkNotice{callback, data, MakeRef<Program>()});
   notice->program->created = call.Site();
   notice->program->owner = call.FindObject(context);
   notice->program->context = call.Find<Context>(context);
+  Build build{Listed(count, devices), options};
   if (inputs && input_count > 0) {
-    Build build{Listed(count, devices), options};
     for (cl_program input : std::span(inputs, input_count)) build.inputs.push_back(call.Find<Program>(input));
     for (Check* check : Checks()) check->Building(call, *notice->program, build);
   }
@@ -175,9 +184,15 @@ cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_u
       if (handle) ledger::Unhold(lock, *due->program);
     };
   }
+  cl_int error = CL_SUCCESS;
+  std::get<cl_int*>(call.arguments) = &error;
   cl_program handle = call.Forward();  // A failed link can return a program too, for its log.
-  Lock lock;
-  notice->TrackOnce(lock, handle);
+  if (error_out) *error_out = error;
+  {
+    Lock lock;
+    notice->TrackOnce(lock, handle);
+  }
+  for (Check* check : Checks()) check->Built(call, *notice->program, build, error);
   return handle;
 }
 
@@ -199,8 +214,13 @@ cl_int GetKernelInfo(CLSAN_CALL(clGetKernelInfo)& call, cl_kernel handle, cl_ker
   return call.Forward();
 }
 
-cl_kernel CreateKernel(CLSAN_CALL(clCreateKernel)& call, cl_program program, const char* name, cl_int*) {
-  return Create(call, [&](cl_kernel handle) { return DescribeKernel(call.Find<Program>(program), handle, name); });
+cl_kernel CreateKernel(CLSAN_CALL(clCreateKernel)& call, cl_program program, const char* name, cl_int* error_out) {
+  cl_int error = CL_SUCCESS;
+  std::get<cl_int*>(call.arguments) = error_out ? error_out : &error;
+  cl_kernel kernel =
+      Create(call, [&](cl_kernel handle) { return DescribeKernel(call.Find<Program>(program), handle, name); });
+  if (!kernel) NoteIfNotExecutable(call, program, error_out ? *error_out : error);
+  return kernel;
 }
 
 cl_int CreateKernelsInProgram(CLSAN_CALL(clCreateKernelsInProgram)& call, cl_program program, cl_uint room,
@@ -208,6 +228,7 @@ cl_int CreateKernelsInProgram(CLSAN_CALL(clCreateKernelsInProgram)& call, cl_pro
   cl_uint made = 0;
   if (!count) std::get<3>(call.arguments) = &made;
   const cl_int error = call.Forward();
+  NoteIfNotExecutable(call, program, error);
   if (error != CL_SUCCESS || !kernels) return error;
   for (cl_uint i = 0; i < std::min(room, count ? *count : made); ++i) {
     TrackCreated(call, DescribeKernel(call.Find<Program>(program), kernels[i], nullptr), kernels[i]);
@@ -223,6 +244,7 @@ cl_kernel CloneKernel(CLSAN_CALL(clCloneKernel)& call, cl_kernel original, cl_in
     if (source) {
       clone->owner = source->owner;
       clone->arguments = source->arguments;
+      for (Argument& argument : clone->arguments) argument.was_refused = false;
       clone->indirect = source->indirect;
       if (source->settings) clone->settings = std::make_shared<KernelSettings>(*source->settings);
       clone->objects_digest = source->objects_digest;

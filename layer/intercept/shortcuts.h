@@ -37,7 +37,7 @@ namespace shortcuts {
   // It is recorded ahead of the driver, while the shard keeps the kernel's record alive.
   Ref<Object> earlier_object;
   uint64_t earlier_digest = 0;
-  uint64_t earlier_value = 0;
+  ArgumentValue earlier_value;
   bool changes_value = true;
   bool changes_object = false;
   {
@@ -47,10 +47,10 @@ namespace shortcuts {
     auto& kernel = static_cast<Kernel&>(*found);
     if (index >= kernel.arguments.size()) return;
     std::string* kept = kernel.settings ? &kernel.settings->arguments[index].value : nullptr;
-    if (kept && (!value || size > sizeof earlier_value || size != kept->size() || size == 0)) return;
-    const Argument& argument = kernel.arguments[index];
+    if (kept && (!value || size > sizeof earlier_value.bits || size != kept->size() || size == 0)) return;
+    Argument& argument = kernel.arguments[index];
     // Only a size that the driver has accepted makes it safe to read the value.
-    if (size != argument.size && value) return;
+    if ((size != argument.size && value) || argument.was_refused) return;
     Object* object = nullptr;
     if (value && size == sizeof(void*) && argument.takes != Argument::Takes::kOther) {
       void* candidate = nullptr;
@@ -63,21 +63,28 @@ namespace shortcuts {
     }
     changes_object = object != argument.object.get();
     if (changes_object) earlier_object = kernel.SetObject(index, object);
-    if (changes_value) earlier_digest = kernel.SetDigest(index, DigestOfArgument(object, size, value));
-    if (kept && changes_value) {
-      std::memcpy(&earlier_value, kept->data(), size);
-      std::memcpy(kept->data(), value, size);
+    if (changes_value) {
+      earlier_digest = kernel.SetDigest(index, DigestOfArgument(object, size, value));
+      earlier_value = std::exchange(argument.value, ArgumentValue::Of(size, value));
+      if (kept) std::memcpy(kept->data(), value, size);
     }
   }
   attempt.Answer(next(handle, index, size, value));
-  if (attempt.result == CL_SUCCESS || !changes_value) return;
-  Lock lock;
-  if (Kernel* kernel = As<Kernel>(ledger::Find(lock, handle).get())) {
-    if (changes_object) kernel->SetObject(index, earlier_object);
-    kernel->SetDigest(index, earlier_digest);
-    if (kernel->settings)
-      kernel->settings->arguments[index].value.assign(reinterpret_cast<const char*>(&earlier_value), size);
+  if (attempt.result == CL_SUCCESS) return;
+  Ref<Object> refusing;
+  {
+    Lock lock;
+    refusing = ledger::Find(lock, handle);
+    if (Kernel* kernel = As<Kernel>(refusing.get()); kernel && changes_value) {
+      if (changes_object) kernel->SetObject(index, earlier_object);
+      kernel->SetDigest(index, earlier_digest);
+      kernel->arguments[index].value = earlier_value;
+      if (kernel->settings)
+        kernel->settings->arguments[index].value.assign(reinterpret_cast<const char*>(&earlier_value.bits), size);
+    }
   }
+  Call call(attempt.name);
+  NoteRefusedArgument(call, As<Kernel>(refusing.get()), index, size, !value, attempt.result);
 }
 
 [[gnu::always_inline]] inline Ref<Event> NewEvent(const auto& attempt, cl_event handle) {
@@ -122,10 +129,11 @@ inline const Timeline* OneTimelineOf(std::span<const cl_event> events) {
     plan = *known;
   }
   attempt.Answer(next(queue, handle, dimensions, offset, global, local, waits, wait_list, done));
-  if (attempt.result != CL_SUCCESS || !done) return plan->End(attempt.result == CL_SUCCESS, nullptr);
+  if (attempt.result != CL_SUCCESS) return plan->Refuse(attempt.result, {waits, wait_list});
+  if (!done) return plan->End(nullptr);
   Ref<Event> event = NewEvent(attempt, *done);
   event->kernel = plan->launch.kernel;
-  plan->End(/*accepted=*/true, &event->ticket);
+  plan->End(&event->ticket);
   young_events::Track(std::move(event), queue);
 }
 

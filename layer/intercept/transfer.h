@@ -21,6 +21,11 @@ class Transfer {
   Transfer& HostImage(Use use, const void* pointer, cl_mem image, const size_t* region, size_t row_pitch,
                       size_t slice_pitch);
 
+  Transfer& Pattern(size_t size) {
+    pattern_size_ = size;
+    return *this;
+  }
+
   bool Fits() const { return fits_ && call_.Refusal() == CL_SUCCESS; }
 
   // Enqueues or records it, unless a range did not fit.
@@ -34,19 +39,25 @@ class Transfer {
       command.accesses = std::move(accesses_);
       command.host = std::move(host_);
       command.blocking = blocking;
+      command.pattern_size = pattern_size_;
       return command.Submit(call);
     }
   }
 
  private:
-  Transfer& Add(Use use, Memory* memory, bool fits, std::optional<Extent> part);
+  Transfer& Add(Use use, Memory* memory, bool fits, std::optional<Extent> part,
+                std::shared_ptr<const Rows> box = nullptr);
   Transfer& Add(Use use, HostRegion region);
 
   Call& call_;
   bool fits_ = true;
+  size_t pattern_size_ = 0;
   Accesses accesses_;
   decltype(Command::host) host_;
 };
+
+// As Access::box has it, or null if that is not known.
+std::shared_ptr<const Rows> PackedBox(const Memory& image, const Pixels& pixels);
 
 // The bytes that a region of an image takes when tightly packed, or 0 if that is not known.
 size_t PackedSize(const Memory* image, const size_t* region);

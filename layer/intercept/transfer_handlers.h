@@ -90,9 +90,9 @@ cl_int CopyBufferToImage(auto& call, cl_command_queue, cl_mem from, cl_mem to, s
       .Submit(call);
 }
 
-cl_int Fill(auto& call, cl_command_queue, cl_mem buffer, const void* /*pattern*/, size_t /*pattern_size*/,
-            size_t offset, size_t size, auto... /*rest*/) {
-  return Transfer(call).Buffer(kWrites, buffer, offset, size).Submit(call);
+cl_int Fill(auto& call, cl_command_queue, cl_mem buffer, const void* /*pattern*/, size_t pattern_size, size_t offset,
+            size_t size, auto... /*rest*/) {
+  return Transfer(call).Buffer(kWrites, buffer, offset, size).Pattern(pattern_size).Submit(call);
 }
 
 cl_int FillImage(auto& call, cl_command_queue, cl_mem image, const void* /*color*/, const size_t* origin,
@@ -109,9 +109,9 @@ cl_int RecordCopyPointer(auto& call, cl_command_queue queue, auto... rest) {
   return CopyPointer(call, queue, CL_FALSE, rest...);
 }
 
-cl_int FillPointer(auto& call, cl_command_queue, void* to, const void* /*pattern*/, size_t /*pattern_size*/,
-                   size_t size, auto... /*rest*/) {
-  return Transfer(call).Pointer(kWrites, to, size).Submit(call);
+cl_int FillPointer(auto& call, cl_command_queue, void* to, const void* /*pattern*/, size_t pattern_size, size_t size,
+                   auto... /*rest*/) {
+  return Transfer(call).Pointer(kWrites, to, size).Pattern(pattern_size).Submit(call);
 }
 
 cl_int SetPointer(auto& call, cl_command_queue, void* to, cl_int /*value*/, size_t size, auto... /*rest*/) {

@@ -46,7 +46,19 @@ void Assign(uint64_t& target, std::string_view value, std::string_view range) {
   target = *number;
 }
 
+std::string SomeOf(const std::vector<std::string_view>& choices, std::string_view value) {
+  std::vector<std::string> chosen;
+  for (const std::string_view word : Split(value, ", \t")) {
+    if (word.empty()) continue;
+    if (std::count(choices.begin(), choices.end(), Lowercase(word)) == 0)
+      Refuse(word, Join({choices.begin(), choices.end()}, " or "));
+    AppendUnique(chosen, Lowercase(word));
+  }
+  return Join(chosen, ",");
+}
+
 void Assign(std::string& target, std::string_view value, std::string_view syntax) {
+  if (syntax.find(',') != std::string_view::npos) return void(target = SomeOf(Split(syntax, ","), value));
   const std::vector<std::string_view> choices = Split(syntax, "|");
   std::string text = choices.size() > 1 ? Lowercase(value) : std::string(value);
   if (choices.size() > 1 && std::find(choices.begin(), choices.end(), text) == choices.end()) {
@@ -128,6 +140,11 @@ class EntryReader {
 };
 
 }  // namespace
+
+bool Options::Detects(std::string_view name) const {
+  const std::vector<std::string_view> chosen = Split(detect, ",");
+  return std::any_of(chosen.begin(), chosen.end(), [&](std::string_view one) { return one == name || one == "all"; });
+}
 
 std::string OptionInfo::Flag() const {
   std::string flag = Cat("--", key);

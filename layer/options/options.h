@@ -12,7 +12,8 @@
 namespace clsan {
 
 // Each option is a key of CLSAN_OPTIONS and, with dashes for underscores, a flag of the launcher.
-// X(type, key, default, syntax, help). The syntax of a number is its range; that of a choice, its words.
+// X(type, key, default, syntax, help). The syntax of a number is its range; that of a choice, its words, joined by
+// commas if several may be chosen.
 #define CLSAN_OPTION_LIST(X)                                                                                      \
   X(std::string, output, "", "DIR", "Keep a recording of each process in this folder")                            \
   X(std::string, log_file, "", "FILE", "Launcher: also write the report here, as ctest -T memcheck counts it")    \
@@ -29,6 +30,7 @@ namespace clsan {
   X(bool, fail_allocation_sweep, false, "", "Launcher: run once for each creation site, making that one fail")    \
   X(std::string, check, "batched", "batched|every-launch|off", "When guard bands are checked; off adds no bands") \
   X(uint64_t, band_size, 0, "0..1048576", "Least size of each guard band in bytes; 0 follows the buffer's size")  \
+  X(std::string, detect, "", "host,all", "Costlier checks, joined by commas; all implies kernel checks")          \
   X(bool, kernel_checks, false, "", "Check each access inside kernels")                                           \
   X(std::string, kernel_filter, "", "PATTERN", "Kernel checks for matching names only: parts, with * ^ $ and |")  \
   X(bool, verify_proofs, false, "", "Kernel checks at proved accesses too; a hit there is a fault of clsan's")    \
@@ -36,11 +38,13 @@ namespace clsan {
   X(std::string, kernel_cache, "", "DIR", "Keep rewritten kernels here (default: ~/.cache/clsan)")                \
   X(std::string, rewriter, "", "FILE", "The kernel rewriter (default: the one installed with clsan)")             \
   X(uint64_t, rewriter_timeout, 30, "1..3600", "Seconds after which a program is left without kernel checks")     \
+  X(bool, report_crashes, true, "", "Install signal handlers to report a crash; on unless set to 0")              \
   X(uint64_t, stack_depth, 32, "0..256", "Most frames kept in a stack")                                           \
   X(std::string, color, "auto", "auto|always|never", "Colour in the report")
 
 struct Options {
-  bool ChecksKernels() const { return kernel_checks || verify_proofs || !kernel_filter.empty(); }
+  bool ChecksKernels() const { return kernel_checks || verify_proofs || !kernel_filter.empty() || Detects("all"); }
+  bool Detects(std::string_view name) const;
 
 #define X(type, key, initial, ...) type key = initial;
   CLSAN_OPTION_LIST(X)

@@ -98,6 +98,42 @@ class Recorder {
     if (LauncherReports()) return false;
 
     const Report report = BuildReport({recording_}, symbolizer_);
+    // Whether any process of the run has used OpenCL is known only to the launcher.
+    const std::string gap = CurrentSettings().fail_on_unchecked ? report.MissingKernelChecks() : "";
+    Say(Cat(FormatUnprinted(report), CurrentSettings().gen_suppressions ? FormatSuppressions(report) : "",
+            FormatClosing(report, style_), FormatGap(report, gap, style_)));
+    return report.Count(Severity::kError) > 0 || !gap.empty();
+  }
+
+  bool RecordDeath(const DeathRecord& death) {
+    for (const LaunchInFlight& launch : death.launches) WriteRawStack(launch.stack);
+    for (const LiveObjects& live : death.live) WriteRawStack(live.stack);
+    for (const auto& [id, finding] : recording_.findings) file_.AppendLater(FindingRecord{id, finding});
+    for (const Unchecked& skip : Skips()) Write(skip);
+    file_.Append(death);
+    return !LauncherReports();
+  }
+
+  std::string FormatDeath(const DeathRecord& death, const std::vector<Finding>& findings, bool with_names) {
+    Recording recording = recording_;
+    recording.sites.clear();
+    recording.death = death;
+    const auto add_stack = [&](StackId id) {
+      if (id != kNoStack && !recording.stacks.contains(id)) recording.stacks[id] = DescribeStack(id);
+    };
+    for (const LaunchInFlight& launch : death.launches) add_stack(launch.stack);
+    for (const LiveObjects& live : death.live) add_stack(live.stack);
+    for (auto id = static_cast<uint32_t>(finding_ids_.size()); const Finding& finding : findings)
+      ForEachStack(recording.findings[++id] = finding, add_stack);
+    for (auto& [id, stack] : recording.stacks) stack.symbolized = stack.symbolized || !with_names;
+    const Report report = BuildReport({recording}, symbolizer_);
+    return FormatUnprinted(report) + FormatClosing(report, style_);
+  }
+
+  bool Closed() const { return closed_; }
+
+ private:
+  std::string FormatUnprinted(const Report& report) const {
     std::string text;
     for (const ReportedFinding& finding : report.findings) {
       if (!printed_.contains(Identity(report, finding))) {
@@ -106,16 +142,9 @@ class Recorder {
         text += FormatHeadline(report, finding, style_);
       }
     }
-    // Whether any process of the run has used OpenCL is known only to the launcher.
-    const std::string gap = CurrentSettings().fail_on_unchecked ? report.MissingKernelChecks() : "";
-    Say(Cat(text, CurrentSettings().gen_suppressions ? FormatSuppressions(report) : "", FormatClosing(report, style_),
-            FormatGap(report, gap, style_)));
-    return report.Count(Severity::kError) > 0 || !gap.empty();
+    return text;
   }
 
-  bool Closed() const { return closed_; }
-
- private:
   void Write(Record record) {
     std::holds_alternative<SiteRecord>(record) ? file_.AppendLater(record) : file_.Append(record);
     recording_.Apply(std::move(record));
@@ -186,12 +215,16 @@ class Recorder {
 };
 
 Recorder* current = nullptr;
+constinit std::atomic<pid_t> current_process = 0;
 
 // After the report, when other threads may still be running, it does nothing.
 void WithRecorder(absl::FunctionRef<void(Recorder&)> action) {
   OnOwnStack([&] {
     const std::lock_guard lock(Mutex(MutexRank::kRecorder));
-    if (!current) current = new Recorder();
+    if (!current) {
+      current = new Recorder();
+      current_process = getpid();
+    }
     if (!current->Closed()) action(*current);
   });
 }
@@ -256,6 +289,19 @@ bool Close(std::vector<Finding> last_findings, const Totals& totals) {
   if (!last_findings.empty()) LoadSymbolizer();
   return AskRecorder([&](Recorder& recorder) { return recorder.Close(std::move(last_findings), totals); });
 }
+
+std::string RecordDeath(const DeathRecord& death, const std::vector<Finding>& findings) {
+  return AskRecorder([&](Recorder& recorder) {
+    return recorder.RecordDeath(death) ? recorder.FormatDeath(death, findings, /*with_names=*/false) : "";
+  });
+}
+
+void PrintDeath(const DeathRecord& death, const std::vector<Finding>& findings) {
+  LoadSymbolizer();
+  WithRecorder([&](Recorder& recorder) { Say(recorder.FormatDeath(death, findings, /*with_names=*/true)); });
+}
+
+bool IsOpenInThisProcess() { return current_process == getpid(); }
 
 void ForgetParent() {
   current = nullptr;

@@ -11,6 +11,8 @@ namespace clsan {
 
 inline constexpr const char* kWithoutBands = "buffers without guard bands";
 inline constexpr const char* kUseKernelChecks = "use --kernel-checks";
+inline constexpr const char* kMayRace = "commands that may race with another";
+inline constexpr const char* kUnwatchedDownloads = "destinations of non-blocking reads";
 inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 MB of each are compared";
 
 // Every way in which a check can be left out. X(enumerator, what is counted, reason, remedy).
@@ -74,7 +76,25 @@ inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 M
     "they were held up or in other use, and the bands may not have gone with them", kUseKernelChecks) \
   X(kNeverInspected, "buffers whose last launches were not checked", "still mapped, held up or running at the end", \
     "unmap them and wait for their launches before the program ends") \
-  X(kInspectionFailed, "band checks", "the driver failed a command", "")
+  X(kInspectionFailed, "band checks", "the driver failed a command", "") \
+  X(kRaceUndecided, kMayRace, "which bytes a kernel touches could not be proved, as when that depends on its data", \
+    "no option decides that; order them with an event, or make sure yourself") \
+  X(kRaceNoSource, kMayRace, "a kernel was not built from source, so its bytes are not known", \
+    "use --kernel-checks, which turns off the binary caches of PyOpenCL and OpenCV, and delete any other such cache") \
+  X(kRaceNoModel, kMayRace, "the rewriter is missing, or could not read a kernel's source as it was built", \
+    "use --kernel-checks, which reads headers at the build, and says what else is wrong") \
+  X(kRaceWideArgument, kMayRace, "a kernel's bytes depend on an argument of more than 8 bytes", kUseKernelChecks) \
+  X(kRaceBusyDriver, kMayRace, "a kernel's source needs the driver's macros, and the driver was never idle", \
+    kUseKernelChecks) \
+  X(kRaceNoTime, kMayRace, "comparing all of them would have taken too long", "use check=every-launch") \
+  X(kRaceForgotten, kMayRace, "too many were pending at once", "wait for commands more often") \
+  X(kRaceOtherOrder, kMayRace, "atomics, another API or an unknown extension may order them", "") \
+  X(kRaceUnknownUse, kMayRace, \
+    "a native kernel, another API, a stored pointer or a mipmap hides which bytes one of them touches", "") \
+  X(kDownloadLayout, kUnwatchedDownloads, "they cover no whole page, or have gaps between rows", "") \
+  X(kDownloadMemory, kUnwatchedDownloads, "they lie on the stack, in a map, or in shared memory", \
+    "read into the heap") \
+  X(kDownloadShared, kUnwatchedDownloads, "held up by a user event, or OpenCL may use them in other ways", "")
 // clang-format on
 
 enum class Skip {

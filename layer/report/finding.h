@@ -133,6 +133,8 @@ struct Finding {
   std::vector<Kept> keeps{};
   std::vector<Damage> damage{};
   std::vector<KernelAccess> accesses{};  // At most one.
+  std::vector<uint64_t> shared_bytes{};  // Of a race: the first and the last of a run, or nothing.
+  std::string hint{};                    // If the check knows better than Hint.
 
   // Adds another occurrence of the same finding. Both must name their stacks from the same table.
   void Absorb(const Finding& other);

@@ -56,7 +56,18 @@ std::string OverrunHint(const Finding& finding) {
 
 }  // namespace
 
+std::string HintAfterCrash(bool had_launches_in_flight, bool had_kernel_checks) {
+  if (had_kernel_checks && had_launches_in_flight)
+    return "if the launch was proved or unchecked, --verify-proofs and --fail-on-unchecked tell; else try --detect "
+           "host";
+  if (had_kernel_checks) return "no kernel was running; try --detect host, or build the program with AddressSanitizer";
+  return had_launches_in_flight
+             ? "run again with --kernel-checks, which stops a kernel's stray access and gives its line"
+             : "no kernel was running, but an earlier one may have damaged host memory; run again with --kernel-checks";
+}
+
 std::string Hint(const Finding& finding) {
+  if (!finding.hint.empty()) return finding.hint;
   if (!finding.accesses.empty()) return AccessHint(finding);
   if (finding.kind == Kind::kOutOfBoundsWrite) return OverrunHint(finding);
   if (finding.kind == Kind::kLeak && finding.object == "mapping")

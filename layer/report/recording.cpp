@@ -26,8 +26,8 @@ constexpr const char* kFormat = "clsan-recording";
 
 // In the order of Record's alternatives.
 constexpr std::array<std::string_view, std::variant_size_v<Record>> kRecordTypes = {
-    "header", "device", "stack",  "finding",  "unchecked", "end",
-    "filter", "site",   "sample", "creation", "frame",     "packed_stack"};
+    "header", "device", "stack",    "finding", "unchecked",    "end",  "filter",
+    "site",   "sample", "creation", "frame",   "packed_stack", "death"};
 
 template <class... Cases>
 struct Overloaded : Cases... {
@@ -86,6 +86,12 @@ void CheckHeader(const Json& json) {
 
 }  // namespace
 
+void SortLargestFirst(std::vector<LiveObjects>& live) {
+  std::stable_sort(live.begin(), live.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.bytes, a.count) > std::tie(b.bytes, b.count);
+  });
+}
+
 bool Recording::HasDevice(const std::string& name) const {
   return std::any_of(devices.begin(), devices.end(), [&](const DeviceRecord& device) { return device.name == name; });
 }
@@ -116,6 +122,7 @@ void Recording::Apply(Record record) {
                  [&](SiteRecord& r) { sites[r.stack].object = std::move(r.object); },
                  [&](SampleRecord& r) { ApplySample(*this, r); },
                  [&](CreationRecord& r) { creations.push_back(r); },
+                 [&](DeathRecord& r) { death = std::move(r); },
              },
              record);
 }

@@ -122,8 +122,37 @@ struct EndRecord {
   Totals totals{};
 };
 
+// What a site had alive when a process was last heard of.
+struct LiveObjects {
+  std::string object{};
+  StackId stack = kNoStack;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+};
+
+void SortLargestFirst(std::vector<LiveObjects>& live);
+
+// The launches of one kernel from one site that had not been waited for, as the last of them was.
+struct LaunchInFlight {
+  std::string kernel{};
+  std::string range{};
+  std::vector<std::string> arguments{};
+  StackId stack = kNoStack;
+  uint64_t count = 1;
+};
+
+// The process got a signal that ends it. An `end` after it shows that it lived on after all.
+struct DeathRecord {
+  std::string signal{};
+  bool is_seen_inside = false;  // Or else only by the launcher, and the rest is not known.
+  std::string address{};        // Of a bad access.
+  std::vector<LaunchInFlight> launches{};
+  bool has_more_launches = false;
+  std::vector<LiveObjects> live{};
+};
+
 using Record = std::variant<HeaderRecord, DeviceRecord, StackRecord, FindingRecord, Unchecked, EndRecord, FilterRecord,
-                            SiteRecord, SampleRecord, CreationRecord, FrameRecord, PackedStackRecord>;
+                            SiteRecord, SampleRecord, CreationRecord, FrameRecord, PackedStackRecord, DeathRecord>;
 
 struct SiteState {
   std::string object;
@@ -149,6 +178,7 @@ struct Recording {
   std::map<uint32_t, Finding> findings;
   std::map<std::pair<std::string, std::string>, Unchecked> unchecked;
   std::optional<EndRecord> end;
+  std::optional<DeathRecord> death;
   bool cut_off = false;  // The file stops in the middle of a record.
 
   bool HasDevice(const std::string& name) const;

@@ -4,9 +4,11 @@
 #include <set>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
 #include "report/blame.h"
 #include "report/fingerprint.h"
+#include "report/hints.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -40,7 +42,7 @@ class Builder {
     for (const CreationRecord& creation : recording.creations) {
       if (creation.failed) reported.failed_on_purpose = Adopt(recording, creation.stack);
     }
-    if (!recording.end) reported.live = LastKnown(recording);
+    if (!recording.end) AddEnding(recording, reported);
     for (Finding& finding : FindingsOf(recording)) {
       if (Hide(finding, recording.filter)) continue;
       if (reported.failed_on_purpose != kNoStack)
@@ -124,15 +126,19 @@ class Builder {
     return findings;
   }
 
-  std::vector<LiveObjects> LastKnown(const Recording& recording) {
-    std::vector<LiveObjects> live;
-    for (const auto& [stack, site] : recording.sites) {
-      if (site.count > 0) live.push_back({site.object, Adopt(recording, stack), site.count, site.bytes});
+  void AddEnding(const Recording& recording, ReportedProcess& process) {
+    process.death = recording.death;
+    if (process.death && process.death->is_seen_inside) {
+      process.live = std::exchange(process.death->live, {});
+      for (LaunchInFlight& launch : process.death->launches) launch.stack = Adopt(recording, launch.stack);
+      process.next_step = HintAfterCrash(!process.death->launches.empty(), recording.header.kernel_checks);
+    } else {
+      for (const auto& [stack, site] : recording.sites) {
+        if (site.count > 0) process.live.push_back({site.object, stack, site.count, site.bytes});
+      }
+      SortLargestFirst(process.live);
     }
-    std::stable_sort(live.begin(), live.end(), [](const auto& a, const auto& b) {
-      return std::tie(a.bytes, a.count) > std::tie(b.bytes, b.count);
-    });
-    return live;
+    for (LiveObjects& live : process.live) live.stack = Adopt(recording, live.stack);
   }
 
   // Counts the finding under the first rule that hides it.

@@ -8,20 +8,14 @@
 
 namespace clsan {
 
-// What a site had alive when a process was last heard of.
-struct LiveObjects {
-  std::string object{};
-  StackId stack = kNoStack;
-  uint64_t count = 0;
-  uint64_t bytes = 0;
-};
-
 struct ReportedProcess {
   Process process{};
   std::vector<std::string> devices{};
   bool complete = false;
   bool cut_off = false;
-  std::vector<LiveObjects> live{};  // Of an incomplete process, most bytes first.
+  std::vector<LiveObjects> live{};     // Of an incomplete process, most bytes first.
+  std::optional<DeathRecord> death{};  // Without its `live`.
+  std::string next_step{};             // After a crash.
   StackId failed_on_purpose = kNoStack;
 };
 

@@ -4,11 +4,11 @@
 
 #include <array>
 #include <cstdlib>
-#include <filesystem>
 #include <set>
 #include <span>
 
 #include "report/hints.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -59,6 +59,21 @@ class FindingWriter {
       WriteStack(depth + 1, kept.stack);
     }
     return text_ + '\n';
+  }
+
+  std::string Write(const ReportedProcess& process) {
+    if (!process.death) return "";
+    for (const LaunchInFlight& launch : process.death->launches) {
+      Line(1, kBold,
+           Cat("in flight: kernel ", Quoted(launch.kernel), ", ", launch.range,
+               launch.count > 1 ? Cat(" (the last of ", launch.count, " launches)") : ""));
+      for (const std::string& argument : launch.arguments) Line(2, nullptr, argument);
+      Line(2, kBold, "launched at");
+      WriteStack(3, launch.stack);
+    }
+    if (process.death->has_more_launches) Line(1, nullptr, "more launches were in flight");
+    if (!process.next_step.empty()) Line(1, kGreen, "hint: " + process.next_step);
+    return text_;
   }
 
  private:
@@ -114,7 +129,10 @@ class FindingWriter {
 
 std::string LastKnownObjects(const Report& report, const ReportedProcess& process, const TextStyle& style) {
   constexpr size_t kMostShown = 10;
-  std::string text = process.live.empty() ? "" : "  last known to be alive:\n";
+  const bool is_current = process.death && process.death->is_seen_inside;
+  std::string text = process.live.empty() ? ""
+                     : is_current         ? "  alive at that moment:\n"
+                                          : "  last known to be alive:\n";
   for (size_t i = 0; i < std::min(process.live.size(), kMostShown); ++i) {
     const LiveObjects& live = process.live[i];
     text += Cat("    ", Printable(Counted(live.count, live.object)),
@@ -155,8 +173,7 @@ TextStyle TextStyle::For(int descriptor, std::string_view color) {
   const char* no_color = secure_getenv("NO_COLOR");
   const char* terminal = secure_getenv("TERM");
   const bool capable = isatty(descriptor) && !(no_color && *no_color) && !(terminal && terminal == std::string("dumb"));
-  std::error_code ignored;
-  return {color == "always" || (color == "auto" && capable), std::filesystem::current_path(ignored)};
+  return {color == "always" || (color == "auto" && capable), WorkingFolder()};
 }
 
 std::string FormatProcesses(const Report& report, const ReportedFinding& finding) {
@@ -224,6 +241,12 @@ std::string FormatFinding(const Report& report, const ReportedFinding& finding, 
   return FindingWriter(report, style).Write(finding);
 }
 
+std::string FormatEnding(const ReportedProcess& process) {
+  if (!process.death) return "it died, called exec or is still running";
+  return Cat("it died of ", process.death->signal, process.death->address.empty() ? "" : " at address ",
+             process.death->address);
+}
+
 std::string FormatUnchecked(const Unchecked& skip) {
   return Cat(skip.what, " (", skip.count, "): ", skip.reason, skip.remedy.empty() ? "" : ". Remedy: ", skip.remedy);
 }
@@ -244,9 +267,9 @@ std::string FormatClosing(const Report& report, const TextStyle& style) {
       text += Cat(Prefix(process), "NOTE: clsan: the recording is cut off; it was read up to its last whole record\n");
     if (!process.complete) {
       text += Cat(Prefix(process), Paint(style, kYellow, "INCOMPLETE: clsan:"), " ",
-                  Quoted(Printable(process.process.command)),
-                  " did not reach a normal exit (it died, called exec or is still running), so leaks and its last "
-                  "launches were not checked\n");
+                  Quoted(Printable(process.process.command)), " did not reach a normal exit (",
+                  Printable(FormatEnding(process)), "), so leaks and its last launches were not checked\n");
+      text += FindingWriter(report, style).Write(process);
       text += LastKnownObjects(report, process, style);
     }
   }

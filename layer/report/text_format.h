@@ -45,4 +45,7 @@ std::string FormatSuppressions(const Report& report);
 
 std::string FormatText(const Report& report, const TextStyle& style);
 
+// Of an incomplete process: "it died of SIGABRT".
+std::string FormatEnding(const ReportedProcess& process);
+
 }  // namespace clsan

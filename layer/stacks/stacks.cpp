@@ -235,6 +235,21 @@ bool CanUnwind() { return Immortal<Unwinder>().Available(); }
   return id;
 }
 
+StackId CaptureInterruptedStack(const char* call, uintptr_t instruction) {
+  std::vector<void*> all(stack_depth + 2 * kRoomForHiddenFrames);
+  all.resize(Immortal<Unwinder>().Unwind(all, UnloadCount()));
+  const auto interrupted = std::find(all.begin(), all.end(), reinterpret_cast<void*>(instruction));
+  all.erase(all.begin(), interrupted == all.end() ? interrupted : interrupted + 1);
+  all.insert(all.begin(), reinterpret_cast<void*>(instruction + 1));  // As a return address would point past it.
+  std::vector<PythonFrame> python(has_python ? std::min(stack_depth, kDeepestPythonStack) : 0);
+  if (has_python) python.resize(WalkPythonStack(python));
+  uint64_t hash = Mix(reinterpret_cast<uintptr_t>(call), UnloadCount());
+  for (const PythonFrame& one : python) hash = Mix(hash, one.identity);
+  for (void* address : all) hash = Mix(hash, reinterpret_cast<uintptr_t>(address));
+  const std::lock_guard lock(Mutex(MutexRank::kStacks));
+  return Immortal<Depot>().Intern(hash, call, all, python, stack_depth);
+}
+
 Stack DescribeStack(StackId id) {
   const PackedStack packed = PackStack(id);
   Stack stack{.call = packed.call};

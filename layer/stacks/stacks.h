@@ -22,6 +22,9 @@ bool CanUnwind();
 // get the same id. `call` must be a string literal.
 StackId CaptureStack(const char* call, uint64_t now_ms = CoarseMs());
 
+// The same from inside a handler, for the code that a fault at this instruction has interrupted.
+StackId CaptureInterruptedStack(const char* call, uintptr_t instruction);
+
 // With module and offset, not yet symbolized.
 Stack DescribeStack(StackId id);
 

@@ -36,6 +36,11 @@ std::optional<uint64_t> ModifiedMs(const std::string& path) {
          static_cast<uint64_t>(status.st_ctim.tv_nsec) / 1'000'000;
 }
 
+std::string WorkingFolder() {
+  std::error_code ignored;
+  return std::filesystem::current_path(ignored);
+}
+
 bool WriteAll(int descriptor, std::string_view text) {
   while (!text.empty()) {
     const ssize_t written = write(descriptor, text.data(), text.size());

@@ -23,6 +23,9 @@ std::string ReadFile(const std::string& path, size_t limit);
 // When it last changed, which cp -p cannot put back, in milliseconds since 1970. Empty unless it is a regular file.
 std::optional<uint64_t> ModifiedMs(const std::string& path);
 
+// Empty if it has gone.
+std::string WorkingFolder();
+
 // Leaves the cause in errno when it fails.
 bool WriteAll(int descriptor, std::string_view text);
 

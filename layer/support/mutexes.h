@@ -21,6 +21,7 @@ enum class MutexRank : size_t {
   kRecorder = kShard + kShards,
   kStacks,
   kHostRanges,
+  kDownloads,
   kSlab,
   kCount = kSlab + kSlabs
 };

@@ -8,6 +8,8 @@
 #include <memory>
 #include <new>
 
+#include "support/crashing.h"
+
 // Not swapcontext, of which AddressSanitizer warns on the program's standard error. Exceptions pass through.
 extern "C" void ClsanCallOnStack(void* argument, void (*function)(void*), void* top);
 asm(R"(
@@ -74,7 +76,7 @@ void ReturnStack(void* stack) {
 void OnOwnStack(absl::FunctionRef<void()> action) {
   const auto run = [](void* called) { (*static_cast<absl::FunctionRef<void()>*>(called))(); };
   // A garbage collector may stop the thread at any time, and read from its stack pointer up to its stack's base.
-  if (char* top = RoomOnThreadStack()) return ClsanCallOnStack(&action, run, top);
+  if (char* top = is_crashing ? nullptr : RoomOnThreadStack()) return ClsanCallOnStack(&action, run, top);
   const std::unique_ptr<void, void (*)(void*)> stack(TakeStack(), ReturnStack);
   ClsanCallOnStack(&action, run, static_cast<char*>(stack.get()) + kOwnStackBytes);
 }

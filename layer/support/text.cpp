@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <numeric>
 
 namespace clsan {
@@ -33,6 +34,11 @@ std::string Quoted(std::string_view text) { return Cat("\"", text, "\""); }
 std::string Hex(uint64_t value) {
   std::array<char, 16> digits{};
   return Cat("0x", std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), value, 16).ptr));
+}
+
+std::string SignalName(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name ? Cat("SIG", name) : Cat("signal ", signal);
 }
 
 std::string Join(const std::vector<std::string>& parts, std::string_view separator) {

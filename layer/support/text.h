@@ -28,6 +28,8 @@ std::string Cat(const Parts&... parts) {
 std::string Counted(uint64_t count, std::string_view noun);
 std::string Quoted(std::string_view text);
 std::string Hex(uint64_t value);
+// "SIGSEGV".
+std::string SignalName(int signal);
 std::string Join(const std::vector<std::string>& parts, std::string_view separator);
 std::string Lowercase(std::string_view text);
 std::string_view Trim(std::string_view text);

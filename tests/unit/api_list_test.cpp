@@ -52,6 +52,7 @@ TEST(ApiList, IsAllThatTheLibraryExportsBesidesItsOtherWaysIn) {
                                    "freopen",
                                    "freopen64",
                                    "munmap",
+                                   "raise",
                                    "realloc"};
   for (const Slot& slot : kInterceptedSlots) missing.insert(slot.name);
   const Outcome symbols = Execute({"nm", "--dynamic", "--defined-only", "--format=posix", LibraryPath()});

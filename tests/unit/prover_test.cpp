@@ -222,21 +222,26 @@ TEST(Prover, Footprints) {
   struct Expected {
     Example example;
     Extent may;
-    std::vector<Stripes> must;
+    std::vector<Rows> must;
+    bool is_sure = true;
   };
   const Expected all[] = {
       {{"if (i >= 2 && i < n) a[i] = 0;", 100}, {8, 40}, {{8, 32}}},
-      {{"a[2 * i + 1] = 0;", 200}, {4, 512}, {{4, 4, 8, 64}}},
-      {{"a[j * n + i] = 0;", 100, 10, {4, 3}, {1, 1}}, {0, 96}, {{0, 16, 40, 3}}},
+      {{"a[2 * i + 1] = 0;", 200}, {4, 512}, {{4, 4, 64, 8}}},
+      {{"a[j * n + i] = 0;", 100, 10, {4, 3}, {1, 1}}, {0, 96}, {{0, 16, 3, 40}}},
       {{"for (int k = 0; k < n; ++k) a[i * n + k] = 0;", 700}, {0, 2560}, {{0, 2560}}},
       {{"if (in[i]) a[0] = 0; a[1] = 0;", 100}, {0, 8}, {{4, 4}}},
-      {{"if (in[i]) return; a[i] = 0;", 100}, {0, 256}, {}},
-      {{"if (i != n) a[i] = 0;", 100}, {0, 256}, {}},
-      {{"if (i % 2) a[i] = 0;", 100}, {4, 256}, {}},
-      {{"for (int k = 0; k < n; ++k) { a[k] = 0; if (k == 5) break; }", 100}, {0, 40}, {}},
-      {{"for (int k = 0; k > 2 && k < n; ++k) a[k] = 0;", 100}, {}, {}},
+      {{"if (in[i]) return; a[i] = 0;", 100}, {0, 256}, {}, false},
+      {{"if (i != n) a[i] = 0;", 100}, {0, 256}, {}, false},
+      {{"if (i % 2) a[i] = 0;", 100}, {4, 256}, {}, false},
+      {{"for (int k = 0; k < n; ++k) { a[k] = 0; if (k == 5) break; }", 100}, {0, 40}, {}, false},
+      {{"for (int k = 0; k > 2 && k < n; ++k) a[k] = 0;", 100}, {}, {}, false},
       {{"a[in[i]] = 0;", 100}, {0, 400}, {}},
       {{"atomic_inc(a + i);", 100}, {0, 256}, {}},
+      {{"atomic_cmpxchg(a + i, 0, 1);", 100}, {0, 256}, {}, false},
+      {{"for (int k = 0; k < 2; ++k) a[k * 50 + j * n + i] = 0;", 100, 10, {4, 3}, {1, 1}},
+       {0, 296},
+       {{0, 16, 3, 40, 2, 200}}},
   };
   std::vector<Example> examples;
   for (const Expected& one : all) examples.push_back(one.example);
@@ -244,10 +249,11 @@ TEST(Prover, Footprints) {
   const Rewritten rewritten = RewriteExamples(examples);
   for (size_t i = 0; i < std::size(all); ++i) {
     const Footprints footprints = Judge(rewritten, i, examples[i], examples[i].elements).footprints;
-    const Extent may = footprints.at(0).may_write;
+    const Extent may = footprints.at(0).writes.may;
     EXPECT_EQ(std::pair(may.begin, may.end), std::pair(all[i].may.begin, all[i].may.end)) << examples[i].body;
-    EXPECT_EQ(footprints[0].must_write, all[i].must) << examples[i].body;
-    EXPECT_TRUE(footprints[1].may_write.Empty());
+    EXPECT_EQ(footprints[0].writes.must, all[i].must) << examples[i].body;
+    EXPECT_EQ(footprints[0].writes.is_sure, all[i].is_sure) << examples[i].body;
+    EXPECT_TRUE(footprints[1].writes.may.Empty());
   }
   EXPECT_TRUE(Judge(rewritten, std::size(all), examples.back(), 100).footprints.empty());
 }

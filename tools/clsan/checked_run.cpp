@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 
 #include "child_process.h"
 #include "options/launch_channel.h"
@@ -61,6 +62,17 @@ std::string WithAppended(const char* variable, const std::string& entry) {
   return present && *present ? Cat(present, ":", entry) : entry;
 }
 
+// A process cannot record every signal that it dies of.
+void NoteSignal(const Ending& ending, const std::string& file, Recording& recording) {
+  if (!WIFSIGNALED(ending.status) || recording.end ||
+      recording.header.process.pid != static_cast<uint32_t>(ending.process))
+    return;
+  const std::string signal = SignalName(WTERMSIG(ending.status));
+  if (recording.death && recording.death->signal == signal) return;
+  recording.death = {signal};
+  if (!recording.cut_off) std::ofstream(file, std::ios::app) << Serialize(*recording.death);
+}
+
 // As when `ctest -T memcheck` runs a test that starts with clsan itself.
 void ShareWithOuterLauncher(const std::vector<std::string>& files) {
   const char* outer = std::getenv(kRunFolderVariable);
@@ -103,7 +115,8 @@ RunResult RunChecked(const LaunchRequest& request) {
     variables.insert({{"PYOPENCL_NO_CACHE", "1"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}});
   }
   if (options.attach != "both") variables.erase(options.attach == "layer" ? "LD_PRELOAD" : "OPENCL_LAYERS");
-  RunResult result{RunToEnd(request.command, variables), {}};
+  const Ending ending = RunToEnd(request.command, variables);
+  RunResult result{ending.status, {}};
   if (run.Path().empty()) return result;
 
   // Whatever has happened to the recordings, the program's own status stands.
@@ -118,7 +131,8 @@ RunResult RunChecked(const LaunchRequest& request) {
     const std::vector<std::string> files =
         ListRecordings(options.output.empty() ? run.Path() : options.output, std::string(BaseName(run.Path())));
     result.intercepted_nothing = files.empty();
-    for (const std::string& file : files) unless_unreadable([&] { result.recordings.push_back(LoadRecording(file)); });
+    for (const std::string& file : files)
+      unless_unreadable([&] { NoteSignal(ending, file, result.recordings.emplace_back(LoadRecording(file))); });
     if (!options.output.empty() && ListRecordings(options.output).size() > files.size() && !result.recordings.empty() &&
         result.recordings[0].header.process.rank < 0 && options.fail_allocation == 0) {
       TellNote(options.output + " has recordings of other runs too, which clsan report will merge");

@@ -47,7 +47,7 @@ int WaitAndForward(pid_t child, const sigset_t& watched) {
 
 }  // namespace
 
-int RunToEnd(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables) {
+Ending RunToEnd(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables) {
   sigset_t watched;
   sigset_t inherited_mask;
   sigemptyset(&watched);
@@ -74,7 +74,7 @@ int RunToEnd(const std::vector<std::string>& command, const std::map<std::string
   }
   std::signal(SIGCHLD, inherited_handler);
   sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
-  if (error == 0) return status;
+  if (error == 0) return {child, status};
 
   const bool only_here =
       error == ENOENT && command[0].find('/') == std::string::npos && access(command[0].c_str(), X_OK) == 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -18,9 +20,14 @@ class StartError : public std::runtime_error {
   int status_;
 };
 
-// Runs a command with `variables` added to the environment, passes on the signals that this process gets, and returns
-// the wait status. Throws StartError.
-int RunToEnd(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables);
+struct Ending {
+  pid_t process;
+  int status;  // As waitpid gives it.
+};
+
+// Runs a command with `variables` added to the environment, and passes on the signals that this process gets. Throws
+// StartError.
+Ending RunToEnd(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables);
 
 // Dies of the signal that killed the child, so that a shell sees what it would have seen.
 [[noreturn]] void DieOf(int signal);

@@ -102,7 +102,7 @@ Trial Try(size_t platform, size_t device, const std::string& attach) {
 Trial Compare(size_t platform, size_t device, size_t test) {
   std::vector<std::string> command = ProbeCommand(platform, device);
   command.push_back(Cat(test));
-  const int bare = RunToEnd(command, {});
+  const int bare = RunToEnd(command, {}).status;
   if (WIFEXITED(bare) && WEXITSTATUS(bare) == TransparencyTest::kDoesNotApply)
     return {false, true, "skipped: the driver lacks it"};
   if (bare != 0) return {false, true, Cat("skipped: it fails without clsan too: ", DescribeFailure(bare))};

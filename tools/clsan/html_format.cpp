@@ -2,7 +2,6 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_replace.h>
-#include <filesystem>
 #include "json_format.h"
 #include "page_template.h"
 #include "report/json.h"
@@ -18,8 +17,7 @@ namespace {
 // Stacks share most of their frames, so each is there once.
 void AddStacks(const Report& report, Json& data) {
   SourceLines sources(report);
-  std::error_code ignored;
-  const std::string here = std::filesystem::current_path(ignored).string() + '/';
+  const std::string here = WorkingFolder() + '/';
   absl::flat_hash_map<std::string, size_t> indices;
   Json& frames = data["frames"] = Json::array();
   for (const Stack& stack : report.stacks) {

@@ -5,7 +5,6 @@
 
 namespace clsan {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveObjects, object, stack, count, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuppressionHits, rule, builtin, findings, count, bytes)
 
 namespace {
@@ -40,6 +39,13 @@ Json ProcessJson(const ReportedProcess& process) {
   json["complete"] = process.complete;
   json["cut_off"] = process.cut_off;
   json["live"] = process.live;
+  const DeathRecord death = process.death.value_or(DeathRecord());
+  json["signal"] = death.signal;
+  json["fault_address"] = death.address;
+  json["live_is_current"] = death.is_seen_inside;
+  json["in_flight"] = death.launches;
+  json["more_in_flight"] = death.has_more_launches;
+  json["hint"] = process.next_step;
   return json;
 }
 
@@ -69,7 +75,9 @@ std::string FormatJson(const Report& report) {
       for (const char* key : {"sites", "history", "keeps"}) ExpandStacks(report, finding[key]);
     }
   }
-  for (Json& process : json["processes"]) ExpandStacks(report, process["live"]);
+  for (Json& process : json["processes"]) {
+    for (const char* key : {"live", "in_flight"}) ExpandStacks(report, process[key]);
+  }
   return Dump(json, 2) + '\n';
 }
 

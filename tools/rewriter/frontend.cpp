@@ -57,13 +57,15 @@ std::vector<std::string> LanguageMacros() { return {"__OPENCL_C_VERSION__", "__O
 std::vector<std::string> LanguageArguments(const RewriteRequest& request) {
   const auto& macros = request.driver_macros;
   const auto named = macros.find("__OPENCL_C_VERSION__");
-  std::string version = named != macros.end() && named->second.size() == 3 ? named->second : "110";
+  std::string version = named != macros.end() && named->second.size() == 3 ? named->second
+                        : request.is_for_any_driver                        ? "120"
+                                                                           : "110";
   if (request.has_generic_pointers != (version == "200")) version = "300";  // The one in which they are optional.
   // Whatever else the driver lacks, a source that it accepts does not use.
   std::string extensions = "-cl-ext=+all";
   if (!request.has_generic_pointers)
     extensions += ",-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue";
-  if (!macros.contains("cl_khr_fp64")) extensions += ",-cl_khr_fp64,-__opencl_c_fp64";
+  if (!macros.contains("cl_khr_fp64") && !request.is_for_any_driver) extensions += ",-cl_khr_fp64,-__opencl_c_fp64";
 
   std::vector<std::string> arguments = {"-triple",
                                         request.address_bits == 32 ? "spir-unknown-unknown" : "spir64-unknown-unknown",

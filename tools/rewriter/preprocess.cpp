@@ -212,7 +212,9 @@ Preprocessed Preprocess(const RewriteRequest& request) {
 
   std::set<std::string> consulted = printer.met.undefined;
   consulted.insert(diagnosis.undefined_in_if.begin(), diagnosis.undefined_in_if.end());
-  for (const std::string& name : LanguageMacros()) consulted.insert(name);
+  for (const std::string& name : LanguageMacros()) {
+    if (!request.is_for_any_driver) consulted.insert(name);
+  }
   // If the driver has one of these, its value may override -D, and shows when it is quoted or pasted.
   static const llvm::Regex like_the_languages(
       "^(__[A-Z_]*__|(M|FLT|DBL|HALF|CL|CLK|FP|S?CHAR|UCHAR|U?SHRT|U?INT|U?LONG)_[A-Z0-9_]*|MAXFLOAT|HUGE_VALF?|"

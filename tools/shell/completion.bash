@@ -31,8 +31,8 @@ _clsan() {
   done
 
   [[ $word == = ]] && word='' syntax=${syntax:-switch}
-  if [[ $syntax == *\|* ]]; then
-    mapfile -t COMPREPLY < <(compgen -W "${syntax//|/ }" -- "$word")
+  if [[ $syntax == *[\|,]* ]]; then
+    mapfile -t COMPREPLY < <(compgen -W "${syntax//[|,]/ }" -- "$word")
   elif [[ $syntax ]]; then
     return
   elif [[ $word == -* ]]; then

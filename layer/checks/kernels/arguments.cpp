@@ -40,18 +40,6 @@ uint64_t AlignmentOf(const Memory& memory) {
   return bits & -bits;
 }
 
-Facts DescribeMemory(const Memory& memory, const void* pointer) {
-  const cl_mem_flags flags = CurrentSettings().kernel_access_flags ? memory.flags : 0;
-  const ImageGeometry* geometry = memory.storage->geometry.get();
-  return {.kind = Facts::Kind::kObject,
-          .size = memory.size,
-          .offset = memory.IsPointer() && pointer ? OffsetIn(memory, pointer) : 0,
-          .is_readable = !(flags & CL_MEM_WRITE_ONLY),
-          .is_writable = !(flags & CL_MEM_READ_ONLY),
-          .alignment = AlignmentOf(memory),
-          .extent = geometry ? geometry->extent : std::array<size_t, 3>{}};
-}
-
 Region RegionOf(const Facts& object, cl_ulong start, cl_ulong id) {
   return {start, object.is_readable ? object.size : 0, object.is_writable ? object.size : 0, id};
 }
@@ -91,12 +79,33 @@ std::shared_ptr<const AllocationTable> MakeTable(std::vector<Ref<Memory>> memori
   memories.resize(std::min(memories.size(), kMostAllocations));
   std::vector<Region> regions;
   for (const Ref<Memory>& memory : memories)
-    regions.push_back(RegionOf(DescribeMemory(*memory, nullptr), reinterpret_cast<uintptr_t>(memory->handle),
+    regions.push_back(RegionOf(DescribeMemory(*memory, 0, CurrentSettings().kernel_access_flags),
+                               reinterpret_cast<uintptr_t>(memory->handle),
                                kIsPlaced | (__clsan_first_allocation + regions.size())));
   return std::make_shared<const AllocationTable>(AllocationTable{std::move(memories), std::move(regions)});
 }
 
 }  // namespace
+
+Facts DescribeMemory(const Memory& memory, size_t offset, bool with_access_flags) {
+  const cl_mem_flags flags = with_access_flags ? memory.flags : 0;
+  const ImageGeometry* geometry = memory.storage->geometry.get();
+  return {.kind = Facts::Kind::kObject,
+          .size = memory.size,
+          .offset = offset,
+          .is_readable = !(flags & CL_MEM_WRITE_ONLY),
+          .is_writable = !(flags & CL_MEM_READ_ONLY),
+          .alignment = AlignmentOf(memory),
+          .extent = geometry ? geometry->extent : std::array<size_t, 3>{}};
+}
+
+// NVIDIA's driver gives a local argument no more alignment than its type has.
+Facts DescribeLocal(const Context& context, const BoundedParameter& parameter, size_t size) {
+  return {.kind = Facts::Kind::kObject,
+          .size = size,
+          .is_local = true,
+          .alignment = context.limits.all_cpus ? kLargestAlignment : parameter.alignment};
+}
 
 void LearnSamplers(const Kernel& kernel, const KernelDescription& description) {
   for (const BoundedParameter& parameter : description.parameters) {
@@ -115,19 +124,16 @@ proof::ArgumentFacts DescribeArgument(const Kernel& kernel, uint32_t index, cons
   const KernelSettings::Argument& setting = kernel.settings->arguments[index];
   Object* object = kernel.arguments[index].object.get();
   if (!parameter) return {.kind = Facts::Kind::kScalar, .bytes = setting.value};
-  // NVIDIA's driver gives a local argument no more alignment than its type has.
-  if (parameter->is_local)
-    return {.kind = Facts::Kind::kObject,
-            .size = setting.size,
-            .is_local = true,
-            .alignment = kernel.context->limits.all_cpus ? kLargestAlignment : parameter->alignment};
+  if (parameter->is_local) return DescribeLocal(*kernel.context, *parameter, setting.size);
   if (parameter->is_sampler) {
     static constexpr int32_t kModes[] = {0, 1, 2, 3};
     const SamplerMode* mode = object ? object->attached.Find<SamplerMode>() : nullptr;
     return {.kind = Facts::Kind::kScalar,
             .bytes = {reinterpret_cast<const char*>(&kModes[mode ? mode->load() : 0]), sizeof kModes[0]}};
   }
-  if (const Memory* memory = As<Memory>(object)) return DescribeMemory(*memory, setting.pointer);
+  if (const Memory* memory = As<Memory>(object))
+    return DescribeMemory(*memory, memory->IsPointer() && setting.pointer ? OffsetIn(*memory, setting.pointer) : 0,
+                          CurrentSettings().kernel_access_flags);
   return {.kind = setting.IsNull() ? Facts::Kind::kNull : Facts::Kind::kUnknown};
 }
 

@@ -10,6 +10,8 @@ namespace clsan::kernels {
 // Asks the driver what the functions below need of it. Not under the Lock.
 void LearnSamplers(const Kernel& kernel, const KernelDescription& description);
 
+proof::ArgumentFacts DescribeMemory(const Memory& memory, size_t offset, bool with_access_flags);
+proof::ArgumentFacts DescribeLocal(const Context& context, const BoundedParameter& parameter, size_t size);
 // `parameter` is null for a scalar.
 proof::ArgumentFacts DescribeArgument(const Kernel& kernel, uint32_t index, const BoundedParameter* parameter);
 uint64_t DigestOf(const proof::ArgumentFacts& argument);

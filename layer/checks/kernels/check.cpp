@@ -6,8 +6,11 @@
 #include "checks/kernels/coverage.h"
 #include "checks/kernels/recorded_launch.h"
 #include "checks/kernels/rewriter_process.h"
+#include "checks/kernels/surveys.h"
 #include "core/kernel_settings.h"
 #include "core/readbacks.h"
+#include "recorder/standard_error.h"
+#include "support/text.h"
 
 namespace clsan::kernels {
 namespace {
@@ -20,11 +23,14 @@ void NoteIfAllocation(Lock& lock, Object& object) {
   if (memory && memory->IsPointer() && memory->context) ForgetAllocations(lock, *memory->context);
 }
 
-class Kernels : public Check {
+class Kernels : public Surveys {
  public:
-  Kernels() { FindRewriter(); }
+  Kernels() {
+    if (const std::string missing = MissingRewriter(); !missing.empty()) Warn(Cat("no kernel checks: ", missing));
+  }
 
   void Created(Lock& lock, Object& object) override {
+    Surveys::Created(lock, object);
     NoteIfAllocation(lock, object);
     Kernel* kernel = As<Kernel>(&object);
     if (!kernel) return;
@@ -38,6 +44,7 @@ class Kernels : public Check {
   void Released(Lock& lock, Object& object) override { NoteIfAllocation(lock, object); }
 
   void Died(Lock& lock, Object& object) override {
+    Surveys::Died(lock, object);
     NoteIfAllocation(lock, object);
     if (As<Kernel>(&object)) object.attached.Get<KernelStateHolder>().reset();
     if (As<Program>(&object)) BuildsOf(object).reset();
@@ -53,8 +60,6 @@ class Kernels : public Check {
   }
 
   // Only a launch that is proved gets a plan, or one of a kernel that is never checked.
-  bool IsRoutine(const Plan& /*plan*/) const override { return true; }
-
   RoutineShapes WhichShapesAreRoutine(const Plan& plan, uint64_t /*now_ms*/) const override {
     if (!plan.launch.is_proved) return RoutineShapes::kAll;
     const auto* verdict =
@@ -84,11 +89,15 @@ class Kernels : public Check {
   }
 
   void Building(Call& call, Program& program, const Build& build) override {
+    Surveys::Building(call, program, build);
     if (program.context)
       call.attached.Get<EarlierBuilds>() = {std::exchange(BuildsOf(program), NoteBuild(program, build))};
   }
 
-  void BuildRefused(Call& call, Program& program) override { BuildsOf(program) = call.attached.Get<EarlierBuilds>(); }
+  void BuildRefused(Call& call, Program& program) override {
+    Surveys::BuildRefused(call, program);
+    BuildsOf(program) = call.attached.Get<EarlierBuilds>();
+  }
 
   void BinariesGiven(Program& program, const Binaries& binaries) override {
     BuildsOf(program) = NoteBinaries(binaries);
@@ -107,7 +116,8 @@ class Kernels : public Check {
 }  // namespace
 
 std::unique_ptr<Check> MakeCheck(const Settings& settings) {
-  return settings.ChecksKernels() ? std::make_unique<Kernels>() : nullptr;
+  FindRewriter();
+  return settings.ChecksKernels() ? std::make_unique<Kernels>() : std::make_unique<Surveys>();
 }
 
 }  // namespace clsan::kernels

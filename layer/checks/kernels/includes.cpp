@@ -15,7 +15,8 @@ constexpr size_t kMostFiles = 1000;
 
 class IncludeScanner {
  public:
-  explicit IncludeScanner(RewriteRequest& request) : request_(request) {}
+  IncludeScanner(RewriteRequest& request, const std::string& working_folder)
+      : request_(request), working_folder_(working_folder) {}
 
   // It takes each `include` before a name, whatever comments and conditions say. One too many does no harm.
   bool Scan(std::string_view text, const fs::path& own_folder) {
@@ -24,7 +25,7 @@ class IncludeScanner {
       const std::string_view before = Trim(text.substr(0, at));
       if (!before.ends_with('#') && !before.ends_with("__has_") && !before.ends_with("*/") && !before.ends_with('\\'))
         continue;
-      if (std::error_code ignored; request_.working_folder.empty()) request_.working_folder = fs::current_path(ignored);
+      request_.working_folder = working_folder_;
       const size_t open = std::min(text.find_first_not_of(" \t(", at + kWord.size()), text.size() - 1);
       const size_t close = text.find_first_of("\">\n", open + 1);
       if ((text[open] != '"' && text[open] != '<') || close == std::string_view::npos ||
@@ -52,12 +53,13 @@ class IncludeScanner {
   }
 
   RewriteRequest& request_;
+  const std::string& working_folder_;
 };
 
 }  // namespace
 
-bool KeepIncludes(RewriteRequest& request) {
-  IncludeScanner scanner(request);
+bool KeepIncludes(RewriteRequest& request, const std::string& working_folder) {
+  IncludeScanner scanner(request, working_folder);
   bool is_complete = scanner.Scan(request.source, "") && scanner.Scan(request.definitions, "");
   for (const auto& [name, text] : request.headers) is_complete = is_complete && scanner.Scan(text, "");
   if (!is_complete) request.files.clear();

@@ -27,9 +27,10 @@ struct RewriteRequest {
   bool has_generic_pointers = false;          // NVIDIA has them without the macro that says so, and PoCL 3 the reverse.
   uint32_t address_bits = 64;
   bool is_cpu = false;
-  bool is_unit = false;         // It will be linked with others.
-  bool collects_files = false;  // Only that is asked: to fill in `files` from the disk.
-  std::string cache_folder{};   // To prune.
+  bool is_unit = false;            // It will be linked with others.
+  bool is_for_any_driver = false;  // Only the model is wanted, so nothing is asked that the source does not test.
+  bool collects_files = false;     // Only that is asked: to fill in `files` from the disk.
+  std::string cache_folder{};      // To prune.
 };
 
 // A place in the source as the user wrote it.

@@ -15,7 +15,6 @@
 #include <utility>
 
 #include "options/settings.h"
-#include "recorder/standard_error.h"
 #include "support/clock.h"
 #include "support/files.h"
 #include "support/immortal.h"
@@ -103,10 +102,9 @@ std::optional<std::string> ReadToEnd(int descriptor, uint64_t deadline_ms) {
 
 }  // namespace
 
-void FindRewriter() {
-  if (const std::string missing = Immortal<Paths>().Missing(); !missing.empty())
-    Warn(Cat("no kernel checks: ", missing));
-}
+void FindRewriter() { Immortal<Paths>(); }
+
+std::string MissingRewriter() { return Immortal<Paths>().Missing(); }
 
 const std::string& CacheFolder() { return Immortal<Paths>().cache; }
 

@@ -6,8 +6,11 @@
 
 namespace clsan::kernels {
 
-// Finds the rewriter and the cache, before the program can change its working folder. Says so if there is no rewriter.
+// Finds the rewriter and the cache, before the program can change its working folder.
 void FindRewriter();
+
+// Why it cannot be run, or nothing.
+std::string MissingRewriter();
 
 // Empty if there is none.
 const std::string& CacheFolder();

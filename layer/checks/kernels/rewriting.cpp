@@ -71,20 +71,27 @@ std::optional<Rewritten> RunInRounds(const Context& context, cl_device_id device
 
 }  // namespace
 
-RewriteRequest CaptureBuild(const Program& program, cl_device_id device, const Build& build, std::string& refusal) {
+RewriteRequest RequestFor(cl_device_id device, const std::string& source, std::string_view options, bool is_unit,
+                          std::string& refusal) {
   RewriteRequest request{
-      .source = program.source->Text(),
+      .source = source,
       .address_bits = Query<cl_uint>(Driver().clGetDeviceInfo, device, CL_DEVICE_ADDRESS_BITS),
       .is_cpu = (Query<cl_device_type>(Driver().clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
-      .is_unit = build.is_unit};
-  for (const auto& [name, header] : build.headers) {
-    if (header && header->source) request.headers.emplace(name, header->source->Text());
-  }
-  ReadBuildOptions(build.options ? build.options : "", request);
+      .is_unit = is_unit};
+  ReadBuildOptions(options, request);
   for (const std::string& flag : request.flags) {
     if (Lowercase(flag).starts_with("-cl-std=clc++")) refusal = "the source is C++ for OpenCL";
   }
-  if (!refusal.empty() || KeepIncludes(request)) return request;
+  return request;
+}
+
+RewriteRequest CaptureBuild(const Program& program, cl_device_id device, const Build& build, std::string& refusal) {
+  RewriteRequest request =
+      RequestFor(device, program.source->Text(), build.options ? build.options : "", build.is_unit, refusal);
+  for (const auto& [name, header] : build.headers) {
+    if (header && header->source) request.headers.emplace(name, header->source->Text());
+  }
+  if (!refusal.empty() || KeepIncludes(request, WorkingFolder())) return request;
 
   request.collects_files = true;
   Rewritten answer =
@@ -102,6 +109,19 @@ std::optional<Rewritten> Rewrite(const Context& context, cl_device_id device, Re
   rewritten = RunInRounds(context, device, std::move(request));
   if (rewritten && rewritten->refusal.empty()) WriteEntry(key, Encode(*rewritten));
   return rewritten;
+}
+
+std::optional<Rewritten> RewriteForAnyDriver(RewriteRequest request) {
+  request.is_for_any_driver = true;
+  const std::string key = KeyOf("source", Cat(DescribeRewriter(), Encode(request)));
+  std::optional<Rewritten> rewritten = ReadEntry(key, DecodeRewritten);
+  if (!rewritten) {
+    request.cache_folder = CacheFolder();
+    rewritten = RunRewriter(request);
+    rewritten->source = {};
+    if (rewritten->refusal.empty()) WriteEntry(key, Encode(*rewritten));
+  }
+  return rewritten->refusal.empty() && rewritten->questions.empty() ? std::move(rewritten) : std::nullopt;
 }
 
 std::string BinaryKey(const unsigned char* binary, size_t size) {

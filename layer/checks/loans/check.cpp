@@ -31,13 +31,10 @@ bool NeedsMemory(const Access& access) {
 
 size_t LeastBytes(const Memory& memory) {
   const ImageGeometry* image = memory.storage->geometry.get();
-  if (!image) return memory.size;
-  size_t bytes = image->pixel_size;
-  for (const size_t pixels : image->extent) bytes *= std::max<size_t>(pixels, 1);
-  return std::min<size_t>(bytes, memory.size);
+  return image ? std::min<size_t>(image->PackedSize(), memory.size) : memory.size;
 }
 
-bool Touches(const HostRegion& region, Extent pages) {
+bool Reaches(const HostRegion& region, Extent pages) {
   for (size_t row = 0; row < region.AllRows(); ++row) {
     if (pages.Overlaps({region.Row(row), region.Row(row) + region.row_bytes})) return true;
   }
@@ -67,7 +64,7 @@ class Loans : public Check {
     const uintptr_t start = memory->storage->host_pointer;
     if (start == 0) return;
     loan.range = {start, start + std::max<size_t>(memory->size, 1)};
-    loan.certain = {start, LeastBytes(*memory)};
+    loan.certain = {{start, LeastBytes(*memory)}};
     book_.ListAsWritten(loan);
     book_.DropSnapshotsIn(loan.range);
     Book::Lend(loan);
@@ -168,7 +165,7 @@ class Loans : public Check {
     for (const Ref<HostRange>& range : free.ranges) {
       auto* loan = dynamic_cast<Loan*>(range.get());
       // A second free is the allocator's to report.
-      if (!loan || loan->ended || (unmaps ? !Touches(loan->certain, free.pages) : loan->kept != nullptr)) continue;
+      if (!loan || loan->ended || (unmaps ? !Reaches(loan->certain, free.pages) : loan->kept != nullptr)) continue;
       book_.DropSnapshot(*loan);
       loan->freed = site;
       const bool is_idle = loan->uses.Idle(lock);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <map>
 #include <thread>
 #include <unordered_map>
@@ -14,13 +15,14 @@
 #include "driver/device_limits.h"
 #include "driver/driver.h"
 #include "driver/profile.h"
-#include "support/extent.h"
+#include "support/rows.h"
 
 // What the ledger keeps for each type of object.
 namespace clsan {
 
 class Allocation;
 class Siblings;
+class Surveyor;
 struct KernelSettings;
 struct Mapping;
 struct Memory;
@@ -43,6 +45,7 @@ struct Context : Object {
   std::map<uintptr_t, Memory*> live_pointers;  // SVM and USM, by address.
   uint32_t awaited_destructors = 0;            // Callbacks of memory objects that the program has released.
   bool has_cancelled = false;                  // A user event has been set to an error.
+  bool has_failed = false;                     // A command has, on the device.
   std::unordered_set<Queue*> queues;           // Until they are dead.
   Quarantine quarantine;
 };
@@ -83,9 +86,15 @@ struct Usage : FromSlab {
 };
 
 struct ImageGeometry {
+  // As if its pixels lay packed in a buffer.
+  size_t RowPitch() const { return extent[0] * pixel_size; }
+  size_t SlicePitch() const { return RowPitch() * std::max<size_t>(extent[1], 1); }
+  size_t PackedSize() const { return SlicePitch() * std::max<size_t>(extent[2], 1); }
+
   std::array<size_t, 3> extent;  // Zero along an axis that the image lacks.
   size_t pixel_size;
   bool is_1d_array;
+  bool has_mipmaps;
 };
 
 struct Memory : Object {
@@ -149,11 +158,38 @@ struct Program : Object {
   std::map<std::string, Ref<const KernelInfo>> kernels;
 };
 
+// As much of what the program has set as is cheap to keep for each launch.
+struct ArgumentValue {
+  enum class Form : uint8_t {
+    kUnset,
+    kScalar,    // `size` bytes of `bits`. It may be a handle.
+    kWide,      // More than those hold. `bits` has its size, here and in the next.
+    kSizeOnly,  // Local memory, or a null buffer.
+    kAddress,   // The offset in the argument's object, or the address if there is none.
+  };
+
+  static ArgumentValue Of(size_t size, const void* value) {
+    if (!value || size > sizeof bits) return {size, 0, value ? Form::kWide : Form::kSizeOnly};
+    ArgumentValue scalar{0, static_cast<uint32_t>(size), Form::kScalar};
+    // A constant size needs no call.
+    size == 4   ? std::memcpy(&scalar.bits, value, 4)
+    : size == 8 ? std::memcpy(&scalar.bits, value, 8)
+                : std::memcpy(&scalar.bits, value, size);
+    return scalar;
+  }
+
+  uint64_t bits = 0;
+  uint32_t size = 0;
+  Form form = Form::kUnset;
+};
+
 struct Argument {
   Ref<Object> object;
+  ArgumentValue value;
   uint64_t digest = 0;  // Of a scalar's value, or of a memory object's size and flags.
   size_t size = 0;      // That the driver last accepted.
   enum class Takes : uint8_t { kNotAsked, kBuffer, kOther, kUnsure } takes = Takes::kNotAsked;
+  bool was_refused = false;  // The last time that it was set.
 };
 
 // Its arguments are set by one thread at a time, and not while it is being launched.
@@ -185,6 +221,7 @@ struct Kernel : Object {
   std::vector<Ref<Memory>> indirect;         // What its exec info says that it reaches through pointers.
   uint32_t indirect_access = 0;              // A bit for each setting that lets it reach any allocation.
   std::shared_ptr<KernelSettings> settings;  // Null unless a check has asked for them.
+  Ref<Surveyor> surveyor;
   PlanTable plans;
 };
 
@@ -231,8 +268,9 @@ struct Mapping : Object {
 
   cl_map_flags flags;
   size_t offset = 0;
-  size_t image_bytes = 0;      // From its first pixel to its last. The size of an image's map stays zero.
-  uint8_t* pointer = nullptr;  // The program's.
+  size_t image_bytes = 0;              // From its first pixel to its last. The size of an image's map stays zero.
+  std::shared_ptr<const Rows> pixels;  // As an access has them.
+  uint8_t* pointer = nullptr;          // The program's.
   Ticket ticket;
   Margin front;
   Margin back;

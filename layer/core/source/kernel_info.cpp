@@ -32,7 +32,7 @@ std::vector<Tokens> ReadParameters(std::string_view& text) {
 
 std::optional<Parameter> Interpret(const Tokens& tokens) {
   if (tokens.size() < 2 || !IsWordCharacter(tokens.back()[0])) return std::nullopt;
-  Parameter parameter{std::string(tokens.back()), "", false};
+  Parameter parameter{std::string(tokens.back()), "", ""};
   const auto star = std::find(tokens.begin(), tokens.end(), "*");
   parameter.takes_object = std::any_of(tokens.begin(), tokens.end() - 1, [](std::string_view word) {
     return (word.starts_with("image") && word.ends_with("_t")) || word == "sampler_t" || word == "pipe" ||
@@ -45,20 +45,21 @@ std::optional<Parameter> Interpret(const Tokens& tokens) {
       });
   parameter.is_pointer = star != tokens.end();
   parameter.is_number = !parameter.is_pointer && SizeOfType(tokens[tokens.size() - 2]) != 0;
-  if (!parameter.is_pointer) return parameter;
-  const std::set<std::string_view> other_qualifiers = {"global", "local"};
+  const std::set<std::string_view> other_qualifiers = {"global",    "local",      "private",
+                                                       "read_only", "write_only", "read_write"};
   std::vector<std::string> type;
-  for (auto token = tokens.begin(); token != star; ++token) {
+  for (auto token = tokens.begin(); token != std::min(star, tokens.end() - 1); ++token) {
     const std::string_view word = token->substr(token->starts_with("__") ? 2 : 0);
+    parameter.is_local = parameter.is_local || word == "local";
     if (word == "const" || word == "constant") {
-      parameter.points_to_const = true;
+      parameter.points_to_const = parameter.is_pointer;
     } else if (word == "volatile" || word.starts_with("atomic_")) {
-      parameter.points_to_volatile = true;
+      parameter.points_to_volatile = parameter.is_pointer;
     } else if (!other_qualifiers.contains(word)) {
       type.emplace_back(*token);
     }
   }
-  parameter.element_type = Join(type, " ");
+  (parameter.is_pointer ? parameter.element_type : parameter.value_type) = Join(type, " ");
   return parameter;
 }
 
@@ -110,7 +111,10 @@ std::vector<std::optional<Parameter>> ReadSignature(const KernelSource& source, 
                         p.is_read_only_object);
       };
       if (!found[i] || !parameters[i] || declaration(*found[i]) != declaration(*parameters[i])) parameters[i].reset();
-      if (parameters[i]) parameters[i]->is_assigned_through &= found[i]->is_assigned_through;
+      if (!parameters[i]) continue;
+      parameters[i]->is_assigned_through &= found[i]->is_assigned_through;
+      parameters[i]->is_local &= found[i]->is_local;
+      if (parameters[i]->value_type != found[i]->value_type) parameters[i]->value_type.clear();
     }
     found = std::move(parameters);
   }

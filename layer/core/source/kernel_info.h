@@ -19,6 +19,8 @@ inline constexpr uint32_t kIndirect = UINT32_MAX;
 struct Parameter {
   std::string name;
   std::string element_type;  // What a pointer points to, without qualifiers.
+  std::string value_type;    // Of any other parameter, likewise.
+  bool is_local = false;
   bool points_to_const = false;
   bool points_to_volatile = false;
   bool takes_object = false;  // An image, sampler, pipe or queue.

@@ -31,7 +31,11 @@ function showUnchecked() {
 
 function showProcesses() {
   const ending = (/** @type {Process} */ process) => html('div', {},
-    process.complete ? 'exited' : 'incomplete', process.cut_off ? '; the recording is cut off' : '',
+    process.complete ? 'exited' : 'incomplete', process.signal ? `; died of ${process.signal}` : '',
+    process.cut_off ? '; the recording is cut off' : '',
+    ...process.in_flight.map((launch) => html('div', {class: 'where'},
+      `in flight: kernel "${launch.kernel}", ${launch.range}, from ${siteName(launch.stack)}; ${launch.arguments.join('; ')}`)),
+    process.hint ? html('div', {}, `hint: ${process.hint}`) : '',
     ...process.live.slice(0, 10).map((live) =>
       html('div', {class: 'where'}, `last alive: ${counted(live.count, live.object)} from ${siteName(live.stack)}`)));
   byId('processes').append(table(['Process', 'Command', 'Devices', 'Ending'],

@@ -16,6 +16,7 @@ interface Finding {
 interface Process {
   host: string; pid: number; rank: number; command: string; devices: string[];
   complete: boolean; cut_off: boolean; live: Objects[];
+  signal: string; hint: string; in_flight: { kernel: string; range: string; arguments: string[]; stack: number }[];
 }
 
 interface Series { object: string; stack: number; counts: number[]; bytes: number[] }

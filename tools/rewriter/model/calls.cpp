@@ -115,6 +115,10 @@ void Lowering::AccessesOfBuiltin(const std::string& name, const clang::CallExpr&
   if (builtin.kind == Builtin::Kind::kImageAccess) return AccessOfImage(call, arguments);
   if (builtin.kind == Builtin::Kind::kAsyncCopy) return AccessesOfCopy(call, arguments);
   const bool is_vector = builtin.kind == Builtin::Kind::kVectorLoad || builtin.kind == Builtin::Kind::kVectorStore;
+  const bool compares = name.find("cmpxchg") != std::string::npos || name.find("compare_exchange") != std::string::npos;
+  const proof::Coverage coverage = builtin.kind != Builtin::Kind::kAtomic ? proof::Coverage::kEveryByte
+                                   : compares                             ? proof::Coverage::kComparingExchange
+                                                                          : proof::Coverage::kAtomic;
   auto site = TakeSites(call).begin();
   for (unsigned i = 0; i < call.getNumArgs(); ++i) {
     const clang::QualType type = call.getArg(i)->getType();
@@ -122,8 +126,7 @@ void Lowering::AccessesOfBuiltin(const std::string& name, const clang::CallExpr&
     const Operand base = arguments[i][0];
     const Operand address =
         is_vector ? Offset(base, arguments[i - 1][0], site->size / builtin.lanes * builtin.stride) : base;
-    Access(*site++, address, base, SpaceBehind(Unconverted(*call.getArg(i)).getType()) == kGlobalSpace,
-           builtin.kind != Builtin::Kind::kAtomic);
+    Access(*site++, address, base, SpaceBehind(Unconverted(*call.getArg(i)).getType()) == kGlobalSpace, coverage);
   }
 }
 
@@ -142,7 +145,7 @@ void Lowering::AccessesOfCopy(const clang::CallExpr& call, const std::vector<Lan
       const Operand base = arguments[end][0];
       for (const Operand address :
            {base, Offset(base, Emit(Op::kMultiply, kLong, last, Constant(kLong, site.size)), 1)})
-        Access(site, address, base, is_global, /*uses_every_byte=*/false);
+        Access(site, address, base, is_global, proof::Coverage::kSomeBytes);
     }
   });
 }

@@ -105,7 +105,7 @@ class Lowering {
   Lanes Read(const Target& target);
   void Write(const Target& target, const Lanes& values);
   const std::vector<Site>& TakeSites(const clang::Expr& access);
-  void Access(const Site& site, Operand address, Operand base, bool is_global, bool uses_every_byte);
+  void Access(const Site& site, Operand address, Operand base, bool is_global, proof::Coverage coverage);
 
   // Calls.
   Lanes OfCall(const clang::CallExpr& call);

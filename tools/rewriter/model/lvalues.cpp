@@ -69,12 +69,12 @@ const std::vector<Site>& Lowering::TakeSites(const clang::Expr& access) {
   return found == walked_->sites.end() ? none : found->second;
 }
 
-void Lowering::Access(const Site& site, Operand address, Operand base, bool is_global, bool uses_every_byte) {
+void Lowering::Access(const Site& site, Operand address, Operand base, bool is_global, proof::Coverage coverage) {
   Emit({.op = Op::kAccess,
         .mode = static_cast<uint8_t>(site.mode),
         .alignment = static_cast<uint16_t>(site.alignment),
         .is_global = is_global,
-        .uses_every_byte = uses_every_byte,
+        .coverage = coverage,
         .a = address,
         .b = base,
         .index = site.number,
@@ -90,7 +90,7 @@ void Lowering::Touch(const Target& target) {
                          place.size != SizeOf(ast_, type);
   for (const Site& site : TakeSites(*target.lvalue))
     Access(site, target.address, target.base, place.pointer && SpaceBehind(place.pointer->getType()) == kGlobalSpace,
-           !has_holes);
+           has_holes ? proof::Coverage::kSomeBytes : proof::Coverage::kEveryByte);
 }
 
 Lanes Lowering::Read(const Target& target) {

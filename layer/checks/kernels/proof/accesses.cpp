@@ -5,10 +5,11 @@ namespace clsan::proof {
 
 namespace {
 
-constexpr size_t kMostStripes = 16;
+constexpr size_t kMostRows = 16;
 
-void AddStripes(std::vector<Stripes>& all, const Stripes& added) {
-  if (all.size() < kMostStripes && std::count(all.begin(), all.end(), added) == 0) all.push_back(added);
+void AddRows(Touches& touches, const Rows& added) {
+  if (std::count(touches.must.begin(), touches.must.end(), added) > 0) return;
+  touches.must.size() < kMostRows ? touches.must.push_back(added) : void(touches.is_exact = false);
 }
 
 }  // namespace
@@ -26,7 +27,13 @@ void Interpreter::Access(const Frame& frame, const Instruction& access, const Pa
   const Value& base = frame.operands[access.b];
   const Type type = frame.function.code[access.a].type;
   const ArgumentFacts object = ObjectOf(address);
-  Visit visit{static_cast<uint32_t>(access.index), 0, access.mode, std::nullopt, {0, object.size}};
+  Visit visit{static_cast<uint32_t>(access.index),
+              0,
+              access.mode,
+              std::nullopt,
+              {0, object.size},
+              path.is_box,
+              access.coverage};
   // An index that is not known leaves the object as it was.
   if (base.is_defined && base.object != Value::kNumber) visit.object = base.object;
   if (!address.is_defined) visit.may = {0, ObjectOf(base).size};
@@ -47,15 +54,16 @@ void Interpreter::Access(const Frame& frame, const Instruction& access, const Pa
     const Interval range = solver_.RangeOf(offset, path).Meet(inside);
     // An asynchronous copy is given by its two ends, which Conclude joins.
     visit.may = {static_cast<size_t>(range.low), static_cast<size_t>(range.high + access.number)};
-    if (access.uses_every_byte && visit.needed == 0) visit.must = SurelyTouched(offset, access.number, path);
+    if (access.coverage == Coverage::kEveryByte && visit.needed == 0)
+      FindTouchedRows(offset, access.number, path, visit);
   }
   if (visit.needed != 0 || visit.object >= 0) visits_.push_back(visit);
 }
 
 void Interpreter::Pixel(const Frame& frame, const Instruction& access, const Path& path) {
   const Value& image = frame.operands[access.a];
-  Visit& visit =
-      visits_.emplace_back(Visit{static_cast<uint32_t>(access.index), 0, access.mode, std::nullopt, {0, SIZE_MAX}});
+  Visit& visit = visits_.emplace_back(
+      Visit{static_cast<uint32_t>(access.index), 0, access.mode, std::nullopt, {0, SIZE_MAX}, path.is_box});
   if (image.is_defined) visit.object = image.object;
   if (access.b == kNoOperand) return;
   const Value& coordinate = frame.operands[access.b];
@@ -65,42 +73,52 @@ void Interpreter::Pixel(const Frame& frame, const Instruction& access, const Pat
     visit.needed = __clsan_checks_bounds;
 }
 
-// Of more than two dimensions that do not merge, it gives the first slice.
-std::optional<Stripes> Interpreter::SurelyTouched(const Linear& offset, int64_t size, const Path& path) {
-  if (!path.is_box) return std::nullopt;
+// Dimensions that interleave, and those past the third, are left out.
+void Interpreter::FindTouchedRows(const Linear& offset, int64_t size, const Path& path, Visit& visit) {
+  if (!path.is_box) return;
   absl::InlinedVector<std::pair<size_t, size_t>, 4> dimensions;  // Stride and count.
   for (const Term& term : offset.terms) {
-    if (!solver_[term.symbol].is_dense) return std::nullopt;
+    if (!solver_[term.symbol].is_dense) return;
     const Interval range = solver_.RangeOf(term.symbol, path);
     if (!range.IsPoint())
       dimensions.emplace_back(std::abs(term.coefficient), static_cast<size_t>(range.high - range.low + 1));
   }
   std::sort(dimensions.begin(), dimensions.end());
-  Stripes stripes{static_cast<size_t>(solver_.RangeOf(offset, path).low), static_cast<size_t>(size)};
+  Rows& rows =
+      visit.must.emplace(Rows{static_cast<size_t>(solver_.RangeOf(offset, path).low), static_cast<size_t>(size)});
+  visit.is_exact = true;
   for (const auto& [stride, count] : dimensions) {
-    if (stripes.count == 1 && stride <= stripes.width) {
-      stripes.width += stride * (count - 1);
-    } else if (stripes.count == 1 || stride == stripes.stride * stripes.count) {
-      if (stripes.count == 1) stripes.stride = stride;
-      stripes.count *= count;
+    if (rows.slices > 1 || (rows.rows > 1 && stride < rows.Hull().Size())) {
+      visit.is_exact = false;
+      continue;
     }
+    rows.slices = count;
+    rows.slice_pitch = stride;
+    rows = rows.Merged();
   }
-  return stripes;
 }
 
 Verdict Interpreter::Conclude() const {
-  Verdict verdict{
-      .is_complete = true, .sees_other_memory = sees_other_memory_, .footprints = Footprints(arguments_.size())};
+  Verdict verdict{.is_complete = true,
+                  .sees_other_memory = sees_other_memory_,
+                  .footprints = Footprints(arguments_.size()),
+                  .steps = solver_.steps};
   bool is_traced = !sees_other_memory_;
   for (const Visit& visit : visits_) {
     if (visit.needed != 0) verdict.needed[visit.site] |= visit.needed;
     is_traced = is_traced && visit.object;
     if (visit.object < 0) continue;
     Footprint& footprint = verdict.footprints[*visit.object];
-    if (visit.mode & __clsan_reads) footprint.may_read.Cover(visit.may);
-    if (visit.mode & __clsan_writes) footprint.may_write.Cover(visit.may);
-    if (visit.must && visit.mode & __clsan_reads) AddStripes(footprint.must_read, *visit.must);
-    if (visit.must && visit.mode & __clsan_writes) AddStripes(footprint.must_write, *visit.must);
+    footprint.has_atomics = footprint.has_atomics || visit.coverage >= Coverage::kAtomic;
+    const auto add_to = [&](Touches& touches, bool is_sure) {
+      touches.may.Cover(visit.may);
+      touches.is_sure = touches.is_sure || is_sure;
+      touches.is_exact = touches.is_exact && is_sure && visit.is_exact;
+      if (is_sure && visit.must) AddRows(touches, *visit.must);
+    };
+    if (visit.mode & __clsan_reads) add_to(footprint.reads, visit.is_sure);
+    if (visit.mode & __clsan_writes)
+      add_to(footprint.writes, visit.is_sure && visit.coverage != Coverage::kComparingExchange);
   }
   if (!is_traced) verdict.footprints.clear();
   return verdict;

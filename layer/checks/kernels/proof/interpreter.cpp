@@ -29,7 +29,7 @@ std::vector<uint32_t> ArgumentsThatMatter(const Model& model, const KernelDescri
 }
 
 Verdict Prove(const Model& model, const KernelDescription& kernel, const Range& range,
-              std::span<const ArgumentFacts> arguments) {
+              std::span<const ArgumentFacts> arguments, Scope scope) {
   // Nothing runs, or the driver refuses it.
   if (range.dimensions == 0 || std::count(range.global.begin(), range.global.end(), 0) > 0)
     return {.is_complete = true, .footprints = Footprints(arguments.size())};
@@ -38,20 +38,20 @@ Verdict Prove(const Model& model, const KernelDescription& kernel, const Range& 
   }
   std::vector<bool> written(arguments.size());
   std::optional<Verdict> verdict;
-  while (!verdict) verdict = Interpreter(model, range, arguments, kernel.sees_groups, written).Run(kernel.entry);
+  while (!verdict) verdict = Interpreter(model, range, arguments, kernel.sees_groups, scope, written).Run(kernel.entry);
   return std::move(*verdict);
 }
 
 Interpreter::Interpreter(const Model& model, const Range& range, std::span<const ArgumentFacts> arguments,
-                         bool sees_groups, std::vector<bool>& written)
-    : model_(model), range_(range), arguments_(arguments), written_(written), loaded_(arguments.size()) {
+                         bool sees_groups, Scope scope, std::vector<bool>& written)
+    : model_(model), range_(range), scope_(scope), arguments_(arguments), written_(written), loaded_(arguments.size()) {
   for (size_t dimension = 0; dimension < axes_.size(); ++dimension) DescribeAxis(dimension, sees_groups);
 }
 
 std::optional<Verdict> Interpreter::Run(uint32_t entry) {
   Path path;
   Call(model_[entry], {}, path);
-  if (HasGivenUp()) return Verdict{};
+  if (HasGivenUp()) return Verdict{.steps = solver_.steps};
   for (size_t i = 0; i < loaded_.size(); ++i) {
     if (loaded_[i] && written_[i]) return std::nullopt;
   }

@@ -12,7 +12,7 @@ namespace clsan::proof {
 class Interpreter {
  public:
   Interpreter(const Model& model, const Range& range, std::span<const ArgumentFacts> arguments, bool sees_groups,
-              std::vector<bool>& written);
+              Scope scope, std::vector<bool>& written);
 
   // Empty if it has trusted a load from an argument that it then added to `written`.
   std::optional<Verdict> Run(uint32_t entry);
@@ -45,7 +45,10 @@ class Interpreter {
     int mode;
     std::optional<int64_t> object;
     Extent may{};
-    std::optional<Stripes> must{};
+    bool is_sure = false;  // Some work-item makes it.
+    Coverage coverage = Coverage::kSomeBytes;
+    std::optional<Rows> must{};  // If it is sure.
+    bool is_exact = false;
   };
 
   // What a variable may be at the start of each turn of a loop.
@@ -98,11 +101,12 @@ class Interpreter {
   void Access(const Frame& frame, const Instruction& access, const Path& path);
   void Pixel(const Frame& frame, const Instruction& access, const Path& path);
   ArgumentFacts ObjectOf(const Value& pointer) const;
-  std::optional<Stripes> SurelyTouched(const Linear& offset, int64_t size, const Path& path);
+  void FindTouchedRows(const Linear& offset, int64_t size, const Path& path, Visit& visit);
   Verdict Conclude() const;
 
   const Model& model_;
   const Range& range_;
+  const Scope scope_;
   std::span<const ArgumentFacts> arguments_;
   Solver solver_;
   Arithmetic arithmetic_{solver_};

@@ -147,7 +147,7 @@ std::optional<Int> Interpreter::TryGuesses(Frame& frame, int64_t at, const State
   // Each turn in the interval is sure to come only if the one way out is a test of the turn, ahead of all accesses.
   const bool is_regular = frame.departures.size() == departures + 1 && frame.departures.back().visits == visits &&
                           end.path.is_reachable && end.path.is_box && solver_.RangeOf(turn, end.path).low == 0;
-  for (size_t i = visits; i < visits_.size() && !is_regular; ++i) visits_[i].must.reset();
+  for (size_t i = visits; i < visits_.size() && !is_regular; ++i) visits_[i].is_sure = false;
   for (size_t i = departures; i < frame.departures.size(); ++i) frame.departures[i].state.path.is_box = false;
   solver_[turn].is_dense = false;
   return end.path.is_reachable ? solver_.RangeOf(turn, end.path).high + 1 : 0;

@@ -79,6 +79,13 @@ enum class Op : uint8_t {
   kLeave,  // The block at `index`.
 };
 
+enum class Coverage : uint8_t {
+  kSomeBytes,
+  kEveryByte,
+  kAtomic,
+  kComparingExchange,  // It may not write.
+};
+
 struct Instruction {
   bool operator==(const Instruction&) const = default;
 
@@ -88,7 +95,7 @@ struct Instruction {
   uint8_t mode = 0;
   uint16_t alignment = 1;
   bool is_global = false;
-  bool uses_every_byte = false;
+  Coverage coverage = Coverage::kSomeBytes;
 
   Operand a = kNoOperand;
   Operand b = kNoOperand;

@@ -35,13 +35,21 @@ struct Verdict {
   bool sees_other_memory = false;  // In ways that have no site.
   Checks needed{};
   Footprints footprints{};  // Empty if it may reach memory other than through its arguments.
+  uint64_t steps = 0;       // That it took, of about 0.1 microseconds each.
 };
 
 // The arguments that a verdict can depend on.
 std::vector<uint32_t> ArgumentsThatMatter(const Model& model, const KernelDescription& kernel);
 
+// The work-items that a verdict speaks for.
+enum class Scope {
+  kLaunch,
+  kFirstWorkItem,  // Its ids are plain numbers, which leaves fewer branches open.
+  kAnyRange,
+};
+
 // It needs a large stack.
 Verdict Prove(const Model& model, const KernelDescription& kernel, const Range& range,
-              std::span<const ArgumentFacts> arguments);
+              std::span<const ArgumentFacts> arguments, Scope scope = Scope::kLaunch);
 
 }  // namespace clsan::proof

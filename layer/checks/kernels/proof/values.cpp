@@ -30,6 +30,12 @@ void Interpreter::DescribeAxis(size_t dimension, bool sees_groups) {
       solver_.Define(axis.group_id * local + axis.local_id - (size - 1));
     }
   }
+  if (scope_ == Scope::kFirstWorkItem) {
+    axis.local_id = axis.group_id = 0;
+    axis.global_id = offset;
+    if (local != 0) axis.local_size = std::min(local, size);
+    return;
+  }
   axis.global_id = arithmetic_.Any({offset, offset + size - 1});
   if (axis.global_id.terms.empty()) return;
   solver_[axis.global_id.terms[0].symbol].is_dense = true;
@@ -40,6 +46,7 @@ void Interpreter::DescribeAxis(size_t dimension, bool sees_groups) {
 }
 
 Value Interpreter::WorkItem(WorkItemQuery query, const Linear& dimension, Type type) {
+  if (scope_ == Scope::kAnyRange) return arithmetic_.Any(Interval::Of(type));
   if (query == WorkItemQuery::kDimensions) return Linear(range_.dimensions);
   // Drivers differ in what they give past the third.
   if (!dimension.terms.empty() || dimension.constant >= std::ssize(axes_)) return arithmetic_.Any(Interval::Of(type));

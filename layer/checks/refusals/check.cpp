@@ -1,0 +1,169 @@
+// Calls that the driver has refused and the program has not put right, and commands that fail on the device.
+
+#include <list>
+
+#include "checks/enable.h"
+#include "checks/refusals/failure.h"
+#include "checks/refusals/refusal.h"
+#include "core/flights.h"
+#include "core/waits.h"
+#include "recorder/recorder.h"
+
+namespace clsan::refusals {
+namespace {
+
+using namespace std::chrono_literals;
+using Sequel = Refusal::Sequel;
+
+// Each command is compared with all of them.
+constexpr size_t kMostOpen = 256;
+
+// The last that the driver has accepted at a site. A tuner's last try has no retry, but it has one of these before it.
+struct Accepted {
+  bool MakesAProbeOf(const Refusal& refusal) const {
+    if (refusal.source) return source_size == refusal.source->Text().size();
+    if (!refusal.launch || !kernel || kernel->name != refusal.launch->kernel->name || !IsAboutLimits(refusal.error))
+      return false;
+    const Range& refused = refusal.launch->shapes[0].range;
+    return kernel != refusal.launch->kernel ||
+           (local != refused.local && (global == refused.global || !refusal.is_indivisible_range));
+  }
+
+  Ref<const KernelInfo> kernel;
+  std::array<size_t, 3> global{};
+  std::array<size_t, 3> local{};
+  size_t source_size = 0;
+};
+
+// Of a program.
+struct FailedBuild : std::optional<Finding> {};
+
+class Refusals : public Check {
+ public:
+  void Refused(Command& command, cl_int error) override {
+    Context* context = command.queue ? command.queue->context : nullptr;
+    if (context && MayTellOfAFailure(error)) {
+      command.call.Site();
+      Lock lock;
+      if (context->has_failed || context->has_cancelled) return;
+      if (error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ||
+          (command.blocking && !flights::AreAllWaited(lock, context)))
+        return NoteFailure(lock, &command.call, context, nullptr, error);
+    }
+    if (std::optional<Refusal> refusal = Refusal::Of(command, error)) Open(std::move(*refusal));
+  }
+
+  void ArgumentRefused(Call& call, const RefusedArgument& argument, cl_int error) override {
+    Open(Refusal::Of(call, argument, error));
+  }
+
+  void ArgumentMended(Lock& /*lock*/, const Kernel& kernel, cl_uint index) override {
+    Drop([&](const Refusal& refusal) { return refusal.kernel.get() == &kernel && refusal.index == index; });
+  }
+
+  void Built(Call& call, const Program& program, const Build& /*build*/, cl_int error) override {
+    const StackId site = call.Site();
+    std::optional<Refusal> refusal =
+        error == CL_SUCCESS ? std::nullopt : std::optional(Refusal::Of(call, program, error));
+    {
+      const Lock lock;
+      program.attached.Get<FailedBuild>() = {refusal ? std::optional(refusal->finding) : std::nullopt};
+      if (!refusal) {
+        if (program.source) accepted_[site].source_size = program.source->Text().size();
+        return Drop([&](const Refusal& open) { return open.IsPutRightByBuilding(program); });
+      }
+    }
+    Open(std::move(*refusal));
+  }
+
+  void NotExecutable(Call& call, const Program& program) override {
+    Refusal refusal = Refusal::Of(call, program, CL_INVALID_PROGRAM_EXECUTABLE);
+    refusal.program_was_used = true;
+    {
+      const Lock lock;
+      Drop([&](const Refusal& open) { return open.program.get() == &program; });
+      if (const std::optional<Finding>& build = program.attached.Get<FailedBuild>()) {
+        refusal.finding = *build;
+        refusal.finding.history.insert(refusal.finding.history.begin(),
+                                       {"asked for a kernel all the same", call.Site()});
+      }
+    }
+    Open(std::move(refusal));
+  }
+
+  void Failed(Lock& lock, Call* call, Context& context, const Event* event, cl_int error) override {
+    if (context.has_failed) return;
+    Drop([&](const Refusal& refusal) { return refusal.context == &context && MayTellOfAFailure(refusal.error); });
+    recorder::Raise(DescribeFailure(lock, call, context, event, error));
+  }
+
+  void Submitted(Lock& /*lock*/, Command& command) override {
+    if (const Launch* launch = command.launch) {
+      Accepted& accepted = accepted_[command.call.Site()];
+      if (accepted.kernel.get() != launch->kernel) accepted.kernel = launch->kernel;
+      accepted.global = launch->range.global;
+      accepted.local = launch->range.local;
+    }
+    Drop([&](Refusal& refusal) {
+      const Sequel sequel = refusal.After(command);
+      if (sequel == Sequel::kGoesPast) recorder::Raise(refusal.finding);
+      return sequel != Sequel::kUnrelated;
+    });
+  }
+
+  bool IsRoutine(const Plan& plan) const override {
+    return std::none_of(open_.begin(), open_.end(), [&](const Refusal& refusal) { return refusal.Concerns(plan); });
+  }
+
+  void Exit(Lock& lock, std::vector<Finding>& findings) override {
+    Crashing(lock, findings);
+    Drop([](const Refusal&) { return true; });
+  }
+
+  void Crashing(Lock& /*lock*/, std::vector<Finding>& findings) override {
+    for (const Refusal& refusal : open_) findings.push_back(refusal.finding);
+  }
+
+  void Forked(Lock& /*lock*/) override { open_.clear(); }
+
+ private:
+  // A tuner may be refused by the thousand, and each suspicion writes two records.
+  static constexpr Budget::Duration kCostOfSuspicion = 50us;
+
+  void Open(Refusal refusal) {
+    const Lock lock;
+    const auto before = accepted_.find(refusal.finding.sites[0].stack);
+    if (before != accepted_.end() && !refusal.program_was_used && before->second.MakesAProbeOf(refusal)) return;
+    const auto like =
+        std::find_if(open_.begin(), open_.end(), [&](const Refusal& open) { return open.IsLike(refusal); });
+    if (like != open_.end()) {
+      like->is_latest_launch = true;
+      return void(++like->finding.count);
+    }
+    if (open_.size() == kMostOpen) {
+      recorder::Raise(open_.front().finding);
+      Drop([oldest = &open_.front()](const Refusal& open) { return &open == oldest; });
+    }
+    refusal.is_suspected = budget_.Spend(kCostOfSuspicion);
+    if (refusal.is_suspected) recorder::Suspect(refusal.finding, /*still_holds=*/true);
+    open_.push_back(std::move(refusal));
+  }
+
+  void Drop(auto test) {
+    for (auto refusal = open_.begin(); refusal != open_.end();) {
+      const bool goes = test(*refusal);
+      if (goes && refusal->is_suspected) recorder::Suspect(std::move(refusal->finding), /*still_holds=*/false);
+      refusal = goes ? open_.erase(refusal) : std::next(refusal);
+    }
+  }
+
+  std::list<Refusal> open_;
+  std::unordered_map<StackId, Accepted> accepted_;
+  Budget budget_{256 * kCostOfSuspicion, 0.001};
+};
+
+}  // namespace
+
+std::unique_ptr<Check> MakeCheck(const Settings& /*settings*/) { return std::make_unique<Refusals>(); }
+
+}  // namespace clsan::refusals

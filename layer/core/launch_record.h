@@ -1,0 +1,67 @@
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <array>
+
+#include "core/footprint.h"
+#include "core/ledger/records.h"
+
+namespace clsan {
+
+struct Range {
+  Range(cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local);
+
+  size_t WorkItems() const { return global[0] * global[1] * global[2]; }
+  // The work-items that it would have with no offset and the same last one.
+  size_t Reach() const { return (offset[0] + global[0]) * (offset[1] + global[1]) * (offset[2] + global[2]); }
+  // "64 x 8".
+  std::string DescribeSizes(const std::array<size_t, 3>& sizes) const;
+  // "global size 1024, local size 64".
+  std::string Describe() const;
+  bool operator==(const Range&) const = default;
+
+  cl_uint dimensions;
+  std::array<size_t, 3> offset{};
+  std::array<size_t, 3> global{1, 1, 1};
+  std::array<size_t, 3> local{};  // Zeros if left to the driver.
+};
+
+// What may differ between the repeats of a launch.
+struct LaunchShape {
+  LaunchShape(const Kernel& kernel, const Range& range, uint64_t digest) : range(range) { Take(kernel, range, digest); }
+
+  void Take(const Kernel& kernel, const Range& taken, uint64_t its_digest) {
+    range = taken;
+    digest = its_digest;
+    values.resize(kernel.arguments.size());
+    for (size_t i = 0; i < values.size(); ++i) values[i] = kernel.arguments[i].value;
+  }
+
+  Range range;
+  uint64_t digest = 0;
+  uint64_t last_number = 0;  // On its queue, once another shape has followed it.
+  absl::InlinedVector<ArgumentValue, 4> values;
+
+  // Under the Lock. Null or empty if they are not known.
+  mutable std::shared_ptr<const Footprints> footprints;
+  mutable std::optional<Skip> survey_gap;  // Set once the surveyor has been asked.
+};
+
+// A launch, or a run of its repeats, as it was enqueued. The program goes on to change the kernel's arguments.
+struct LaunchRecord : RefCounted {
+  LaunchRecord(const Kernel& launched, StackId site, const LaunchShape& shape);
+
+  // For the last shape: `argument 1 "n": 1024`.
+  std::vector<std::string> DescribeArguments() const;
+
+  Ref<const KernelInfo> kernel;
+  Ref<Surveyor> surveyor;  // Null if there is no source.
+  Ref<Context> context;
+  StackId site;
+  absl::InlinedVector<Ref<Object>, 4> objects;  // By argument.
+  absl::InlinedVector<LaunchShape, 1> shapes;   // Oldest first, and never none.
+  uint64_t last_lost_number = 0;                // Of the repeats whose shapes were not kept.
+};
+
+}  // namespace clsan

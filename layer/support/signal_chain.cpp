@@ -1,0 +1,92 @@
+#include "support/signal_chain.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <utility>
+
+namespace clsan {
+namespace {
+
+using Handler = void (*)(int, siginfo_t*, void*);
+
+// A later handler may keep ours, to call it or to put it back. So each installation has a function of its own, or the
+// chain could become a loop.
+struct Link {
+  int signal = 0;
+  SignalFilter filter = nullptr;
+  struct sigaction previous {};
+};
+
+constinit std::array<Link, 32> links{};
+
+void SetDefault(int signal) {
+  const struct sigaction action {};
+  sigaction(signal, &action, nullptr);
+}
+
+void Send(int signal) { syscall(SYS_tgkill, getpid(), gettid(), signal); }
+
+void Run(const Link& link, int signal, siginfo_t* info, void* context) {
+  const struct sigaction& previous = link.previous;
+  const bool is_default = previous.sa_handler == SIG_DFL;
+  const int error = errno;
+  const bool is_dealt_with = link.filter(signal, info, context, is_default);
+  errno = error;
+  if (is_dealt_with) return;
+  if (!is_default && previous.sa_handler != SIG_IGN) {
+    if (previous.sa_flags & SA_RESETHAND) SetDefault(signal);
+    return previous.sa_flags & SA_SIGINFO ? previous.sa_sigaction(signal, info, context) : previous.sa_handler(signal);
+  }
+  // A fault comes again by itself, so that a core dump shows the place. It cannot be ignored.
+  const bool is_fault = info->si_code > 0;
+  if (is_default || is_fault) SetDefault(signal);
+  if (is_default && !is_fault) Send(signal);
+}
+
+constexpr auto kHandlers = []<size_t... I>(std::index_sequence<I...>) {
+  return std::array<Handler, sizeof...(I)>{
+      [](int signal, siginfo_t* info, void* context) { Run(links[I], signal, info, context); }...};
+}
+(std::make_index_sequence<links.size()>());
+
+}  // namespace
+
+bool PutInFront(int signal, SignalFilter filter) {
+  struct sigaction action {};
+  if (sigaction(signal, nullptr, &action) != 0) return false;
+  const auto* own = std::find(kHandlers.begin(), kHandlers.end(), action.sa_sigaction);
+  if (own != kHandlers.end() && links[own - kHandlers.begin()].filter == filter) return true;
+  auto* link = std::find_if(links.begin(), links.end(), [&](const Link& one) {
+    return !one.filter || (one.signal == signal && one.filter == filter &&
+                           one.previous.sa_handler == action.sa_handler && one.previous.sa_flags == action.sa_flags);
+  });
+  if (link == links.end()) return false;
+  if (!link->filter) *link = {signal, filter, action};
+  if (action.sa_handler == SIG_DFL) action.sa_flags = SA_ONSTACK;
+  action.sa_flags = static_cast<int>((action.sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
+  action.sa_sigaction = kHandlers[link - links.begin()];
+  // Another thread may have installed a handler meanwhile.
+  struct sigaction displaced {};
+  if (sigaction(signal, &action, &displaced) != 0) return false;
+  return displaced.sa_handler == link->previous.sa_handler || (sigaction(signal, &displaced, nullptr), false);
+}
+
+bool HasDefaultAction(int signal) {
+  struct sigaction action {};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
+void DieNowOf(int signal) {
+  SetDefault(signal);
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, signal);
+  pthread_sigmask(SIG_UNBLOCK, &one, nullptr);
+  for (Send(signal);;) syscall(SYS_exit_group, 128 + signal);
+}
+
+}  // namespace clsan
