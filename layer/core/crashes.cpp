@@ -158,11 +158,16 @@ void Start() {
 }
 
 void StayInFront() {
-  const uint64_t now_ms = CoarseMs();
-  if (!is_on.load(std::memory_order_relaxed) || in_front_ms.load(std::memory_order_relaxed) == now_ms) return;
-  in_front_ms = now_ms;
+  if (!is_on) return;
   const Lock lock;
   PutInFront(SIGABRT, OnSignal);
+}
+
+void StayInFrontNowAndThen() {
+  const uint64_t now_ms = CoarseMs();
+  if (in_front_ms.load(std::memory_order_relaxed) == now_ms) return;
+  in_front_ms = now_ms;
+  StayInFront();
 }
 
 void BeforeRaise(int signal) {

@@ -6,9 +6,10 @@ namespace clsan::crashes {
 // Installs handlers, for those signals for which the program has none.
 void Start();
 
-// Call it now and then, outside the Lock. It gets in front of whatever has taken SIGABRT since: LLVM's handler, which
-// many drivers install, passes on every signal but that one.
+// Gets in front of whatever has taken SIGABRT since. LLVM's handler passes on every signal but that one, and drivers
+// install it when they make a context, build or first launch. Neither is for under the Lock.
 void StayInFront();
+void StayInFrontNowAndThen();
 
 // Safe wherever raise is.
 void BeforeRaise(int signal);

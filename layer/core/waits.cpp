@@ -36,7 +36,7 @@ void AfterWait() {
 
 void BeforeReturn() {
   for (Check* check : Checks()) check->Returning();
-  crashes::StayInFront();
+  crashes::StayInFrontNowAndThen();
 }
 
 void FinishChecks(Queue& queue) {

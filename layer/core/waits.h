@@ -13,7 +13,7 @@ void NoteFailure(Lock& lock, Call* call, Context* context, const Event* event, c
 // act on that.
 void NoteWait(Lock& lock);
 void AfterWait();
-// From any call that has enqueued or built. AfterWait includes it.
+// From any call that has enqueued. AfterWait includes it.
 void BeforeReturn();
 
 // Checks all that was launched on the queue, whatever the budget.

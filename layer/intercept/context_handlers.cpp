@@ -1,5 +1,6 @@
 #include "intercept/context_handlers.h"
 
+#include "core/crashes.h"
 #include "core/ledger/ledger.h"
 #include "core/padding/padding.h"
 #include "intercept/api_command.h"
@@ -29,6 +30,7 @@ Ref<Context> DescribeContext(cl_context handle) {
     recorder::Note(
         DeviceRecord{QueryText(Driver().clGetDeviceInfo, device, CL_DEVICE_NAME), profile.family, profile.Describe()});
   }
+  crashes::StayInFront();
   return context;
 }
 

@@ -3,9 +3,9 @@
 #include <cstring>
 
 #include "core/build.h"
+#include "core/crashes.h"
 #include "core/kernel_settings.h"
 #include "core/ledger/ledger.h"
-#include "core/waits.h"
 
 namespace clsan {
 namespace {
@@ -113,7 +113,7 @@ cl_int RunBuild(Typed& call, Program* program, const Build& build) {
     if (program && !BuildBegan(error)) check->BuildRefused(call, *program);
     if (program) check->Built(call, *program, build, error);
   }
-  BeforeReturn();
+  crashes::StayInFront();
   return error;
 }
 

@@ -57,6 +57,8 @@ class Workloads : public App {
             {"matmul", {30, &Workloads::Matmul}},
             {"four-threads", {100'000, &Workloads::FourThreads}},
             {"threads-launching", {15'000, &Workloads::ThreadsLaunching}},
+            {"two-queues", {50'000, &Workloads::TwoQueues}},
+            {"pipeline", {10'000, &Workloads::Pipeline}},
             {"many-live-buffers", {100'000, &Workloads::ManyLiveBuffers}},
             {"same-launch", {50'000, &Workloads::SameLaunch, false}},
             {"chained-events", {50'000, &Workloads::ChainedEvents, false}},
@@ -248,6 +250,42 @@ class Workloads : public App {
             }
           });
     }
+  }
+
+  // Nothing orders them, and both read one input through a pointer that is not const.
+  void TwoQueues(int count) {
+    const Owned other = Queue();
+    const Owned second(clCreateKernel(program_, "scale", nullptr));
+    const size_t local = 64;
+    InBurstsAfterOne(count, [&](size_t i) {
+      if (i % 2 != 0) return Go(scale_, kItems, x_, out_, static_cast<float>(i));
+      SetArguments(second, x_, y_, static_cast<float>(i));
+      Check(clEnqueueNDRangeKernel(other, second, 1, nullptr, &kItems, &local, 0, nullptr, nullptr));
+      if (i % 500 == 0) Check(clFinish(other));
+    });
+    Check(clFinish(other));
+  }
+
+  // One queue uploads to two buffers in turn, the other computes on them, and events order the two.
+  void Pipeline(int count) {
+    const Owned uploads = Queue();
+    const std::vector<char> source(kBytes);
+    const Owned<cl_mem> stages[] = {Filled(kBytes, 0), Filled(kBytes, 0)};
+    std::optional<Owned<cl_event>> used[2];
+    const size_t local = 64;
+    InBursts(count, [&](size_t i) {
+      std::optional<Owned<cl_event>>& last_use = used[i % 2];
+      cl_event done = nullptr;
+      Check(clEnqueueWriteBuffer(uploads, stages[i % 2], CL_FALSE, 0, kBytes, source.data(), last_use ? 1 : 0,
+                                 last_use ? last_use->Address() : nullptr, &done));
+      const Owned uploaded(done);
+      Check(clFlush(uploads));
+      SetArguments(sum_, stages[i % 2], y_, out_);
+      Check(clEnqueueNDRangeKernel(queue, sum_, 1, nullptr, &kItems, &local, 1, uploaded.Address(), &done));
+      Check(clFlush(queue));
+      last_use.emplace(done);
+    });
+    Finish();
   }
 
   void ManyLiveBuffers(int count) {

@@ -85,7 +85,9 @@ class ScenarioTest : public testing::Test {
       SCOPED_TRACE("mode " + mode + ", stderr:\n" + outcome.err);
       const Outcome viewed = Execute({ClsanPath(), "report", "--format", "json", output.Path()});
       ASSERT_NE(viewed.status, kBadInputStatus) << viewed.err;
-      const Json report = Json::parse(viewed.out);
+      Json report = Json::parse(viewed.out);
+      std::erase_if(report.at("findings").get_ref<Json::array_t&>(),
+                    [&](const Json& finding) { return scenario_.is_refused && finding.at("kind") == "invalid-call"; });
       if (buggy_) {
         ExpectFault(outcome, report);
       } else {
@@ -114,11 +116,12 @@ class ScenarioTest : public testing::Test {
     EXPECT_FALSE(Contains(outcome.out, "clsan: "));
   }
 
-  static void ExpectUnnoticed(const Outcome& outcome, const Json& report, const Outcome& bare) {
+  void ExpectUnnoticed(const Outcome& outcome, const Json& report, const Outcome& bare) const {
     EXPECT_EQ(outcome.status, 0) << "signal " << outcome.signal;
     EXPECT_EQ(outcome.out, bare.out);
     EXPECT_EQ(report.at("findings").size(), 0U);
-    EXPECT_TRUE(Contains(outcome.err, "SUMMARY: clsan: 0 errors, 0 warnings"));
+    EXPECT_TRUE(Contains(outcome.err,
+                         scenario_.is_refused ? "SUMMARY: clsan: 0 errors" : "SUMMARY: clsan: 0 errors, 0 warnings"));
   }
 
   void ExpectNotes(const Outcome& outcome, const Json& report) const {

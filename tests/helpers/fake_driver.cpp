@@ -227,6 +227,27 @@ void CountReads(cl_icd_dispatch& table) {
   };
 }
 
+// As NVIDIA's driver does after a kernel's fault, from the first launch on.
+void FailOnTheDevice(cl_icd_dispatch& table) {
+  static bool has_failed = false;
+  table.clEnqueueNDRangeKernel = [](auto... arguments) {
+    return has_failed = true, below.clEnqueueNDRangeKernel(arguments...);
+  };
+  table.clEnqueueReadBuffer = [](auto... arguments) {
+    return has_failed ? CL_OUT_OF_RESOURCES : below.clEnqueueReadBuffer(arguments...);
+  };
+  table.clFinish = [](cl_command_queue queue) {
+    return below.clFinish(queue), has_failed ? CL_INVALID_COMMAND_QUEUE : CL_SUCCESS;
+  };
+  table.clWaitForEvents = [](auto... arguments) {
+    return below.clWaitForEvents(arguments...), has_failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
+  };
+  table.clGetEventInfo = [](cl_event event, cl_event_info name, auto... rest) {
+    return has_failed && name == CL_EVENT_COMMAND_EXECUTION_STATUS ? AnswerValue(CL_OUT_OF_RESOURCES, rest...)
+                                                                   : below.clGetEventInfo(event, name, rest...);
+  };
+}
+
 void Fill(cl_icd_dispatch& table) {
   // The test's own way to learn that the loader has layers.
   setenv("FAKE_DRIVER_LOADED", "1", 1);
@@ -240,6 +261,7 @@ void Fill(cl_icd_dispatch& table) {
                                                                     {"any-image-over-buffers", LayAnyImageOverBuffers},
                                                                     {"discards-on-migration", DiscardOnMigration},
                                                                     {"unified-svm", UnifySvm},
+                                                                    {"fails-on-the-device", FailOnTheDevice},
                                                                     {"counts-reads", CountReads}};
   if (const auto habit = habits.find(Variable("FAKE_HABIT")); habit != habits.end()) habit->second(table);
 }

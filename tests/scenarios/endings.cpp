@@ -25,14 +25,6 @@ void LeakAtUnderscoreExit(bool buggy) {
 }
 SCENARIO(LeakAtUnderscoreExit).NeedsPreload().Finds("leak", "1 buffer");
 
-void LiveObjectsAtAnAbort(bool buggy) {
-  App app;
-  Owned buffer = app.Buffer(123456);
-  app.Finish();
-  if (buggy) std::abort();
-}
-SCENARIO(LiveObjectsAtAnAbort).DiesOf(SIGABRT).Records("/processes/0/live/0/bytes", 123456);
-
 void ForkedChildKeepsQuiet(bool buggy) {
   LeakIf(buggy);
   App app;
@@ -101,6 +93,7 @@ void KilledAfterVeryManyStacks(bool buggy) {
 SCENARIO(KilledAfterVeryManyStacks)
     .NeedsLauncher()
     .DiesOf(SIGKILL)
+    .Prints("(it died of SIGKILL)")
     .Prints("1 buffer (1048576 bytes) from clCreateBuffer in clsan::test::App::Buffer");
 
 }  // namespace

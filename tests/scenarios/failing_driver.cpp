@@ -97,13 +97,13 @@ void FailEachCall() {
 }
 
 void EachCallFails() { FailEachCall(); }
-SCENARIO(EachCallFails).NeedsLauncher();
+SCENARIO(EachCallFails).IsRefused().NeedsLauncher();
 
 void EachCallFailsAtEveryLaunch() { FailEachCall(); }
-SCENARIO(EachCallFailsAtEveryLaunch).NeedsLauncher().Options("check=every-launch");
+SCENARIO(EachCallFailsAtEveryLaunch).IsRefused().NeedsLauncher().Options("check=every-launch");
 
 void EachCallFailsWithKernelChecks() { FailEachCall(); }
-SCENARIO(EachCallFailsWithKernelChecks).NeedsLauncher().Options("kernel_checks=1");
+SCENARIO(EachCallFailsWithKernelChecks).IsRefused().NeedsLauncher().Options("kernel_checks=1");
 
 }  // namespace
 }  // namespace clsan::test

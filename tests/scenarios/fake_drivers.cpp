@@ -15,19 +15,6 @@ namespace {
 
 constexpr const char* kIntelGpu = "Intel(R) OpenCL Graphics";
 
-// With no name the platform stays PoCL.
-cl_device_id FakeDevice(const char* name, const char* habit) {
-  const char* wanted = std::getenv("CLSAN_TEST_PLATFORM");
-  SkipUnless(!wanted || std::strstr("Portable Computing Language", wanted), "PoCL to put a fake driver on");
-  unsetenv("CLSAN_TEST_PLATFORM");
-  setenv("FAKE_PLATFORM", name, 1);
-  setenv("FAKE_HABIT", habit, 1);
-  AddLayer("libfake_driver.so");
-  cl_device_id device = TestDevice();
-  SkipUnless(std::getenv("FAKE_DRIVER_LOADED"), "a loader with layers");
-  return device;
-}
-
 // The checks that clsan makes in `steps` launches, each followed by a wait.
 cl_ulong ChecksIn(App& app, cl_mem buffer, int steps, uint64_t step_ms, bool new_shapes) {
   static size_t shape = 0;

@@ -336,7 +336,7 @@ void BadLaunchesFailAsTheyWould() {
   std::printf("%d ", clSetKernelArg(kernel, 2, sizeof(cl_mem), buffer.Address()));
   std::printf("%d\n", clEnqueueNDRangeKernel(app.queue, kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr));
 }
-SCENARIO(BadLaunchesFailAsTheyWould).Options(kOn);
+SCENARIO(BadLaunchesFailAsTheyWould).IsRefused().Options(kOn);
 
 }  // namespace
 }  // namespace clsan::test

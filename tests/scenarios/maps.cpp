@@ -57,9 +57,8 @@ void LaunchHeldBackUntilTheUnmap() {
   void* mapped = app.Map(buffer, CL_MAP_WRITE, 0, 100);
   app.Zero(buffer, 0, 100, {.queue = other, .after = gate});
   Check(clEnqueueUnmapMemObject(app.queue, buffer, mapped, 0, nullptr, nullptr));
-  Check(clFlush(app.queue));
-  Check(clSetUserEventStatus(gate, CL_COMPLETE));
   app.Finish();
+  Check(clSetUserEventStatus(gate, CL_COMPLETE));
   Check(clFinish(other));
 }
 SCENARIO(LaunchHeldBackUntilTheUnmap);

@@ -202,7 +202,9 @@ void RefusedArgumentLeavesTheOldOneBound(bool buggy) {
   Require(error == (buggy ? CL_INVALID_KERNEL_ARGS : CL_SUCCESS));
   repeater.app.Finish();
 }
-SCENARIO(RefusedArgumentLeavesTheOldOneBound).Finds("use-after-release", "was launched on a 64-byte buffer");
+SCENARIO(RefusedArgumentLeavesTheOldOneBound)
+    .IsRefused()
+    .Finds("use-after-release", "was launched on a 64-byte buffer");
 
 void EventOfARepeatReleasedTwice(bool buggy) {
   Repeater repeater;

@@ -103,7 +103,7 @@ void ErrorCodes() {
   }
   Show("null handle", clRetainMemObject(nullptr));
 }
-SCENARIO(ErrorCodes);
+SCENARIO(ErrorCodes).IsRefused();
 
 void ContentsThroughMapsAndSubBuffers() {
   App app;

@@ -55,6 +55,18 @@ void AddLayer(const char* library) {
   setenv("OPENCL_LAYERS", (HelperPath(library) + (others ? ':' + std::string(others) : "")).c_str(), 1);
 }
 
+cl_device_id FakeDevice(const char* name, const char* habit) {
+  const char* wanted = std::getenv("CLSAN_TEST_PLATFORM");
+  SkipUnless(!wanted || std::strstr("Portable Computing Language", wanted), "PoCL to put a fake driver on");
+  unsetenv("CLSAN_TEST_PLATFORM");
+  setenv("FAKE_PLATFORM", name, 1);
+  setenv("FAKE_HABIT", habit, 1);
+  AddLayer("libfake_driver.so");
+  cl_device_id device = TestDevice();
+  SkipUnless(std::getenv("FAKE_DRIVER_LOADED"), "a loader with layers");
+  return device;
+}
+
 cl_version App::ExtensionVersion(const char* name) const {
   std::vector<cl_name_version> extensions(256);
   clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, extensions.size() * sizeof(cl_name_version),

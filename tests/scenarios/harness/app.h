@@ -61,6 +61,10 @@ bool PlatformIs(const char* name);
 // Puts a layer of tests/helpers on top of the driver. Call it before any OpenCL function.
 void AddLayer(const char* library = "libvendor_layer.so");
 
+// With a name and a habit of tests/helpers/fake_driver.cpp, in place of TestDevice. With no name the platform stays
+// PoCL.
+cl_device_id FakeDevice(const char* name, const char* habit);
+
 // A file of tests/helpers, as built.
 std::string HelperPath(const std::string& name);
 

@@ -53,6 +53,11 @@ Scenario& Scenario::Options(const char* text) {
   return *this;
 }
 
+Scenario& Scenario::IsRefused() {
+  is_refused = true;
+  return *this;
+}
+
 Scenario& Scenario::NeedsPreload() {
   needs_preload = true;
   return *this;

@@ -51,6 +51,8 @@ struct Scenario {
   Scenario& NeverPrints(const char* text);
   // A part of a reason in the report's `unchecked`.
   Scenario& LeavesUnchecked(const char* reason);
+  // It makes the driver refuse calls on purpose, so invalid-call is left out of the findings of both twins.
+  Scenario& IsRefused();
   // As in CLSAN_OPTIONS.
   Scenario& Options(const char* text);
   // Not run as a layer, which cannot see libc's functions.
@@ -74,6 +76,7 @@ struct Scenario {
   std::vector<std::string> never_printed{};
   std::vector<std::string> unchecked{};
   std::string options{};
+  bool is_refused = false;
   bool needs_preload = false;
   bool needs_launcher = false;
   int fatal_signal = 0;

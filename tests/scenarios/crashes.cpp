@@ -1,0 +1,111 @@
+// Processes that die of a signal.
+
+#include <csetjmp>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "scenarios/harness/app.h"
+
+namespace clsan::test {
+namespace {
+
+constexpr const char* kStray =
+    "kernel void stray(global int* a, long at, float value, local int* room) { a[at] = value; }";
+
+void KernelThatKillsTheProcess(bool buggy) {
+  const App app;
+  SkipUnless(app.Has(CL_DEVICE_TYPE, CL_DEVICE_TYPE_CPU) && !PlatformIs("rusticl"),
+             "a device whose faults are the process's");
+  const Owned buffer = app.Filled(64);
+  const Owned kernel = app.Kernel("stray", kStray);
+  Check(clSetKernelArg(kernel, 3, 128, nullptr));
+  for (int i = 0; i < 10; ++i) {
+    app.Launch(kernel, {.global = 32}, buffer, cl_long{buggy && i == 9 ? -(1L << 46) : i}, 1.5F);
+    app.Finish();
+  }
+}
+SCENARIO(KernelThatKillsTheProcess)
+    .DiesOf(SIGSEGV)
+    .Prints("(it died of SIGSEGV")
+    .Prints(R"(in flight: kernel "stray", global size 32, local size 1)")
+    .Prints(R"(argument 0 "a": a 64-byte buffer)")
+    .Prints(R"(argument 1 "at": -70368744177664)")
+    .Prints(R"(argument 2 "value": 1.5)")
+    .Prints(R"(argument 3 "room": 128 bytes of local memory)")
+    .Prints("crashes.cpp:")
+    .Prints("run again with --kernel-checks")
+    .Records("/processes/0/in_flight/0/count", 1);
+
+// Too few and too quick for any sample to show.
+void LiveObjectsAtAnAbort(bool buggy) {
+  const App app;
+  app.Launch(app.Kernel("count_up"), {}, app.Buffer(64));
+  app.Finish();
+  std::vector<Owned<cl_mem>> buffers;
+  for (int i = 0; i < 1000; ++i) buffers.push_back(app.Buffer(1000));
+  for (int i = 0; i < 3; ++i) buffers.pop_back();
+  if (buggy) std::abort();
+}
+SCENARIO(LiveObjectsAtAnAbort)
+    .DiesOf(SIGABRT)
+    .Prints("(it died of SIGABRT)")
+    .Prints("no kernel was running")
+    .Records("/processes/0/live/0/count", 997);
+
+// With several threads, the C library aborts while it holds the heap's lock.
+void AbortInsideTheAllocator(bool buggy) {
+  const App app;
+  const Owned buffer = app.Buffer(123456);
+  std::thread([] {}).join();
+  void* volatile block = std::malloc(5000);
+  void* volatile neighbour = std::malloc(5000);
+  std::free(block);
+  if (buggy) std::free(block);  // NOLINT(clang-analyzer-unix.Malloc): the fault under test
+  std::free(neighbour);
+}
+SCENARIO(AbortInsideTheAllocator)
+    .DiesOf(SIGABRT)
+    .Prints("(it died of SIGABRT)")
+    .Records("/processes/0/live/0/bytes", 123456);
+
+// As Python's faulthandler does.
+void HandlerThatRaisesTheSignalAgain(bool buggy) {
+  std::signal(SIGBUS, [](int signal) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  });
+  const App app;
+  const Owned buffer = app.Buffer(123456);
+  while (buggy) std::raise(SIGBUS);
+}
+SCENARIO(HandlerThatRaisesTheSignalAgain).NeedsPreload().DiesOf(SIGBUS).Prints("alive at that moment");
+
+void ProgramThatSurvivesItsOwnSigabrt() {
+  static volatile sig_atomic_t count = 0;
+  App app;
+  app.Zero(app.Buffer(16), 0, 16);
+  app.Finish();
+  std::signal(SIGABRT, [](int) { count = count + 1; });
+  for (int i = 0; i < 3; ++i) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    app.Finish();
+    std::raise(SIGABRT);
+  }
+  Require(count == 3);
+}
+SCENARIO(ProgramThatSurvivesItsOwnSigabrt).NeverPrints("died");
+
+void CrashWithoutHandlers(bool buggy) {
+  const App app;
+  if (buggy) std::abort();
+}
+SCENARIO(CrashWithoutHandlers)
+    .Options("report_crashes=0")
+    .NeedsLauncher()
+    .DiesOf(SIGABRT)
+    .Prints("(it died of SIGABRT)")
+    .NeverPrints("alive at that moment");
+
+}  // namespace
+}  // namespace clsan::test

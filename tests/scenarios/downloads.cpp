@@ -1,0 +1,156 @@
+// The destination of a non-blocking read, with detect=host.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csetjmp>
+#include <csignal>
+#include <cstdio>
+#include <thread>
+
+#include "scenarios/harness/app.h"
+
+namespace clsan::test {
+namespace {
+
+constexpr size_t kBytes = 100'000;
+
+void DetectsHost(Scenario& scenario) { scenario.Options("detect=host"); }
+
+struct Downloading : App {
+  Owned<cl_event> Download(unsigned char* to, cl_event after = nullptr) const {
+    cl_event done = nullptr;
+    Check(clEnqueueReadBuffer(queue, fives, CL_FALSE, 0, kBytes, to, after ? 1 : 0, after ? &after : nullptr, &done));
+    return Owned(done);
+  }
+
+  static bool AllFives(const unsigned char* bytes) { return std::count(bytes, bytes + kBytes, 5) == kBytes; }
+
+  const Owned<cl_mem> fives = Filled(kBytes, 5);
+  std::vector<unsigned char> room = std::vector<unsigned char>(kBytes + 2);
+  unsigned char* const host = room.data() + 1;
+};
+
+void DownloadReadBeforeTheWait(bool buggy) {
+  Downloading app;
+  NextLineIs("enqueued");
+  app.Download(app.host);
+  app.host[-1] = app.host[kBytes] = 9;
+  if (!buggy) app.Finish();
+  NextLineIs("read");
+  [[maybe_unused]] const volatile unsigned char early = app.host[50'000];
+  app.Finish();
+  Require(Downloading::AllFives(app.host) && app.host[-1] == 9 && app.host[kBytes] == 9);
+}
+SCENARIO(DownloadReadBeforeTheWait)
+    .Also(DetectsHost)
+    .Finds("host-race", "the program read the 100000-byte destination")
+    .Prints("first at byte 50000");
+
+void DownloadWrittenByThreads(bool buggy) {
+  Downloading app;
+  const Owned done = app.Download(app.host);
+  if (!buggy) Check(clWaitForEvents(1, done.Address()));
+  {
+    std::array<std::jthread, 4> threads;
+    for (size_t i = 1; i <= threads.size(); ++i) threads[i - 1] = std::jthread([&, i] { app.host[10'000 * i] = 1; });
+  }
+  app.Finish();
+}
+SCENARIO(DownloadWrittenByThreads).Also(DetectsHost).Finds("host-race", "the program wrote to").With("/count", 1);
+
+void DownloadPolledByItsContents(bool buggy) {
+  Downloading app;
+  const Owned done = app.Download(app.host);
+  Check(clFlush(app.queue));
+  while (buggy ? *static_cast<volatile unsigned char*>(app.host + 50'000) != 5
+               : Ask<cl_int>(clGetEventInfo, done, CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_COMPLETE)
+    usleep(100);
+  Require(buggy || Downloading::AllFives(app.host));
+  app.Finish();
+}
+SCENARIO(DownloadPolledByItsContents).Also(DetectsHost).Finds("host-race", "the program read");
+
+void DownloadUsedInItsCallback() {
+  Downloading app;
+  static std::atomic<int> verdict = 0;
+  const auto look = [](cl_event, cl_int, void* host) {
+    verdict = Downloading::AllFives(static_cast<unsigned char*>(host)) ? 1 : -1;
+  };
+  Check(clSetEventCallback(app.Download(app.host), CL_COMPLETE, look, app.host));
+  Check(clFlush(app.queue));
+  while (verdict == 0) usleep(100);
+  Require(verdict == 1);
+}
+SCENARIO(DownloadUsedInItsCallback).Also(DetectsHost);
+
+void DownloadFeedsLaterCommands() {
+  Downloading app;
+  const Owned part = app.Buffer(1000);
+  app.Download(app.host);
+  Check(clEnqueueWriteBuffer(app.queue, part, CL_FALSE, 0, 1000, app.host + 50'000, 0, nullptr, nullptr));
+  Check(clEnqueueReadBuffer(app.queue, app.Filled(10, 7), CL_FALSE, 0, 10, app.host + 20'000, 0, nullptr, nullptr));
+  Require(app.Read(part, 1000) == std::vector<unsigned char>(1000, 5) && app.host[20'000] == 7 &&
+          app.host[20'010] == 5);
+}
+SCENARIO(DownloadFeedsLaterCommands).Also(DetectsHost).LeavesUnchecked("OpenCL may use them in other ways");
+
+void DownloadOverTheSourceOfAPendingUpload() {
+  Downloading app;
+  const Owned zeros = app.Filled(kBytes);
+  Check(clEnqueueWriteBuffer(app.queue, zeros, CL_FALSE, 0, kBytes, app.host, 0, nullptr, nullptr));
+  app.Download(app.host);
+  Require(app.Read(zeros, kBytes) == std::vector<unsigned char>(kBytes, 0) && Downloading::AllFives(app.host));
+}
+SCENARIO(DownloadOverTheSourceOfAPendingUpload).Also(DetectsHost).LeavesUnchecked("OpenCL may use them in other ways");
+
+void DownloadReadByANativeKernel() {
+  Downloading app;
+  SkipUnless(app.Has(CL_DEVICE_EXECUTION_CAPABILITIES, CL_EXEC_NATIVE_KERNEL), "native kernels");
+  app.Download(app.host);
+  unsigned char* block = app.host;
+  const auto look = [](void* host) { Require(Downloading::AllFives(*static_cast<unsigned char**>(host))); };
+  Check(clEnqueueNativeKernel(app.queue, look, &block, sizeof block, 0, nullptr, nullptr, 0, nullptr, nullptr));
+  app.Finish();
+}
+SCENARIO(DownloadReadByANativeKernel).Also(DetectsHost);
+
+void DestinationUsedWhileItsReadIsHeldUp() {
+  Downloading app;
+  const Owned gate = app.UserEvent();
+  app.Download(app.host, gate);
+  std::fill_n(app.host, kBytes, 1);
+  Check(clSetUserEventStatus(gate, CL_COMPLETE));
+  app.Finish();
+  Require(Downloading::AllFives(app.host));
+}
+SCENARIO(DestinationUsedWhileItsReadIsHeldUp).Also(DetectsHost).LeavesUnchecked("held up by a user event");
+
+void DownloadOntoTheStack() {
+  const Downloading app;
+  std::array<unsigned char, kBytes> local{};
+  app.Download(local.data());
+  app.Finish();
+  Require(Downloading::AllFives(local.data()));
+}
+SCENARIO(DownloadOntoTheStack).Also(DetectsHost).LeavesUnchecked("they lie on the stack");
+
+// As the JVM does.
+void DownloadInAProgramThatHandlesItsOwnFaults(bool buggy) {
+  static sigjmp_buf recovery;
+  Downloading app;
+  auto* guard_page = static_cast<volatile char*>(mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  for (int round = 0; round < 2; ++round) {
+    std::signal(SIGSEGV, [](int) { siglongjmp(recovery, 1); });
+    app.Download(app.host);
+    if (sigsetjmp(recovery, 1) == 0) Require(*guard_page == 1);
+    if (buggy) app.host[50'000] = 1;
+    app.Finish();
+  }
+}
+SCENARIO(DownloadInAProgramThatHandlesItsOwnFaults).Also(DetectsHost).Finds("host-race", "wrote to").With("/count", 2);
+
+}  // namespace
+}  // namespace clsan::test
