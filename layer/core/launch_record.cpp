@@ -61,8 +61,9 @@ std::string Range::Describe() const {
              offset == kNone ? "" : Cat(", offset ", DescribeSizes(offset)));
 }
 
-LaunchRecord::LaunchRecord(const Kernel& launched, StackId site, const LaunchShape& shape)
-    : kernel(launched.info), surveyor(launched.surveyor), context(launched.context), site(site), shapes(1, shape) {
+LaunchRecord::LaunchRecord(const Kernel& launched, StackId site, const Range& range, uint64_t digest)
+    : kernel(launched.info), surveyor(launched.surveyor), context(launched.context), site(site) {
+  shapes.emplace_back(launched, range, digest);
   objects.reserve(launched.arguments.size());
   for (const Argument& argument : launched.arguments) objects.push_back(argument.object);
 }

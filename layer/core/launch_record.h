@@ -29,13 +29,14 @@ struct Range {
 
 // What may differ between the repeats of a launch.
 struct LaunchShape {
-  LaunchShape(const Kernel& kernel, const Range& range, uint64_t digest) : range(range) { Take(kernel, range, digest); }
+  LaunchShape(const Kernel& kernel, const Range& range, uint64_t digest)
+      : range(range), digest(digest), values(kernel.arguments.size()) {
+    TakeValues(kernel);
+  }
 
-  void Take(const Kernel& kernel, const Range& taken, uint64_t its_digest) {
-    range = taken;
-    digest = its_digest;
-    values.resize(kernel.arguments.size());
-    for (size_t i = 0; i < values.size(); ++i) values[i] = kernel.arguments[i].value;
+  void TakeValues(const Kernel& kernel) {
+    ArgumentValue* value = values.data();
+    for (const Argument& argument : kernel.arguments) *value++ = argument.value;
   }
 
   Range range;
@@ -50,7 +51,7 @@ struct LaunchShape {
 
 // A launch, or a run of its repeats, as it was enqueued. The program goes on to change the kernel's arguments.
 struct LaunchRecord : RefCounted {
-  LaunchRecord(const Kernel& launched, StackId site, const LaunchShape& shape);
+  LaunchRecord(const Kernel& launched, StackId site, const Range& range, uint64_t digest);
 
   // For the last shape: `argument 1 "n": 1024`.
   std::vector<std::string> DescribeArguments() const;

@@ -74,23 +74,24 @@ bool Plan::AskAboutShape(uint64_t shape, uint64_t now_ms) {
   return true;
 }
 
+// A record that has been published is no longer the plan's to change.
 void Plan::RecordShape(uint64_t shape) {
-  if (!record_ || (record_is_published_ && repeats == 0)) {
-    record_ = MakeRef<LaunchRecord>(*kernel, site, LaunchShape(*kernel, launch.range, shape));
+  if (!record_ || record_is_published_) {
+    const Ref<LaunchRecord> earlier = std::exchange(record_, MakeRef<LaunchRecord>(*kernel, site, launch.range, shape));
+    if (repeats != 0)
+      record_->shapes.insert(record_->shapes.begin(), earlier->shapes.back())->last_number = counted_number_;
+    record_is_published_ = false;
+  } else if (keeps_shapes_ && record_->shapes.size() < kMostShapes) {
+    record_->shapes.back().last_number = counted_number_;
+    record_->shapes.emplace_back(*kernel, launch.range, shape);
   } else {
-    if (record_is_published_) record_ = MakeRef<LaunchRecord>(*kernel, site, record_->shapes.back());
-    auto& shapes = record_->shapes;
-    if (keeps_shapes_ && shapes.size() < kMostShapes) {
-      shapes.back().last_number = counted_number_;
-      shapes.emplace_back(*kernel, launch.range, shape);
-    } else {
-      record_->last_lost_number = counted_number_;
-      shapes.back().Take(*kernel, launch.range, shape);
-      shapes.back().survey_gap.reset();
-    }
+    record_->last_lost_number = counted_number_;
+    LaunchShape& latest = record_->shapes.back();
+    if (range_is_new_) latest.range = launch.range;
+    latest.digest = shape;
+    latest.TakeValues(*kernel);
   }
-  record_is_published_ = false;
-  record_->shapes.back().footprints = launch.is_proved ? launch.footprints : nullptr;
+  if (launch.is_proved) record_->shapes.back().footprints = launch.footprints;
 }
 
 void Plan::Count() {
@@ -110,7 +111,7 @@ void Plan::Refuse(cl_int error, WaitList wait_list) {
   Call refused(call, site);
   Command command(refused, queue.get());
   Launch tried{.kernel = launch.kernel, .range = launch.range, .object = kernel.get()};
-  tried.record = MakeRef<LaunchRecord>(*kernel, site, LaunchShape(*kernel, tried.range, 0));
+  tried.record = MakeRef<LaunchRecord>(*kernel, site, tried.range, 0);
   command.launch = &tried;
   command.wait_list = wait_list;
   command.accesses = accesses;
@@ -150,8 +151,7 @@ void Plan::Publish(Lock& lock) {
     for (Memory* root : roots) in_flight_ ? ++root->usage->calls_in_progress : --root->usage->calls_in_progress;
   }
   if (entered_) flights::Leave(lock, *std::exchange(entered_, nullptr));
-  if (in_flight_)
-    flights::Enter(lock, entered_ = MakeRef<LaunchRecord>(*kernel, site, LaunchShape(*kernel, launch.range, 0)));
+  if (in_flight_) flights::Enter(lock, entered_ = MakeRef<LaunchRecord>(*kernel, site, launch.range, 0));
   if (repeats == 0) return;
   ledger::RunTotals(lock).launches += repeats;
   skips_.Note(repeats);

@@ -153,7 +153,7 @@ bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, Accesses& a
       AddAccess(*memory, launch, index, guessed ? Access::Use::kGuessed : Access::Use::kUnknown, accesses);
   }
   if (kernel.indirect_access || !kernel.indirect.empty()) AddIndirect(call, kernel, launch, accesses);
-  launch.record = MakeRef<LaunchRecord>(kernel, call.Site(), LaunchShape(kernel, launch.range, launch.shape));
+  launch.record = MakeRef<LaunchRecord>(kernel, call.Site(), launch.range, launch.shape);
   return true;
 }
 

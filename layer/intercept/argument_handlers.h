@@ -12,7 +12,7 @@ namespace clsan {
 inline uint64_t DigestOfArgument(Object* object, size_t size, const void* value) {
   if (const Memory* memory = As<Memory>(object)) return Mix(memory->size, memory->flags);
   const auto as = [&](auto word) { return std::memcpy(&word, value, sizeof word), Mix(size, word); };
-  return !value ? size : size == 4 ? as(uint32_t{}) : size == 8 ? as(uint64_t{}) : HashBytes(value, size);
+  return !value ? Mix(size, 0) : size == 4 ? as(uint32_t{}) : size == 8 ? as(uint64_t{}) : HashBytes(value, size);
 }
 
 // Whether the object can be bound with no question to the source or the driver.

@@ -11,6 +11,7 @@ struct Extent {
   size_t Size() const { return end - begin; }
   bool Overlaps(const Extent& other) const { return std::max(begin, other.begin) < std::min(end, other.end); }
   void Cover(const Extent& other) {
+    if (other.Empty()) return;
     *this = Empty() ? other : Extent{std::min(begin, other.begin), std::max(end, other.end)};
   }
 

@@ -75,12 +75,12 @@ class RandomRaces {
     for (size_t i = 1 + Below(3); i > 0; --i) lanes_.push_back({app_.Queue(), true});
     if (app_.Has(CL_DEVICE_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) && Below(2) == 0)
       lanes_.push_back({app_.Queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE), false});
-    views_.push_back({app_.Filled(4 * kUnit), 4 * kUnit, 0});
-    views_.push_back({app_.Filled(100), 100, 1});
-    views_.push_back({app_.Filled(101), 101, 2});
-    views_.push_back({App::SubBuffer(views_[0].handle, 0, kUnit + 1), kUnit + 1, 0});
-    views_.push_back({App::SubBuffer(views_[0].handle, kUnit, kUnit), kUnit, 0, kUnit});
-    views_.push_back({App::SubBuffer(views_[0].handle, 2 * kUnit, kUnit + 2), kUnit + 2, 0, 2 * kUnit});
+    AddView(app_.Filled(4 * kUnit), 4 * kUnit, 0);
+    AddView(app_.Filled(100), 100, 1);
+    AddView(app_.Filled(101), 101, 2);
+    AddView(App::SubBuffer(views_[0].handle, 0, kUnit + 1), kUnit + 1, 0);
+    AddView(App::SubBuffer(views_[0].handle, kUnit, kUnit), kUnit, 0, kUnit);
+    AddView(App::SubBuffer(views_[0].handle, 2 * kUnit, kUnit + 2), kUnit + 2, 0, 2 * kUnit);
     // PoCL 3.1 may abort if a kernel gets its widest range while it is running.
     for (cl_kernel kernel : kernels_) app_.Launch(kernel, {.global = kWidestRange}, views_[1].handle, 0, 1);
     app_.Finish();
@@ -108,6 +108,11 @@ class RandomRaces {
     bool is_barrier = false;
     std::optional<size_t> site{};
   };
+
+  // Findings on objects from one line are merged, and GCC gives the calls inside a braced list no line of their own.
+  void AddView(Owned<cl_mem> handle, size_t size, size_t root, size_t origin = 0) {
+    views_.push_back({std::move(handle), size, root, origin});
+  }
 
   size_t Below(size_t limit) { return random_() % limit; }
   Lane& AnyLane() { return lanes_[Below(lanes_.size())]; }

@@ -209,7 +209,7 @@ void LaunchAheadOfAnUnmap(bool buggy) {
   if (!buggy) app.Finish();
   app.Launch(app.Kernel("add_one"), {.global = 100, .queue = app.other}, app.data);
 }
-SCENARIO(LaunchAheadOfAnUnmap).Finds(kRace, "while clEnqueueUnmapMemObject writes back");
+SCENARIO(LaunchAheadOfAnUnmap).Finds(kRace, "while clEnqueueUnmapMemObject unmaps, and so writes, it");
 
 void HalvesOfAnSvmAllocation(bool buggy) {
   TwoQueues app;

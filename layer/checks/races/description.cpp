@@ -11,8 +11,8 @@ std::string Subject(const Use& use) { return use.memory ? Mention(*use.memory) :
 std::string Verb(const Use& use, bool writes) {
   const std::string_view call = use.call;
   if (call.find("Free") != std::string_view::npos) return "frees";
-  if (call.find("Unmap") != std::string_view::npos) return "writes back";
-  if (call.find("Map") != std::string_view::npos) return writes ? "maps for writing" : "maps for reading";
+  if (call.find("Unmap") != std::string_view::npos) return "unmaps, and so writes,";
+  if (call.find("Map") != std::string_view::npos) return writes ? "maps, for writing," : "maps, for reading,";
   return writes ? "writes" : "reads";
 }
 

@@ -38,20 +38,26 @@ bool HeldPairs::Hold(Lock& lock, const Use& earlier, const Use& later) {
   if (first && second && first->empty() && second->empty()) return false;
   if (!first || !second || pairs_.size() >= kMostPairs) return NoteSkip(Skip::kRaceForgotten), true;
   if (Any(*first, IsOutOfSight) || Any(*second, IsOutOfSight)) return NoteSkip(Skip::kRaceOtherOrder), true;
-  Pair& pair = pairs_[++last_number_];
-  pair.uses = {earlier, later};
-  pair.own_gates = {std::move(*first), std::move(*second)};
-  // Neither has been waited for, so neither notice runs at once.
-  for (const size_t i : {0, 1})
-    pair.notices[i].Set(lock, pair.uses[i].ticket, [this, number = last_number_](Lock& then) { Settle(then, number); });
+  // The program may wait for only some of a run of repeats.
+  for (const Use& one : earlier.SplitByShape()) {
+    for (const Use& other : later.SplitByShape()) Add(lock, {{one, other}, {*first, *second}});
+  }
   return true;
+}
+
+// Neither has been waited for, so neither notice runs at once.
+void HeldPairs::Add(Lock& lock, const Held& held) {
+  Pair& pair = pairs_[++last_number_];
+  pair.held = held;
+  for (const size_t i : {0, 1})
+    pair.notices[i].Set(lock, held.uses[i].ticket, [this, number = last_number_](Lock& then) { Settle(then, number); });
 }
 
 void HeldPairs::Settle(Lock& lock, uint64_t number) {
   const auto found = pairs_.extract(number);
   if (!found) return;
-  Pair& pair = found.mapped();
-  for (WaitNotice& notice : pair.notices) notice.Cancel(lock);
+  Held& pair = found.mapped().held;
+  for (WaitNotice& notice : found.mapped().notices) notice.Cancel(lock);
   const auto gives_order = [](const Gates& gates) { return Any(gates, IsClosed) || Any(gates, IsOutOfSight); };
   if (std::none_of(pair.own_gates.begin(), pair.own_gates.end(), gives_order))
     unordered_(lock, std::move(pair.uses[0]), std::move(pair.uses[1]));

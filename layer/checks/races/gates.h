@@ -24,12 +24,17 @@ class HeldPairs {
  private:
   using Gates = std::vector<Ref<Gate>>;
 
-  struct Pair {
+  struct Held {
     std::array<Use, 2> uses;
     std::array<Gates, 2> own_gates;  // That hold up this one alone.
-    std::array<WaitNotice, 2> notices{};
   };
 
+  struct Pair {
+    Held held;
+    std::array<WaitNotice, 2> notices;
+  };
+
+  void Add(Lock& lock, const Held& held);
   void Settle(Lock& lock, uint64_t number);
 
   const Unordered unordered_;

@@ -33,6 +33,7 @@ class Standing {
     const auto first = std::partition_point(shapes.begin(), shapes.end() - 1,
                                             [&](const LaunchShape& shape) { return follows(shape.last_number); });
     other.first_shape = static_cast<uint16_t>(first - shapes.begin());
+    other.shape_count = static_cast<uint16_t>(shapes.end() - first);
     other.lacks_shapes = other.lacks_shapes && !follows(other.launch->last_lost_number);
     return other;
   }
@@ -106,19 +107,21 @@ void History::Add(Lock& lock, Use use) {
 }
 
 void History::Drop(Extent range) {
+  if (uses_.empty()) return;
   uses_.erase(std::remove_if(uses_.begin(), uses_.end(), [&](const Use& use) { return use.extent.Overlaps(range); }),
               uses_.end());
 }
 
 void History::MakeRoom(Lock& lock) {
   if (forgotten_ && forgotten_->uses.Idle(lock)) forgotten_.reset();
-  // A command that has no order with an earlier use has none with the same use after it.
+  // A command that has no order with an earlier use has none with the same use after it, unless a user event holds
+  // that up.
   std::unordered_map<uint64_t, Ticket> latest;
   const auto kept = std::remove_if(uses_.rbegin(), uses_.rend(), [&](const Use& use) {
     if (IsWaited(lock, use.ticket)) return true;
     const auto [later, is_latest] =
         latest.try_emplace(Mix(use.Digest(), reinterpret_cast<uintptr_t>(use.ticket.timeline.get())), use.ticket);
-    return !is_latest && Precedes(lock, use.ticket, later->second);
+    return !is_latest && Precedes(lock, use.ticket, later->second) && later->second.Gates().AllWaited(lock);
   });
   const auto first = std::max(kept.base(), uses_.end() - static_cast<ptrdiff_t>(std::min(uses_.size(), kMostUses)));
   std::for_each(kept.base(), first, [&](const Use& use) { Forget(lock, use); });
@@ -131,7 +134,7 @@ void History::MakeRoom(Lock& lock) {
 void History::Forget(Lock& lock, const Use& use) {
   if (!forgotten_) forgotten_ = std::make_unique<Forgotten>(Forgotten{.memory = use.memory.get()});
   forgotten_->uses.Add(lock, use.ticket);
-  if (!use.extent.Empty()) forgotten_->extent.Cover(use.extent);
+  forgotten_->extent.Cover(use.extent);
   if (forgotten_->memory != use.memory.get()) forgotten_->memory = nullptr;
   forgotten_->may_write = forgotten_->may_write || use.may_write;
 }

@@ -55,13 +55,14 @@ std::optional<Use> Use::Of(const Access& access, const Command& command) {
   return use;
 }
 
-Use Use::Of(const Access& access, const Ref<LaunchRecord>& launch) {
-  const bool is_argument = access.use != Access::Use::kGuessed && access.argument != kIndirect;
-  const Parameter* parameter = access.Declared();
+Use Use::Of(const Access& access, const Ref<const LaunchRecord>& launch) {
+  const bool is_argument = IsArgument(access);
+  const Parameter* parameter = launch->kernel->FindParameter(access.argument);
   const bool is_input = (access.memory->flags & CL_MEM_READ_ONLY) ||
                         (is_argument && parameter && (parameter->points_to_const || parameter->is_read_only_object));
   Use use{.kind = is_argument ? Kind::kLaunch : Kind::kUnknown,
           .may_write = !is_input,
+          .shape_count = static_cast<uint16_t>(launch->shapes.size()),
           .lacks_shapes = launch->last_lost_number != 0,
           .argument = access.argument,
           .memory = access.memory,
@@ -101,10 +102,23 @@ uint64_t Use::Digest() const {
   if (launch) {
     const bool is_series = launch->shapes.size() > 1 || launch->last_lost_number != 0;
     return Mix(Mix(digest, reinterpret_cast<uintptr_t>(launch->surveyor.get())),
-               is_series ? reinterpret_cast<uintptr_t>(launch.get()) : launch->shapes[0].digest);
+               is_series ? Mix(reinterpret_cast<uintptr_t>(launch.get()), first_shape << 16 | shape_count)
+                         : launch->shapes[0].digest);
   }
   digest = Mix(Mix(digest, extent.begin), extent.end);
   return box ? Mix(digest, HashBytes(box.get(), sizeof(Rows))) : digest;
+}
+
+std::vector<Use> Use::SplitByShape() const {
+  std::vector<Use> parts(std::max<size_t>(shape_count, 1), *this);
+  for (uint16_t i = 0; i < shape_count; ++i) {
+    Use& part = parts[i];
+    part.first_shape += i;
+    part.shape_count = 1;
+    part.lacks_shapes = lacks_shapes && i + 1 == shape_count;
+    if (i + 1 < shape_count) part.ticket = {ticket.timeline, Shapes()[i].last_number, Shapes()[i].last_number - 1};
+  }
+  return parts;
 }
 
 const Footprint& Use::FootprintOf(Lock& /*lock*/, const LaunchShape* shape, Footprint& room) const {
