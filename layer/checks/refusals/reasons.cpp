@@ -103,9 +103,10 @@ Reason ExplainLaunch(const Kernel& kernel, const Queue& queue, const Range& rang
     case CL_INVALID_WORK_ITEM_SIZE:
     case CL_INVALID_VALUE:
     case CL_OUT_OF_RESOURCES: {
-      // A device may take a smaller last group, so only the error for group sizes points to that.
+      // A device may take a smaller last group, so only an error about sizes points to that.
       Reason reason = ExplainGroups(kernel, queue, range);
-      if (reason.is_indivisible_range && error != CL_INVALID_WORK_GROUP_SIZE) reason = {};
+      if (reason.is_indivisible_range && error != CL_INVALID_WORK_GROUP_SIZE && error != CL_INVALID_WORK_ITEM_SIZE)
+        reason = {};
       return reason.text.empty() ? Reason{ExplainLocalMemory(kernel, queue)} : reason;
     }
     default:
@@ -165,7 +166,10 @@ Reason ExplainAccess(const Command& command, const Access& access, cl_int error)
   if (access.launch) return {};
   if (error == CL_MEM_COPY_OVERLAP) return {"the source and the destination overlap", access.memory};
   if (error == CL_IMAGE_FORMAT_MISMATCH) return {"the two images have different formats"};
-  if (error == CL_INVALID_OPERATION) return ExplainHostFlags(command, access);
+  // Intel's CPU runtime gives the second for a map.
+  if (error == CL_INVALID_OPERATION || (error == CL_INVALID_VALUE && command.mapping)) {
+    if (Reason reason = ExplainHostFlags(command, access); !reason.text.empty()) return reason;
+  }
   return {error == CL_INVALID_VALUE ? ExplainValues(command, access) : ""};
 }
 
