@@ -227,24 +227,32 @@ void CountReads(cl_icd_dispatch& table) {
   };
 }
 
-// As NVIDIA's driver does after a kernel's fault, from the first launch on.
+bool IsLaunch(cl_event event) {
+  return Ask<cl_uint>(below.clGetEventInfo, event, CL_EVENT_COMMAND_TYPE) == CL_COMMAND_NDRANGE_KERNEL;
+}
+
+// As NVIDIA's driver does after a kernel's fault, from the first launch on. A non-blocking read ends, but brings
+// nothing.
 void FailOnTheDevice(cl_icd_dispatch& table) {
   static bool has_failed = false;
   table.clEnqueueNDRangeKernel = [](auto... arguments) {
     return has_failed = true, below.clEnqueueNDRangeKernel(arguments...);
   };
-  table.clEnqueueReadBuffer = [](auto... arguments) {
-    return has_failed ? CL_OUT_OF_RESOURCES : below.clEnqueueReadBuffer(arguments...);
+  table.clEnqueueReadBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+                                 void* to, cl_uint count, const cl_event* after, cl_event* done) {
+    if (!has_failed) return below.clEnqueueReadBuffer(queue, buffer, blocking, offset, size, to, count, after, done);
+    return blocking ? CL_OUT_OF_RESOURCES : below.clEnqueueMarkerWithWaitList(queue, count, after, done);
   };
   table.clFinish = [](cl_command_queue queue) {
     return below.clFinish(queue), has_failed ? CL_INVALID_COMMAND_QUEUE : CL_SUCCESS;
   };
-  table.clWaitForEvents = [](auto... arguments) {
-    return below.clWaitForEvents(arguments...), has_failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
+  table.clWaitForEvents = [](cl_uint count, const cl_event* events) {
+    return below.clWaitForEvents(count, events),
+           IsLaunch(events[0]) ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
   };
   table.clGetEventInfo = [](cl_event event, cl_event_info name, auto... rest) {
-    return has_failed && name == CL_EVENT_COMMAND_EXECUTION_STATUS ? AnswerValue(CL_OUT_OF_RESOURCES, rest...)
-                                                                   : below.clGetEventInfo(event, name, rest...);
+    return name == CL_EVENT_COMMAND_EXECUTION_STATUS && IsLaunch(event) ? AnswerValue(CL_OUT_OF_RESOURCES, rest...)
+                                                                        : below.clGetEventInfo(event, name, rest...);
   };
 }
 

@@ -88,12 +88,12 @@ SCENARIO(DownloadUsedInItsCallback).Also(DetectsHost);
 
 void DownloadFeedsLaterCommands() {
   Downloading app;
-  const Owned part = app.Buffer(1000);
+  const Owned part = app.Buffer(kBytes - 10);
   app.Download(app.host);
-  Check(clEnqueueWriteBuffer(app.queue, part, CL_FALSE, 0, 1000, app.host + 50'000, 0, nullptr, nullptr));
+  Check(clEnqueueWriteBuffer(app.queue, part, CL_FALSE, 0, kBytes - 10, app.host + 10, 0, nullptr, nullptr));
   Check(clEnqueueReadBuffer(app.queue, app.Filled(10, 7), CL_FALSE, 0, 10, app.host + 20'000, 0, nullptr, nullptr));
-  Require(app.Read(part, 1000) == std::vector<unsigned char>(1000, 5) && app.host[20'000] == 7 &&
-          app.host[20'010] == 5);
+  Require(app.Read(part, kBytes - 10) == std::vector<unsigned char>(kBytes - 10, 5));
+  Require(app.host[20'000] == 7 && app.host[20'010] == 5);
 }
 SCENARIO(DownloadFeedsLaterCommands).Also(DetectsHost).LeavesUnchecked("OpenCL may use them in other ways");
 

@@ -17,6 +17,11 @@ struct AwaitedInspection : Readback {
   explicit AwaitedInspection(Inspection inspection) : inspection(std::move(inspection)) {}
 
   void Conclude(bool succeeded) override {
+    // After a fault, NVIDIA's driver reports reads as complete that it has not made.
+    if (succeeded && inspection.memory->context->has_failed) {
+      NoteSkip(Skip::kInspectionFailed);
+      succeeded = false;
+    }
     if (succeeded && !inspection.bands.empty()) Judge(inspection);
     const Lock lock;
     Guard& guard = *inspection.guard;

@@ -47,7 +47,7 @@ std::string ExplainUnsetArguments(const Kernel& kernel) {
              : Cat(Join(unset, ", "), unset.size() == 1 ? " was" : " were", " never set");
 }
 
-Reason ExplainGroups(const Kernel& kernel, const Queue& queue, const Range& range) {
+Reason ExplainGroups(const Kernel& kernel, const Queue& queue, const Range& range, bool may_be_uneven) {
   const auto required = AskGroupInfo<Sizes>(kernel, queue, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   const std::string local = Cat("local size ", range.DescribeSizes(range.local));
   const bool is_given = range.local != Sizes();
@@ -61,18 +61,21 @@ Reason ExplainGroups(const Kernel& kernel, const Queue& queue, const Range& rang
   if (std::count(padded.begin(), padded.end(), 0) > 0) return {Cat(local, " has a zero")};
   const size_t items = SaturatedProduct(SaturatedProduct(padded[0], padded[1]), padded[2]);
   const auto largest = AskGroupInfo<size_t>(kernel, queue, CL_KERNEL_WORK_GROUP_SIZE);
-  if (largest != 0 && items > largest)
-    return {
-        Cat(local, " makes groups of ", items, " work-items, and this kernel can have ", largest, " on this device")};
   const auto limits = QueryList<size_t>(Driver().clGetDeviceInfo, queue.device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
-  for (size_t i = 0; i < std::min(padded.size(), limits.size()); ++i) {
-    if (padded[i] > limits[i]) return {Cat(local, " exceeds the device's ", limits[i], " in dimension ", i)};
+  // All that holds is said, since drivers differ in which of it they refuse.
+  std::vector<std::string> faults;
+  const bool is_indivisible = may_be_uneven && !std::equal(padded.begin(), padded.end(), range.global.begin(),
+                                                           [](size_t part, size_t all) { return all % part == 0; });
+  if (is_indivisible) faults.push_back(Cat("does not divide global size ", range.DescribeSizes(range.global)));
+  if (largest != 0 && items > largest) {
+    faults.push_back(
+        Cat("makes groups of ", items, " work-items, where this kernel can have ", largest, " on this device"));
+  } else {
+    for (size_t i = 0; i < std::min(padded.size(), limits.size()); ++i) {
+      if (padded[i] > limits[i]) faults.push_back(Cat("exceeds the device's ", limits[i], " in dimension ", i));
+    }
   }
-  for (size_t i = 0; i < padded.size(); ++i) {
-    if (range.global[i] % padded[i] != 0)
-      return {Cat(local, " does not divide global size ", range.DescribeSizes(range.global)), nullptr, true};
-  }
-  return {};
+  return faults.empty() ? Reason() : Reason{Cat(local, " ", Join(faults, ", and ")), nullptr, is_indivisible};
 }
 
 // Some drivers leave the arguments out of their answer.
@@ -104,9 +107,8 @@ Reason ExplainLaunch(const Kernel& kernel, const Queue& queue, const Range& rang
     case CL_INVALID_VALUE:
     case CL_OUT_OF_RESOURCES: {
       // A device may take a smaller last group, so only an error about sizes points to that.
-      Reason reason = ExplainGroups(kernel, queue, range);
-      if (reason.is_indivisible_range && error != CL_INVALID_WORK_GROUP_SIZE && error != CL_INVALID_WORK_ITEM_SIZE)
-        reason = {};
+      const Reason reason = ExplainGroups(kernel, queue, range,
+                                          error == CL_INVALID_WORK_GROUP_SIZE || error == CL_INVALID_WORK_ITEM_SIZE);
       return reason.text.empty() ? Reason{ExplainLocalMemory(kernel, queue)} : reason;
     }
     default:

@@ -45,7 +45,7 @@ struct Context : Object {
   std::map<uintptr_t, Memory*> live_pointers;  // SVM and USM, by address.
   uint32_t awaited_destructors = 0;            // Callbacks of memory objects that the program has released.
   bool has_cancelled = false;                  // A user event has been set to an error.
-  bool has_failed = false;                     // A command has, on the device.
+  std::atomic<bool> has_failed = false;        // A command has, on the device.
   std::unordered_set<Queue*> queues;           // Until they are dead.
   Quarantine quarantine;
 };
