@@ -28,7 +28,7 @@ target_link_libraries(clsan_protocol PUBLIC clsan_report PRIVATE nlohmann_json::
 file(GLOB_RECURSE check_sources CONFIGURE_DEPENDS checks/*.cpp core/*.cpp driver/*.cpp recorder/*.cpp stacks/*.cpp)
 list(FILTER check_sources EXCLUDE REGEX "kernels/protocol.cpp$")
 add_library(clsan_checks STATIC ${check_sources} options/settings.cpp support/own_stack.cpp
-  support/rows.cpp support/signal_chain.cpp support/slab.cpp)
+  support/hidden_child.cpp support/rows.cpp support/signal_chain.cpp support/slab.cpp)
 # GCC takes the copy of an inlined vector's unused places for a use of them.
 file(GLOB proof_sources CONFIGURE_DEPENDS checks/kernels/proof/*.cpp)
 set_source_files_properties(${proof_sources} PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")

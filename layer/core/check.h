@@ -70,8 +70,8 @@ class Check {
   virtual void ArgumentRefused(Call& /*call*/, const RefusedArgument& /*argument*/, cl_int /*error*/) {}
   // The first time that it is accepted after that.
   virtual void ArgumentMended(Lock& /*lock*/, const Kernel& /*kernel*/, cl_uint /*index*/) {}
-  // No kernel could be made from it.
-  virtual void NotExecutable(Call& /*call*/, const Program& /*program*/) {}
+  // No kernel could be made from it. `kernel` is null if all were asked for.
+  virtual void NotExecutable(Call& /*call*/, const Program& /*program*/, const char* /*kernel*/) {}
   // The program is learning that a command has failed; it is not yet marked as waited for. `call` is null in a
   // callback, and `event` unless it is known to be that command's.
   virtual void Failed(Lock& /*lock*/, Call* /*call*/, Context& /*context*/, const Event* /*event*/, cl_int /*error*/) {}

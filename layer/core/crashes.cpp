@@ -69,17 +69,15 @@ DeathRecord Describe(Lock& lock, int signal, const siginfo_t* info) {
   return death;
 }
 
-// The Lock keeps other threads from ending the process first, so it is let go only if the signal may not be the end.
-void Report(int signal, const siginfo_t* info, bool is_fatal) {
-  auto* lock = new Lock();
+// The Lock keeps other threads from ending the process first, so it is never let go.
+void Report(int signal, const siginfo_t* info) {
+  static auto* const lock = new Lock();
   const DeathRecord death = Describe(*lock, signal, info);
   std::vector<Finding> findings;
   for (Check* check : Checks()) check->Crashing(*lock, findings);
   const std::string* text = text_without_names = new std::string(recorder::RecordDeath(death, findings));
   if (!text->empty()) recorder::PrintDeath(death, findings);
   text_without_names = nullptr;
-  lock->DropDeferred();
-  if (!is_fatal) delete lock;
 }
 
 // The same signal comes again to this thread if the report takes too long, as when malloc is locked for good.
@@ -95,16 +93,17 @@ std::optional<timer_t> StartWatchdog(int signal) {
   return timer;
 }
 
-bool OnSignal(int signal, siginfo_t* info, void* context, bool is_fatal);
+bool OnSignal(int signal, siginfo_t* info, void* context, SignalStage stage);
 
-void ReportOnce(int signal, const siginfo_t* info, bool is_fatal) {
+void ReportOnce(int signal, const siginfo_t* info) {
   // On a CPU, all of a driver's threads run into the same fault.
   for (pid_t none = 0; !reporter.compare_exchange_strong(none, gettid()); none = 0) usleep(1000);
   // A signal may have interrupted clsan itself.
-  const bool can_report = !HoldsAnyMutex() && !GaveUp() && reported_signal.exchange(signal) != signal;
+  const bool can_report = !HoldsAnyMutex() && !GaveUp() && reported_signal == 0;
   const std::optional<timer_t> watchdog =
       can_report && PutInFront(signal, OnSignal) ? StartWatchdog(signal) : std::nullopt;
   if (watchdog) {
+    reported_signal = signal;
     sigset_t crashes;
     sigset_t mask;
     sigemptyset(&crashes);
@@ -112,11 +111,10 @@ void ReportOnce(int signal, const siginfo_t* info, bool is_fatal) {
     pthread_sigmask(SIG_UNBLOCK, &crashes, &mask);
     is_crashing = true;
     try {
-      OnOwnStack([&] { Report(signal, info, is_fatal); });
+      OnOwnStack([&] { Report(signal, info); });
     } catch (const std::exception&) {
       DieNowOf(signal);
     }
-    is_crashing = is_fatal;
     timer_delete(*watchdog);
     pthread_sigmask(SIG_SETMASK, &mask, nullptr);
   }
@@ -135,13 +133,14 @@ bool IsInsideAbort() {
   return found;
 }
 
-bool OnSignal(int signal, siginfo_t* info, void* /*context*/, bool is_fatal) {
+bool OnSignal(int signal, siginfo_t* info, void* /*context*/, SignalStage stage) {
   if (reporter == gettid()) {
     if (const std::string* text = text_without_names.exchange(nullptr)) Say(*text);
     DieNowOf(reported_signal);
   }
-  if (recorder::IsOpenInThisProcess() && (is_fatal || (signal == SIGABRT && IsInsideAbort())))
-    ReportOnce(signal, info, is_fatal);
+  const bool is_fatal = stage == SignalStage::kBeforeDefault ||
+                        (stage == SignalStage::kAfterHandler && signal == SIGABRT && IsInsideAbort());
+  if (is_fatal && recorder::IsOpenInThisProcess()) ReportOnce(signal, info);
   return false;
 }
 
@@ -173,7 +172,7 @@ void StayInFrontNowAndThen() {
 void BeforeRaise(int signal) {
   if (is_on && std::count(kSignals.begin(), kSignals.end(), signal) > 0 && HasDefaultAction(signal) &&
       reporter != gettid() && recorder::IsOpenInThisProcess())
-    ReportOnce(signal, nullptr, /*is_fatal=*/true);
+    ReportOnce(signal, nullptr);
 }
 
 }  // namespace clsan::crashes

@@ -3,6 +3,7 @@
 #include <bit>
 #include <charconv>
 
+#include "core/named_range.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -59,6 +60,16 @@ std::string Range::Describe() const {
   constexpr std::array<size_t, 3> kNone{};
   return Cat("global size ", DescribeSizes(global), local == kNone ? "" : Cat(", local size ", DescribeSizes(local)),
              offset == kNone ? "" : Cat(", offset ", DescribeSizes(offset)));
+}
+
+uint64_t LaunchShape::LocalBytes() const {
+  uint64_t bytes = 0;
+  for (const ArgumentValue& value : values) {
+    // That size is likelier to be a null buffer's.
+    if (value.form == ArgumentValue::Form::kSizeOnly && value.bits != sizeof(cl_mem))
+      bytes = SaturatedSum(bytes, value.bits);
+  }
+  return bytes;
 }
 
 LaunchRecord::LaunchRecord(const Kernel& launched, StackId site, const Range& range, uint64_t digest)

@@ -39,6 +39,9 @@ struct LaunchShape {
     for (const Argument& argument : kernel.arguments) *value++ = argument.value;
   }
 
+  // Of its local arguments.
+  uint64_t LocalBytes() const;
+
   Range range;
   uint64_t digest = 0;
   uint64_t last_number = 0;  // On its queue, once another shape has followed it.

@@ -34,10 +34,21 @@ void SawEnded(Call& call, Event* event, cl_int status = CL_COMPLETE) {
   AfterWait();
 }
 
-// A wait that was refused for its own arguments has nothing to tell.
+// All that it follows has ended.
+void SawRunning(Event* event) {
+  Lock lock;
+  if (!event || event->known_complete || std::exchange(event->known_running, true)) return;
+  MarkStarted(lock, event->ticket);
+  NoteWait(lock);
+}
+
 void NoteFailedWait(Call& call, cl_int error) {
-  if (error == CL_INVALID_VALUE || error == CL_INVALID_EVENT || error == CL_INVALID_CONTEXT || call.Objects().empty())
+  if (error == CL_INVALID_EVENT || error == CL_INVALID_CONTEXT) {
+    Command wait(call, nullptr);
+    for (Check* check : Checks()) check->Refused(wait, error);
     return;
+  }
+  if (error == CL_INVALID_VALUE || call.Objects().empty()) return;
   const Event* failed = nullptr;
   for (const Ref<Object>& object : call.Objects()) {
     if (failed || object->type != ObjectType::kEvent) break;
@@ -68,6 +79,8 @@ void CL_CALLBACK RunEventCallback(cl_event handle, cl_int status, void* pending)
     if (status < CL_COMPLETE && !event.known_complete) NoteFailure(lock, nullptr, event.context, &event, status);
     MarkEnded(lock, event);
     NoteWait(lock);
+  } else if (status <= CL_RUNNING) {
+    SawRunning(As<Event>(notice->hold.Get()));
   }
   notice->callback(handle, status, notice->data);
 }
@@ -98,6 +111,7 @@ cl_int GetEventInfo(CLSAN_CALL(clGetEventInfo)& call, cl_event handle, cl_event_
     *status = std::max<cl_int>(CL_RUNNING, Query<cl_int>(call.Next(), event->answers_as->Get(), name));
   }
   if (status && *status <= CL_COMPLETE) SawEnded(call, call.Find<Event>(handle), *status);
+  if (status && *status == CL_RUNNING) SawRunning(call.Find<Event>(handle));
   return error;
 }
 

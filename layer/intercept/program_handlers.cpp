@@ -63,10 +63,10 @@ Ref<Kernel> DescribeKernel(Program* program, cl_kernel handle, const char* known
   return kernel;
 }
 
-void NoteIfNotExecutable(Call& call, cl_program handle, cl_int error) {
+void NoteIfNotExecutable(Call& call, cl_program handle, const char* kernel, cl_int error) {
   const Program* program = call.Find<Program>(handle);
   if (!program || error != CL_INVALID_PROGRAM_EXECUTABLE) return;
-  for (Check* check : Checks()) check->NotExecutable(call, *program);
+  for (Check* check : Checks()) check->NotExecutable(call, *program, kernel);
 }
 
 using BuildForwarder = absl::FunctionRef<cl_int(BuildCallback, void*)>;
@@ -219,7 +219,7 @@ cl_kernel CreateKernel(CLSAN_CALL(clCreateKernel)& call, cl_program program, con
   std::get<cl_int*>(call.arguments) = error_out ? error_out : &error;
   cl_kernel kernel =
       Create(call, [&](cl_kernel handle) { return DescribeKernel(call.Find<Program>(program), handle, name); });
-  if (!kernel) NoteIfNotExecutable(call, program, error_out ? *error_out : error);
+  if (!kernel) NoteIfNotExecutable(call, program, name, error_out ? *error_out : error);
   return kernel;
 }
 
@@ -228,7 +228,7 @@ cl_int CreateKernelsInProgram(CLSAN_CALL(clCreateKernelsInProgram)& call, cl_pro
   cl_uint made = 0;
   if (!count) std::get<3>(call.arguments) = &made;
   const cl_int error = call.Forward();
-  NoteIfNotExecutable(call, program, error);
+  NoteIfNotExecutable(call, program, nullptr, error);
   if (error != CL_SUCCESS || !kernels) return error;
   for (cl_uint i = 0; i < std::min(room, count ? *count : made); ++i) {
     TrackCreated(call, DescribeKernel(call.Find<Program>(program), kernels[i], nullptr), kernels[i]);

@@ -54,10 +54,10 @@ class Recorder {
     return report.Count(Severity::kError) > 0;
   }
 
-  void Suspect(Finding finding, bool still_holds) {
+  void Suspect(Finding finding, uint64_t count) {
     if (!file_.Writing()) return;
     ForEachStack(finding, [&](StackId stack) { WriteRawStack(stack); });
-    finding.count = still_holds ? 1 : 0;
+    finding.count = count;
     file_.Append(FindingRecord{IdOf("suspected " + Identity(finding)), finding});
   }
 
@@ -105,7 +105,13 @@ class Recorder {
     return report.Count(Severity::kError) > 0 || !gap.empty();
   }
 
-  bool RecordDeath(const DeathRecord& death) {
+  bool RecordDeath(const DeathRecord& death, const std::vector<Finding>& findings) {
+    std::map<std::string, Finding> merged;
+    for (const Finding& finding : findings) {
+      if (const auto [known, is_new] = merged.try_emplace(Identity(finding), finding); !is_new)
+        known->second.Absorb(finding);
+    }
+    for (const auto& [identity, finding] : merged) Suspect(finding, finding.count);
     for (const LaunchInFlight& launch : death.launches) WriteRawStack(launch.stack);
     for (const LiveObjects& live : death.live) WriteRawStack(live.stack);
     for (const auto& [id, finding] : recording_.findings) file_.AppendLater(FindingRecord{id, finding});
@@ -267,7 +273,7 @@ void Raise(Finding finding) {
 }
 
 void Suspect(Finding finding, bool still_holds) {
-  AfterUnlock([=] { WithRecorder([&](Recorder& recorder) { recorder.Suspect(finding, still_holds); }); });
+  AfterUnlock([=] { WithRecorder([&](Recorder& recorder) { recorder.Suspect(finding, still_holds ? 1 : 0); }); });
 }
 
 void Note(Record record) {
@@ -292,7 +298,7 @@ bool Close(std::vector<Finding> last_findings, const Totals& totals) {
 
 std::string RecordDeath(const DeathRecord& death, const std::vector<Finding>& findings) {
   return AskRecorder([&](Recorder& recorder) {
-    return recorder.RecordDeath(death) ? recorder.FormatDeath(death, findings, /*with_names=*/false) : "";
+    return recorder.RecordDeath(death, findings) ? recorder.FormatDeath(death, findings, /*with_names=*/false) : "";
   });
 }
 

@@ -77,14 +77,14 @@ inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 M
   X(kNeverInspected, "buffers whose last launches were not checked", "still mapped, held up or running at the end", \
     "unmap them and wait for their launches before the program ends") \
   X(kInspectionFailed, "band checks", "the driver failed a command", "") \
-  X(kRaceUndecided, kMayRace, "which bytes a kernel touches could not be proved, as when that depends on its data", \
+  X(kRaceUndecided, kMayRace, "which bytes a kernel touches could not be proved: its data or its branches decide that", \
     "no option decides that; order them with an event, or make sure yourself") \
   X(kRaceNoSource, kMayRace, "a kernel was not built from source, so its bytes are not known", \
     "use --kernel-checks, which turns off the binary caches of PyOpenCL and OpenCV, and delete any other such cache") \
-  X(kRaceNoModel, kMayRace, "the rewriter is missing, or could not read a kernel's source as it was built", \
+  X(kRaceNoModel, kMayRace, "the rewriter is missing, or could not read a kernel's source as it was built for each device", \
     "use --kernel-checks, which reads headers at the build, and says what else is wrong") \
   X(kRaceWideArgument, kMayRace, "a kernel's bytes depend on an argument of more than 8 bytes", kUseKernelChecks) \
-  X(kRaceBusyDriver, kMayRace, "a kernel's source needs the driver's macros, and the driver was never idle", \
+  X(kRaceBusyDriver, kMayRace, "the process ended before a kernel's source could be read, which may need an idle driver", \
     kUseKernelChecks) \
   X(kRaceNoTime, kMayRace, "comparing all of them would have taken too long", "use check=every-launch") \
   X(kRaceForgotten, kMayRace, "too many were pending at once", "wait for commands more often") \
@@ -92,6 +92,8 @@ inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 M
   X(kRaceUnknownUse, kMayRace, \
     "a native kernel, another API, a stored pointer or a mipmap hides which bytes one of them touches", "") \
   X(kDownloadLayout, kUnwatchedDownloads, "they cover no whole page, or have gaps between rows", "") \
+  X(kDownloadEdges, kUnwatchedDownloads, "their first or last bytes share a page with other data", \
+    "align them to 4096 bytes") \
   X(kDownloadMemory, kUnwatchedDownloads, "they lie on the stack, in a map, or in shared memory", \
     "read into the heap") \
   X(kDownloadShared, kUnwatchedDownloads, "held up by a user event, or OpenCL may use them in other ways", "")

@@ -101,6 +101,8 @@ std::string Identity(const Finding& finding) {
   for (const Site& site : finding.sites) identity += Cat("|", site.stack);
   // Generic code launches many kernels from one line, and each needs its own fix.
   if (finding.kind != Kind::kLeak) identity += Cat("|", Join(finding.kernels, "|"));
+  // It sets many arguments from one line, too.
+  if (finding.kind == Kind::kInvalidCall) identity += Cat("|", Join(finding.names, "|"));
   for (const KernelAccess& access : finding.accesses)
     identity += Cat("|", access.file, ":", access.line, ":", access.column, "|", access.expression, "|",
                     Join(finding.names, "|"));

@@ -63,7 +63,8 @@ std::string HintAfterCrash(bool had_launches_in_flight, bool had_kernel_checks) 
   if (had_kernel_checks) return "no kernel was running; try --detect host, or build the program with AddressSanitizer";
   return had_launches_in_flight
              ? "run again with --kernel-checks, which stops a kernel's stray access and gives its line"
-             : "no kernel was running, but an earlier one may have damaged host memory; run again with --kernel-checks";
+             : "no kernel was running; try AddressSanitizer, or --kernel-checks if one has run that may have damaged "
+               "host memory";
 }
 
 std::string Hint(const Finding& finding) {

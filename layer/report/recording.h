@@ -141,7 +141,7 @@ struct LaunchInFlight {
   uint64_t count = 1;
 };
 
-// The process got a signal that ends it. An `end` after it shows that it lived on after all.
+// The process got a signal that ends it.
 struct DeathRecord {
   std::string signal{};
   bool is_seen_inside = false;  // Or else only by the launcher, and the rest is not known.

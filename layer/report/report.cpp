@@ -222,6 +222,7 @@ uint64_t Report::CountSuppressed() const {
 std::string Identity(const Report& report, const Finding& finding) {
   std::string identity = Cat(Info(finding.kind).name, "|", finding.object, "|",
                              finding.kind == Kind::kLeak ? "" : Join(finding.kernels, ","));
+  if (finding.kind == Kind::kInvalidCall) identity += Cat("|", Join(finding.names, ","));
   for (const Site& site : finding.sites) identity += Cat("\n", Identity(report.stacks[site.stack]));
   return identity;
 }

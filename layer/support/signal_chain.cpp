@@ -33,13 +33,17 @@ void Send(int signal) { syscall(SYS_tgkill, getpid(), gettid(), signal); }
 void Run(const Link& link, int signal, siginfo_t* info, void* context) {
   const struct sigaction& previous = link.previous;
   const bool is_default = previous.sa_handler == SIG_DFL;
-  const int error = errno;
-  const bool is_dealt_with = link.filter(signal, info, context, is_default);
-  errno = error;
-  if (is_dealt_with) return;
+  const auto filter = [&](SignalStage stage) {
+    const int error = errno;
+    const bool is_dealt_with = link.filter(signal, info, context, stage);
+    errno = error;
+    return is_dealt_with;
+  };
+  if (filter(is_default ? SignalStage::kBeforeDefault : SignalStage::kBeforeHandler)) return;
   if (!is_default && previous.sa_handler != SIG_IGN) {
     if (previous.sa_flags & SA_RESETHAND) SetDefault(signal);
-    return previous.sa_flags & SA_SIGINFO ? previous.sa_sigaction(signal, info, context) : previous.sa_handler(signal);
+    previous.sa_flags& SA_SIGINFO ? previous.sa_sigaction(signal, info, context) : previous.sa_handler(signal);
+    return void(filter(SignalStage::kAfterHandler));
   }
   // A fault comes again by itself, so that a core dump shows the place. It cannot be ignored.
   const bool is_fault = info->si_code > 0;

@@ -27,6 +27,7 @@ REAL_FINDINGS: list[RealFinding] = [
     RealFinding("piglit-api/cl-api-enqueue-(fill-|read_write)", "out-of-bounds-transfer", "made to see the error code"),
     RealFinding("piglit-api/cl-api-(enqueue-read_write|get-event-info|retain_release-event)",
                 "uninitialized-read: clEnqueueReadBuffer", "the test reads a new buffer, and ignores what it gets"),
+    RealFinding("piglit-api/cl-api-", "invalid-call: .* was refused", "made to see the error code"),
     RealFinding("clfft/(-x 1024|.* --double)$", "leak",
                 "it gives up when Intel's compiler refuses its kernel, or Rusticl lacks doubles", on_failure=True),
     RealFinding("clpeak/kernel-latency", "uninitialized-read", "it times launches on an input that it never fills"),

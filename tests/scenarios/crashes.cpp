@@ -96,6 +96,16 @@ void ProgramThatSurvivesItsOwnSigabrt() {
 }
 SCENARIO(ProgramThatSurvivesItsOwnSigabrt).NeverPrints("died");
 
+// As test frameworks do.
+void ProgramThatJumpsOutOfAnAbort() {
+  static sigjmp_buf recovery;
+  const App app;
+  std::signal(SIGABRT, [](int) { siglongjmp(recovery, 1); });
+  app.Program();
+  if (sigsetjmp(recovery, 1) == 0) std::abort();
+}
+SCENARIO(ProgramThatJumpsOutOfAnAbort).NeverPrints("died");
+
 void CrashWithoutHandlers(bool buggy) {
   const App app;
   if (buggy) std::abort();

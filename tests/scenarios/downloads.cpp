@@ -8,6 +8,7 @@
 #include <csetjmp>
 #include <csignal>
 #include <cstdio>
+#include <memory>
 #include <thread>
 
 #include "scenarios/harness/app.h"
@@ -48,6 +49,21 @@ SCENARIO(DownloadReadBeforeTheWait)
     .Also(DetectsHost)
     .Finds("host-race", "the program read the 100000-byte destination")
     .Prints("first at byte 50000");
+
+void FirstElementOfALargeBlock(bool buggy) {
+  const Downloading app;
+  const std::unique_ptr<unsigned char[]> block(new unsigned char[64 << 20]);
+  app.Download(block.get());
+  if (!buggy) app.Finish();
+  [[maybe_unused]] const volatile unsigned char early = block[0];
+  app.Finish();
+  Require(Downloading::AllFives(block.get()));
+}
+SCENARIO(FirstElementOfALargeBlock)
+    .Also(DetectsHost)
+    .Finds("host-race", "the program read")
+    .Prints("first at byte 0")
+    .LeavesUnchecked("share a page with other data");
 
 void DownloadWrittenByThreads(bool buggy) {
   Downloading app;

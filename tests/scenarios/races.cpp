@@ -1,6 +1,8 @@
 // Commands with no order between them.
 
 #include <array>
+#include <csignal>
+#include <random>
 #include <thread>
 
 #include "scenarios/harness/app.h"
@@ -209,7 +211,7 @@ void LaunchAheadOfAnUnmap(bool buggy) {
   if (!buggy) app.Finish();
   app.Launch(app.Kernel("add_one"), {.global = 100, .queue = app.other}, app.data);
 }
-SCENARIO(LaunchAheadOfAnUnmap).Finds(kRace, "while clEnqueueUnmapMemObject unmaps, and so writes, it");
+SCENARIO(LaunchAheadOfAnUnmap).Finds(kRace, "while clEnqueueUnmapMemObject writes it");
 
 void HalvesOfAnSvmAllocation(bool buggy) {
   TwoQueues app;
@@ -253,6 +255,66 @@ void OrderedByAnotherThreadsWait(bool buggy) {
   app.Read(app.data, 8);
 }
 SCENARIO(OrderedByAnotherThreadsWait).Finds(kRace, "clEnqueueReadBuffer reads");
+
+void OrderedBySeeingALaterCommandRun(bool buggy) {
+  TwoQueues app;
+  static std::atomic<bool> has_started = false;
+  const Owned scratch = app.Buffer(8);
+  TwoQueues::Clear(app.other, app.data, 0, 8);
+  const auto note = [](cl_event, cl_int, void*) { has_started = true; };
+  Check(clSetEventCallback(TwoQueues::Clear(buggy ? app.queue : app.other, scratch, 0, 8), CL_RUNNING, note, nullptr));
+  Check(clFlush(app.queue));
+  Check(clFlush(app.other));
+  while (!has_started) std::this_thread::yield();
+  app.Read(app.data, 8);
+}
+SCENARIO(OrderedBySeeingALaterCommandRun).Finds(kRace, "clEnqueueReadBuffer reads");
+
+void ImagePassedFromKernelToKernel(bool buggy) {
+  constexpr const char* kFilters = R"(
+    kernel void paint(write_only image2d_t to) { write_imageui(to, (int2)(get_global_id(0), get_global_id(1)), (uint4)(1)); }
+    kernel void sample(read_only image2d_t from, global uint* out) {
+      const sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE;
+      *out = read_imageui(from, nearest, (float2)(1.5f, 9)).x;
+    })";
+  TwoQueues app;
+  const Owned image = app.Image(4, 3);
+  const Owned paint = app.Kernel("paint", kFilters);
+  const size_t pixels[] = {4, 3};
+  App::SetArguments(paint, image);
+  Check(clEnqueueNDRangeKernel(app.queue, paint, 2, nullptr, pixels, nullptr, 0, nullptr, nullptr));
+  if (!buggy) app.Finish();
+  app.Launch(app.Kernel("sample", kFilters), {.queue = app.other}, image, app.data);
+}
+SCENARIO(ImagePassedFromKernelToKernel)
+    .Finds(kRace, R"(kernel "sample" reads)")
+    .Prints("some of pixels (0, 0) to (3, 2)");
+
+void ProgramCannotSeeTheRewriter() {
+  static volatile sig_atomic_t children = 0;
+  TwoQueues app;
+  // Its source is new each time, so that no cache has it.
+  const std::string source = "kernel void k(global int* a) { *a = 1; } // " + std::to_string(std::random_device()());
+  const Owned kernel = app.Kernel("k", source.c_str());
+  app.Launch(kernel, {}, app.data);
+  app.Finish();
+  std::signal(SIGCHLD, [](int) { children = children + 1; });
+  TwoQueues::Clear(app.other, app.data, 4, 4);
+  app.Launch(kernel, {}, app.data);
+  app.FinishBoth();
+  Require(children == 0);
+}
+SCENARIO(ProgramCannotSeeTheRewriter).NeverPrints("may race");
+
+void RaceThatIsHeldAtACrash(bool buggy) {
+  TwoQueues app;
+  const Owned gate = app.UserEvent();
+  TwoQueues::Clear(app.queue, app.data, 0, 8, gate);
+  TwoQueues::Clear(app.other, app.data, buggy ? 0 : 8, 8);
+  Check(clSetUserEventStatus(gate, CL_COMPLETE));
+  if (buggy) std::abort();
+}
+SCENARIO(RaceThatIsHeldAtACrash).DiesOf(SIGABRT).Finds(kRace, "writes it");
 
 void MoreCommandsPendingThanAreRemembered() {
   TwoQueues app;

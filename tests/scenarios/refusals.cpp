@@ -51,6 +51,49 @@ void TunerWhoseLastTryIsRefused(bool buggy) {
 }
 SCENARIO(TunerWhoseLastTryIsRefused).Finds(kInvalid, "makes groups of 1048576 work-items");
 
+void LastChunkOfALoopIsRefused(bool buggy) {
+  const Scaling app;
+  const size_t local = 8;
+  for (const size_t offset : {0, 64, 0}) {
+    const size_t global = buggy && offset != 0 ? 61 : 64;
+    clEnqueueNDRangeKernel(app.queue, app.kernel, 1, &offset, &global, &local, 0, nullptr, nullptr);
+  }
+  app.Finish();
+}
+SCENARIO(LastChunkOfALoopIsRefused).Finds(kInvalid, "does not divide global size 61");
+
+void AnotherKernelAfterARefusal(bool buggy) {
+  const Scaling app;
+  Require(TryLaunch(app, app.kernel, 1 << 20, 1 << 20) != CL_SUCCESS);
+  app.Launch(app.Kernel(buggy ? "add_one" : "count_up"), {.global = 16}, app.data);
+  app.Finish();
+}
+SCENARIO(AnotherKernelAfterARefusal).Finds(kInvalid, "makes groups of");
+
+void ResultOfARefusedLaunchIsDownloaded(bool buggy) {
+  const Scaling app;
+  Require(TryLaunch(app, app.kernel, 1 << 20, 1 << 20) != CL_SUCCESS);
+  if (buggy) app.Read(app.data, 64);
+  Check(TryLaunch(app, app.kernel, 1, 1));
+  app.Read(app.data, 64);
+}
+SCENARIO(ResultOfARefusedLaunchIsDownloaded).Finds(kInvalid, "makes groups of");
+
+void TwoArgumentsRefusedAtOneSite(bool buggy) {
+  const Scaling app;
+  const cl_long wide = 1;
+  for (const cl_uint index : {1, 2}) clSetKernelArg(app.kernel, index, buggy ? 8 : 4, &wide);
+}
+SCENARIO(TwoArgumentsRefusedAtOneSite).Finds(kInvalid, R"(argument 1 "by")").Finds(kInvalid, R"(argument 2 "n")");
+
+void BarrierWithANullEvent(bool buggy) {
+  const App app;
+  cl_event never_set = nullptr;
+  clEnqueueBarrierWithWaitList(app.queue, buggy ? 1 : 0, buggy ? &never_set : nullptr, nullptr);
+  app.Finish();
+}
+SCENARIO(BarrierWithANullEvent).Finds(kInvalid, "clEnqueueBarrierWithWaitList was refused");
+
 void LaunchWithAnArgumentNotSet(bool buggy) {
   const Scaling app;
   const Owned kernel = app.Kernel("scale", kScale);

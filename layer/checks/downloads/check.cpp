@@ -153,7 +153,7 @@ class Downloads : public Check {
     if (!download->Protect(lock)) return Skip::kDownloadMemory;
     staged_.push_back(download);
     command.AddStep<StagingStep>(command, download);
-    return std::nullopt;
+    return download->HasOpenEdges() ? std::optional(Skip::kDownloadEdges) : std::nullopt;
   }
 
   void Remember(Lock& lock, Transfer transfer) {

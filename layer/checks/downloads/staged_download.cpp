@@ -1,6 +1,7 @@
 #include "checks/downloads/staged_download.h"
 
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 #include <charconv>
 #include <fstream>
@@ -9,7 +10,6 @@
 #include "recorder/recorder.h"
 #include "stacks/stacks.h"
 #include "support/own_stack.h"
-#include "support/signal_chain.h"
 #include "support/text.h"
 
 namespace clsan::downloads {
@@ -49,13 +49,26 @@ bool IsOrdinaryMemory(Extent pages) {
   return pages.Empty();
 }
 
+// A large block of the C library's has pages of its own, with only its header in front. Its first elements are the ones
+// that programs look at, and no system call is given the header.
+bool StartsMappedBlock(uintptr_t address) {
+  constexpr size_t kIsMapped = 2;
+  std::array<size_t, 2> header{};
+  const iovec to{header.data(), sizeof header};
+  const iovec from{reinterpret_cast<void*>(address - sizeof header), sizeof header};
+  return address % kPage == sizeof header && process_vm_readv(getpid(), &to, 1, &from, 1, 0) == sizeof header &&
+         header[0] == 0 && header[1] > kPage && header[1] % kPage == kIsMapped;
+}
+
 bool SetProtection(Extent pages, int protection) {
   return mprotect(reinterpret_cast<void*>(pages.begin), pages.Size(), protection) == 0;
 }
 
 }  // namespace
 
-Extent PagesWithin(Extent bytes) { return {(bytes.begin + kPage - 1) / kPage * kPage, bytes.end / kPage * kPage}; }
+Extent PagesWithin(Extent bytes) {
+  return {(bytes.begin + (StartsMappedBlock(bytes.begin) ? 0 : kPage - 1)) / kPage * kPage, bytes.end / kPage * kPage};
+}
 
 // The block starts at the same place in a page, since a driver may choose its way by the alignment.
 StagedDownload::StagedDownload(Extent destination, Finding finding)
@@ -85,6 +98,8 @@ void StagedDownload::OpenPages() {
 
 void StagedDownload::Deliver() {
   const auto copy = [&](Extent part) {
+    part.begin = std::max(part.begin, destination.begin);
+    if (part.Empty()) return;
     std::memcpy(reinterpret_cast<void*>(part.begin), reinterpret_cast<void*>(part.begin + Shift()), part.Size());
   };
   // The edges go at once: a program that polls its last element would never see it change.
@@ -145,8 +160,9 @@ SharedEvent StagedDownload::Delivery(cl_context context) {
 }
 
 // It never waits for the read, which may be behind a user event.
-bool StagedDownload::OnFault(int /*signal*/, siginfo_t* info, void* context, bool /*is_fatal*/) {
-  if (info->si_code != SEGV_ACCERR || OwnMutex().HeldByThisThread()) return false;
+bool StagedDownload::OnFault(int /*signal*/, siginfo_t* info, void* context, SignalStage stage) {
+  if (stage == SignalStage::kAfterHandler || info->si_code != SEGV_ACCERR || OwnMutex().HeldByThisThread())
+    return false;
   const auto address = reinterpret_cast<uintptr_t>(info->si_addr);
   const Extent byte{address, address + 1};
   Ref<StagedDownload> touched;
@@ -164,7 +180,7 @@ bool StagedDownload::OnFault(int /*signal*/, siginfo_t* info, void* context, boo
     touched->OpenPages();
     touched->Deliver();
   }
-  if (HoldsAnyMutex() || Blind()) return true;
+  if (HoldsAnyMutex() || Blind() || !touched->destination.Overlaps(byte)) return NoteSkip(Skip::kDownloadEdges), true;
   try {
     OnOwnStack([&] { touched->ReportTouch(address, *static_cast<const ucontext_t*>(context)); });
   } catch (const std::exception&) {

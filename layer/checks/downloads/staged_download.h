@@ -1,12 +1,11 @@
 #pragma once
 
-#include <csignal>
-
 #include "core/command.h"
+#include "support/signal_chain.h"
 
 namespace clsan::downloads {
 
-// The whole pages inside it.
+// The pages that hold nothing else of the program's.
 Extent PagesWithin(Extent bytes);
 
 // A non-blocking read that the driver makes into a block of clsan's, while the whole pages of its real destination are
@@ -20,6 +19,7 @@ class StagedDownload : public RefCounted {
 
   // False unless it is ordinary memory: private, writable, and not this thread's stack.
   bool Protect(Lock& lock);
+  bool HasOpenEdges() const { return destination.begin < pages_.begin || pages_.end < destination.end; }
   // From the destination to the block.
   ptrdiff_t Shift() const { return static_cast<ptrdiff_t>(block_start_ - destination.begin); }
 
@@ -42,7 +42,7 @@ class StagedDownload : public RefCounted {
   bool was_refused = false;
 
  private:
-  static bool OnFault(int signal, siginfo_t* info, void* context, bool is_fatal);
+  static bool OnFault(int signal, siginfo_t* info, void* context, SignalStage stage);
   void ReportTouch(uintptr_t address, const ucontext_t& context) const;
   // Makes a change under the mutex, and delivers what then can be.
   void Update(absl::FunctionRef<void()> change);

@@ -96,7 +96,8 @@ Facts DescribeMemory(const Memory& memory, size_t offset, bool with_access_flags
           .is_readable = !(flags & CL_MEM_WRITE_ONLY),
           .is_writable = !(flags & CL_MEM_READ_ONLY),
           .alignment = AlignmentOf(memory),
-          .extent = geometry ? geometry->extent : std::array<size_t, 3>{}};
+          .extent = geometry ? geometry->extent : std::array<size_t, 3>{},
+          .pixel_size = geometry && !geometry->has_mipmaps ? geometry->pixel_size : 0};
 }
 
 // NVIDIA's driver gives a local argument no more alignment than its type has.
@@ -141,8 +142,8 @@ uint64_t DigestOf(const proof::ArgumentFacts& argument) {
   if (argument.kind == Facts::Kind::kScalar) return HashBytes(argument.bytes.data(), argument.bytes.size());
   uint64_t digest =
       argument.alignment << 8 | static_cast<int>(argument.kind) << 2 | argument.is_readable << 1 | argument.is_writable;
-  for (const uint64_t number :
-       {argument.size, argument.offset, argument.extent[0], argument.extent[1], argument.extent[2]})
+  for (const uint64_t number : {argument.size, argument.offset, argument.extent[0], argument.extent[1],
+                                argument.extent[2], argument.pixel_size})
     digest = Mix(digest, number);
   return digest;
 }

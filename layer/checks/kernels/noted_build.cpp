@@ -52,8 +52,13 @@ std::shared_ptr<const Rewritten> NotedBuild::Rewrite(Context& context, bool driv
   const std::optional<RewriteRequest> request = devices.empty() ? std::nullopt : Request(devices[0]);
   std::optional<Rewritten> made;
   if (request && !needs_driver) made = RewriteForAnyDriver(*request);
-  // Each device has macros of its own.
-  if (request && !made && devices.size() == 1 && MissingRewriter().empty()) {
+  const auto are_unlike = [](cl_device_id a, cl_device_id b) {
+    return QueryText(Driver().clGetDeviceInfo, a, CL_DEVICE_NAME) !=
+           QueryText(Driver().clGetDeviceInfo, b, CL_DEVICE_NAME);
+  };
+  // Each kind of device has macros of its own.
+  if (request && !made && std::adjacent_find(devices.begin(), devices.end(), are_unlike) == devices.end() &&
+      MissingRewriter().empty()) {
     if (const Lock lock; needs_driver_ = true, !driver_is_idle) return nullptr;
     made = kernels::Rewrite(context, devices[0], *request);
   }

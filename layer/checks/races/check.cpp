@@ -90,6 +90,11 @@ class Races : public Check {
     run_->inquiries.Abandon(lock);
   }
 
+  void Crashing(Lock& lock, std::vector<Finding>& findings) override {
+    run_->inquiries.DivertFindings(findings);
+    Exit(lock, findings);
+  }
+
   void Forked(Lock& /*lock*/) override { run_ = new Run(); }
 
  private:

@@ -9,12 +9,10 @@ std::string Name(const Use& use) { return use.launch ? Cat("kernel ", Quoted(use
 std::string Subject(const Use& use) { return use.memory ? Mention(*use.memory) : "host memory"; }
 
 std::string Verb(const Use& use, bool writes) {
-  const std::string_view call = use.call;
-  if (call.find("Free") != std::string_view::npos) return "frees";
-  if (call.find("Unmap") != std::string_view::npos) return "unmaps, and so writes,";
-  if (call.find("Map") != std::string_view::npos) return writes ? "maps, for writing," : "maps, for reading,";
-  return writes ? "writes" : "reads";
+  return std::string_view(use.call).find("Free") != std::string_view::npos ? "frees" : writes ? "writes" : "reads";
 }
+
+bool IsOfAMap(const Use& use) { return Lowercase(use.call).find("map") != std::string::npos; }
 
 std::string DescribePixel(const ImageGeometry& image, size_t byte) {
   std::vector<std::string> place = {Cat(byte % image.RowPitch() / image.pixel_size),
@@ -67,6 +65,8 @@ Finding Describe(const Use& earlier, const Use& later, const Verdict& race) {
   }
   finding.details.emplace_back(earlier.ticket.timeline == later.ticket.timeline ? "they are on one out-of-order queue"
                                                                                 : "they are on two queues");
+  if ((IsOfAMap(earlier) && race.writes[0]) || (IsOfAMap(later) && race.writes[1]))
+    finding.details.emplace_back("a map for writing, and its unmap, count as writes of the region");
   finding.hint = Fix(earlier, later);
 
   // In a loop each of the two is the later one in turn, and that is one finding.

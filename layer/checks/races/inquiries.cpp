@@ -85,7 +85,7 @@ void Inquiries::Report(Inquiry& inquiry, const Use& earlier, const Verdict& race
   if (!reported_.insert(Identity(finding)).second) return;
   // Of repeats in several shapes, only one is known to race.
   finding.count = later.Shapes().size() > 1 || later.lacks_shapes ? 1 : inquiry.count;
-  recorder::Raise(std::move(finding));
+  diverted_ ? diverted_->push_back(std::move(finding)) : recorder::Raise(std::move(finding));
 }
 
 bool Inquiries::Survey(const LaunchRecord& launch, const LaunchShape& shape, bool driver_is_idle) {

@@ -22,6 +22,8 @@ class Inquiries {
   // So that a launch is known before it is compared with others. It never runs the rewriter.
   void SurveyAhead(const LaunchRecord& launch);
 
+  // From now on, where the recorder cannot be reached.
+  void DivertFindings(std::vector<Finding>& findings) { diverted_ = &findings; }
   // Lists those that are left as unchecked.
   void Abandon(Lock& lock);
 
@@ -51,6 +53,8 @@ class Inquiries {
   std::atomic<bool> is_pursued_ = false;
   Budget budget_{std::chrono::milliseconds(50), 0.01};
   Budget::Duration debt_{};  // What work has cost is known only afterwards.
+
+  std::vector<Finding>* diverted_ = nullptr;
 
   // Of the latest command with a race. It counts once for each finding, however many others it races with.
   Ticket reported_ticket_;

@@ -21,18 +21,22 @@ constexpr size_t kMostOpen = 256;
 // The last that the driver has accepted at a site. A tuner's last try has no retry, but it has one of these before it.
 struct Accepted {
   bool MakesAProbeOf(const Refusal& refusal) const {
-    if (refusal.source) return source_size == refusal.source->Text().size();
-    if (!refusal.launch || !kernel || kernel->name != refusal.launch->kernel->name || !IsAboutLimits(refusal.error))
-      return false;
-    const Range& refused = refusal.launch->shapes[0].range;
-    return kernel != refusal.launch->kernel ||
-           (local != refused.local && (global == refused.global || !refusal.is_indivisible_range));
+    if (refusal.program) return !refusal.wanted_kernel;
+    if (!refusal.launch || !kernel || !IsAboutLimits(refusal.error)) return false;
+    const LaunchRecord& refused = *refusal.launch;
+    const Range& range = refused.shapes[0].range;
+    const bool is_same_work = objects_digest == refusal.objects_digest && global == range.global;
+    if (kernel != refused.kernel)
+      return kernel->name == refused.kernel->name || objects_digest == refusal.objects_digest;
+    if (local != range.local) return is_same_work || !refusal.is_indivisible_range;
+    return is_same_work && local_bytes != refused.shapes[0].LocalBytes();
   }
 
-  Ref<const KernelInfo> kernel;
+  Ref<const KernelInfo> kernel;  // Null for a build.
   std::array<size_t, 3> global{};
   std::array<size_t, 3> local{};
-  size_t source_size = 0;
+  uint64_t local_bytes = 0;
+  uint64_t objects_digest = 0;
 };
 
 // Of a program.
@@ -69,16 +73,16 @@ class Refusals : public Check {
       const Lock lock;
       program.attached.Get<FailedBuild>() = {refusal ? std::optional(refusal->finding) : std::nullopt};
       if (!refusal) {
-        if (program.source) accepted_[site].source_size = program.source->Text().size();
+        accepted_.try_emplace(site);
         return Drop([&](const Refusal& open) { return open.IsPutRightByBuilding(program); });
       }
     }
     Open(std::move(*refusal));
   }
 
-  void NotExecutable(Call& call, const Program& program) override {
+  void NotExecutable(Call& call, const Program& program, const char* kernel) override {
     Refusal refusal = Refusal::Of(call, program, CL_INVALID_PROGRAM_EXECUTABLE);
-    refusal.program_was_used = true;
+    refusal.wanted_kernel = kernel ? kernel : "";
     {
       const Lock lock;
       Drop([&](const Refusal& open) { return open.program.get() == &program; });
@@ -91,6 +95,11 @@ class Refusals : public Check {
     Open(std::move(refusal));
   }
 
+  void Created(Lock& /*lock*/, Object& object) override {
+    if (const Kernel* kernel = open_.empty() ? nullptr : As<Kernel>(&object))
+      Drop([&](const Refusal& open) { return open.wanted_kernel == kernel->info->name; });
+  }
+
   void Failed(Lock& lock, Call* call, Context& context, const Event* event, cl_int error) override {
     if (context.has_failed) return;
     Drop([&](const Refusal& refusal) { return refusal.context == &context && MayTellOfAFailure(refusal.error); });
@@ -98,11 +107,13 @@ class Refusals : public Check {
   }
 
   void Submitted(Lock& /*lock*/, Command& command) override {
-    if (const Launch* launch = command.launch) {
+    if (const Launch* launch = command.launch; launch && launch->object) {
       Accepted& accepted = accepted_[command.call.Site()];
       if (accepted.kernel.get() != launch->kernel) accepted.kernel = launch->kernel;
       accepted.global = launch->range.global;
       accepted.local = launch->range.local;
+      accepted.local_bytes = launch->record->shapes[0].LocalBytes();
+      accepted.objects_digest = launch->object->objects_digest;
     }
     Drop([&](Refusal& refusal) {
       const Sequel sequel = refusal.After(command);
@@ -133,13 +144,10 @@ class Refusals : public Check {
   void Open(Refusal refusal) {
     const Lock lock;
     const auto before = accepted_.find(refusal.finding.sites[0].stack);
-    if (before != accepted_.end() && !refusal.program_was_used && before->second.MakesAProbeOf(refusal)) return;
+    if (before != accepted_.end() && before->second.MakesAProbeOf(refusal)) return;
     const auto like =
         std::find_if(open_.begin(), open_.end(), [&](const Refusal& open) { return open.IsLike(refusal); });
-    if (like != open_.end()) {
-      like->is_latest_launch = true;
-      return void(++like->finding.count);
-    }
+    if (like != open_.end()) return void(++like->finding.count);
     if (open_.size() == kMostOpen) {
       recorder::Raise(open_.front().finding);
       Drop([oldest = &open_.front()](const Refusal& open) { return &open == oldest; });

@@ -40,7 +40,8 @@ std::string ExplainWaitList(const WaitList& list) {
 std::string ExplainUnsetArguments(const Kernel& kernel) {
   std::vector<std::string> unset;
   for (uint32_t i = 0; i < kernel.arguments.size(); ++i) {
-    if (kernel.arguments[i].value.form == ArgumentValue::Form::kUnset) unset.push_back(kernel.info->MentionArgument(i));
+    if (kernel.arguments[i].value.form == ArgumentValue::Form::kUnset)
+      unset.push_back(Cat(kernel.info->MentionArgument(i), kernel.arguments[i].was_refused ? " (refused)" : ""));
   }
   return unset.empty() || ArgumentsUnseen()
              ? ""
@@ -79,12 +80,7 @@ Reason ExplainGroups(const Kernel& kernel, const Queue& queue, const Range& rang
 }
 
 // Some drivers leave the arguments out of their answer.
-std::string ExplainLocalMemory(const Kernel& kernel, const Queue& queue) {
-  uint64_t of_arguments = 0;
-  for (const Argument& argument : kernel.arguments) {
-    if (argument.value.form == ArgumentValue::Form::kSizeOnly && argument.value.bits != sizeof(cl_mem))
-      of_arguments = SaturatedSum(of_arguments, argument.value.bits);
-  }
+std::string ExplainLocalMemory(const Kernel& kernel, const Queue& queue, uint64_t of_arguments) {
   const uint64_t needed = std::max(of_arguments, AskGroupInfo<cl_ulong>(kernel, queue, CL_KERNEL_LOCAL_MEM_SIZE));
   const auto available = Query<cl_ulong>(Driver().clGetDeviceInfo, queue.device, CL_DEVICE_LOCAL_MEM_SIZE);
   return available != 0 && needed > available
@@ -92,7 +88,8 @@ std::string ExplainLocalMemory(const Kernel& kernel, const Queue& queue) {
              : "";
 }
 
-Reason ExplainLaunch(const Kernel& kernel, const Queue& queue, const Range& range, cl_int error) {
+Reason ExplainLaunch(const Kernel& kernel, const Queue& queue, const LaunchShape& shape, cl_int error) {
+  const Range& range = shape.range;
   switch (error) {
     case CL_INVALID_KERNEL_ARGS:
       return {ExplainUnsetArguments(kernel)};
@@ -109,7 +106,7 @@ Reason ExplainLaunch(const Kernel& kernel, const Queue& queue, const Range& rang
       // A device may take a smaller last group, so only an error about sizes points to that.
       const Reason reason = ExplainGroups(kernel, queue, range,
                                           error == CL_INVALID_WORK_GROUP_SIZE || error == CL_INVALID_WORK_ITEM_SIZE);
-      return reason.text.empty() ? Reason{ExplainLocalMemory(kernel, queue)} : reason;
+      return reason.text.empty() ? Reason{ExplainLocalMemory(kernel, queue, shape.LocalBytes())} : reason;
     }
     default:
       return {};
@@ -140,7 +137,9 @@ std::string ExplainValues(const Command& command, const Access& access) {
   const std::string_view call = command.call.Name();
   if (access.use == Use::kUnmaps)
     return command.unmapped ? "" : "the pointer is not that of an open map of this object";
-  if (access.extent.Empty()) return "it names no bytes";
+  const ImageGeometry* image = access.memory->storage->geometry.get();
+  if (access.extent.Empty() || (image && !image->has_mipmaps && !access.box))
+    return "its size is zero; a region has 1 along an axis that it does not use";
   if ((call.starts_with("clEnqueueRead") || call.starts_with("clEnqueueWrite")) && command.host.empty() &&
       command.accesses.size() == 1)
     return "the host pointer is null";
@@ -178,6 +177,7 @@ Reason ExplainAccess(const Command& command, const Access& access, cl_int error)
 }  // namespace
 
 Reason ExplainCommand(const Command& command, cl_int error) {
+  if (error == CL_INVALID_EVENT) return {"an event is null, or is not an event"};
   if (!command.queue) return {error == CL_INVALID_COMMAND_QUEUE ? "the queue is null, or is not a queue" : ""};
   if (error == CL_INVALID_KERNEL && !command.launch) return {"the kernel is null, or is not a kernel"};
   if (error == CL_INVALID_EVENT_WAIT_LIST) return {ExplainWaitList(command.wait_list)};
@@ -185,7 +185,7 @@ Reason ExplainCommand(const Command& command, cl_int error) {
   // Drivers differ in the error that they give for this.
   Reason reason = ExplainContexts(command);
   if (reason.text.empty() && command.launch && command.launch->object)
-    reason = ExplainLaunch(*command.launch->object, *command.queue, command.launch->range, error);
+    reason = ExplainLaunch(*command.launch->object, *command.queue, command.launch->record->shapes[0], error);
   for (const Access& access : command.accesses) {
     if (reason.text.empty()) reason = ExplainAccess(command, access, error);
   }

@@ -24,27 +24,68 @@ bool HasSameMemory(const LaunchRecord& refused, const LaunchRecord& accepted) {
   });
 }
 
-// The same work in other groups, or rounded to fit them. Any other range is other work, and the refused one was lost.
-bool IsRegrouped(const Range& refused, const Range& accepted) {
-  if (refused.local != accepted.local) return true;
-  for (size_t i = 0; i < refused.dimensions; ++i) {
-    const auto [low, high] = std::minmax(refused.global[i], accepted.global[i]);
-    if (high - low >= refused.local[i]) return false;
+bool HasSameScalars(const LaunchShape& a, const LaunchShape& b) {
+  return std::equal(a.values.begin(), a.values.end(), b.values.begin(), b.values.end(),
+                    [](const auto& x, const auto& y) { return x.bits == y.bits; });
+}
+
+// To fit its groups. Any other range is other work, and the refused one was lost.
+bool IsRounded(const LaunchShape& refused, const LaunchShape& accepted) {
+  for (size_t i = 0; i < refused.range.dimensions; ++i) {
+    const auto [low, high] = std::minmax(refused.range.global[i], accepted.range.global[i]);
+    if (high - low >= refused.range.local[i]) return false;
   }
-  return true;
+  return HasSameScalars(refused, accepted);
+}
+
+bool MayWrite(const LaunchRecord& launch, const Memory* root) {
+  for (uint32_t i = 0; i < launch.objects.size(); ++i) {
+    const Memory* memory = As<Memory>(launch.objects[i].get());
+    const Parameter* parameter = launch.kernel->FindParameter(i);
+    if (memory && memory->root == root && !(memory->flags & CL_MEM_READ_ONLY) &&
+        !(parameter && parameter->points_to_const))
+      return true;
+  }
+  return false;
+}
+
+// A plainer kernel for the same job, as against the next step of a pipeline, which would read what the first had left.
+bool IsFallback(const LaunchRecord& refused, const LaunchRecord& accepted) {
+  size_t buffers = 0;
+  for (uint32_t i = 0; i < accepted.objects.size(); ++i) {
+    const Memory* memory = As<Memory>(accepted.objects[i].get());
+    const Parameter* parameter = accepted.kernel->FindParameter(i);
+    buffers += memory ? 1 : 0;
+    if (memory && parameter && parameter->is_only_stored_to && MayWrite(refused, memory->root)) return true;
+  }
+  return buffers > 1 && refused.objects == accepted.objects;
 }
 
 bool IsRetry(const Refusal& refusal, const LaunchRecord& accepted) {
   const LaunchRecord& refused = *refusal.launch;
-  const Range& range = refused.shapes[0].range;
-  if (refused.kernel->name != accepted.kernel->name) {
-    // A plainer kernel for the same job.
-    return refusal.is_latest_launch && IsAboutLimits(refusal.error) && !refusal.is_indivisible_range &&
-           HasSameMemory(refused, accepted) && HasSameMemory(accepted, refused);
-  }
-  if (refused.site != accepted.site && !HasSameMemory(refused, accepted)) return false;
-  return !refusal.is_indivisible_range || refused.kernel != accepted.kernel ||
-         IsRegrouped(range, accepted.shapes[0].range);
+  const bool is_limit = IsAboutLimits(refusal.error) && !refusal.is_indivisible_range;
+  if (refused.kernel->name != accepted.kernel->name) return is_limit && IsFallback(refused, accepted);
+  const LaunchShape& before = refused.shapes[0];
+  const LaunchShape& now = accepted.shapes[0];
+  const bool is_regrouped = refused.kernel != accepted.kernel || before.range.local != now.range.local;
+  if (refusal.is_indivisible_range)
+    return HasSameMemory(refused, accepted) && before.range.offset == now.range.offset &&
+           (is_regrouped || IsRounded(before, now));
+  // A tuner may make new buffers for each try.
+  const bool is_tuned =
+      is_limit && refused.site == accepted.site &&
+      (is_regrouped || before.LocalBytes() != now.LocalBytes() || refusal.error == CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  return is_tuned || HasSameMemory(refused, accepted);
+}
+
+Sequel AfterLaunch(const Refusal& refusal, const Command& accepted) {
+  if (accepted.launch) return IsRetry(refusal, *accepted.launch->record) ? Sequel::kPutsRight : Sequel::kUnrelated;
+  const auto takes_result = [&](const Access& access) {
+    const bool is_download = accepted.mapping || !accepted.host.empty();
+    return is_download && !Writes(accepted, access) && MayWrite(*refusal.launch, access.memory->root);
+  };
+  return std::any_of(accepted.accesses.begin(), accepted.accesses.end(), takes_result) ? Sequel::kGoesPast
+                                                                                       : Sequel::kUnrelated;
 }
 
 }  // namespace
@@ -66,9 +107,11 @@ std::optional<Refusal> Refusal::Of(const Command& command, cl_int error) {
   for (const Access& access : command.accesses) {
     if (main && access.use == Use::kWrites && !access.memory->IsPointer()) main = &access;
   }
-  if (main ? main->use == Use::kMoves
-           : !command.launch && command.host.empty() && error != CL_INVALID_KERNEL && error != CL_INVALID_MEM_OBJECT)
-    return std::nullopt;
+  const bool loses_order =
+      error == CL_INVALID_EVENT_WAIT_LIST || error == CL_INVALID_EVENT || error == CL_INVALID_CONTEXT;
+  const bool loses_work =
+      command.launch || !command.host.empty() || error == CL_INVALID_KERNEL || error == CL_INVALID_MEM_OBJECT;
+  if (main ? main->use == Use::kMoves : !loses_work && !loses_order) return std::nullopt;
   const Reason reason = ExplainCommand(command, error);
   const Kernel* kernel = command.launch ? command.launch->object : nullptr;
   const StackId site = command.call.Site();
@@ -92,9 +135,11 @@ std::optional<Refusal> Refusal::Of(const Command& command, cl_int error) {
     if (command.launch->range.dimensions != 0)
       finding.details.insert(finding.details.begin(), command.launch->range.Describe());
     refusal.launch = command.launch->record;
+    refusal.objects_digest = kernel->objects_digest;
     refusal.is_indivisible_range = reason.is_indivisible_range;
   } else if (main) {
     refusal.root = main->memory->root;
+    refusal.extent = main->extent;
     refusal.writes = Writes(command, *main);
   }
   if (reason.is_indivisible_range)
@@ -114,6 +159,7 @@ Refusal Refusal::Of(Call& call, const RefusedArgument& argument, cl_int error) {
                   .index = argument.index};
   refusal.finding.message = Headline(Cat(kernel.info->MentionArgument(argument.index), " of ", Mention(kernel)), error,
                                      ExplainArgument(argument, error));
+  refusal.finding.names.push_back(Cat("argument ", argument.index));
   refusal.finding.sites = {{"set", site}};
   return refusal;
 }
@@ -134,11 +180,9 @@ Refusal Refusal::Of(Call& call, const Program& program, cl_int error) {
 }
 
 Sequel Refusal::After(const Command& accepted) {
-  if (accepted.launch && launch) {
-    const bool is_retry = IsRetry(*this, *accepted.launch->record);
-    is_latest_launch = false;
-    return is_retry ? Sequel::kPutsRight : Sequel::kUnrelated;
-  }
+  if (launch) return AfterLaunch(*this, accepted);
+  // It has kernels that work, and has not missed these.
+  if (program && !wanted_kernel && accepted.launch) return Sequel::kPutsRight;
   if (kernel && accepted.launch && accepted.launch->object == kernel.get()) {
     if (index < kernel->arguments.size())
       finding.details = {"the kernel was then launched with the value that had been set before"};
@@ -150,7 +194,9 @@ Sequel Refusal::After(const Command& accepted) {
   Sequel sequel = Sequel::kUnrelated;
   for (const Access& access : accepted.accesses) {
     if (access.memory->root != root.get()) continue;
-    if (!access.launch && access.use != Use::kMoves && Writes(accepted, access) == writes) return Sequel::kPutsRight;
+    if (!access.launch && access.use != Use::kMoves && Writes(accepted, access) == writes &&
+        (extent.Empty() || extent.Overlaps(access.extent)))
+      return Sequel::kPutsRight;
     if (access.launch) sequel = Sequel::kGoesPast;
   }
   return sequel;
@@ -158,13 +204,14 @@ Sequel Refusal::After(const Command& accepted) {
 
 // A program that has asked for a kernel wanted this very source. Any other may have been a test of the compiler.
 bool Refusal::IsPutRightByBuilding(const Program& built) const {
-  return program && (!program_was_used || program.get() == &built ||
+  return program && (!wanted_kernel || program.get() == &built ||
                      (source && built.source && source->Text() == built.source->Text()));
 }
 
 bool Refusal::Concerns(const Plan& plan) const {
   return kernel.get() == plan.kernel.get() || std::count(plan.roots.begin(), plan.roots.end(), root.get()) > 0 ||
-         (launch && (is_latest_launch || launch->kernel->name == plan.launch.kernel->name));
+         (launch && (launch->kernel->name == plan.launch.kernel->name || IsAboutLimits(error))) ||
+         (program && !wanted_kernel);
 }
 
 bool Refusal::IsLike(const Refusal& other) const {

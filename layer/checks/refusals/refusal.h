@@ -26,18 +26,19 @@ struct Refusal {
   bool is_suspected = false;         // It is in the recording, in case the process is killed.
 
   Ref<const LaunchRecord> launch{};
+  uint64_t objects_digest = 0;
   bool is_indivisible_range = false;
-  bool is_latest_launch = true;
 
   Ref<const Kernel> kernel{};  // Of an argument.
   cl_uint index = 0;
 
   Ref<Memory> root{};  // Of a transfer: what it would have written, or else read.
+  Extent extent{};
   bool writes = false;
 
   Ref<const Program> program{};
   std::shared_ptr<const KernelSource> source{};
-  bool program_was_used = false;
+  std::optional<std::string> wanted_kernel{};  // Once the program has asked for one. Empty for all.
 };
 
 // After such an error other values may do, and the program cannot know without trying.

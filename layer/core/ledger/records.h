@@ -240,6 +240,7 @@ struct Event : Object {
   Ref<const KernelInfo> kernel;
   Ticket ticket;   // Empty for an event that belongs to no command.
   Ref<Gate> gate;  // Of such an event, once a command waits for it.
+  bool known_running = false;
   bool known_complete = false;
   bool cancellable = false;  // A user event that failed, or a command that was behind any.
   SharedEvent answers_as;    // The kernel's own event, if the program has that of the copy back from a stand-in.

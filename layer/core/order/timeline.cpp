@@ -115,6 +115,12 @@ void MarkWaited(Lock& lock, const Ticket& ticket) {
   if (!ticket.timeline) return;
   ticket.timeline->Prefix().Advance(lock, PrefixWith(ticket));
   if (Strand* strand = ticket.OwnStrand()) strand->Advance(lock, ticket.number);
+  MarkStarted(lock, ticket);
+}
+
+void MarkStarted(Lock& lock, const Ticket& ticket) {
+  if (!ticket.timeline) return;
+  ticket.timeline->Prefix().Advance(lock, ticket.after);
   if (ticket.ancestry) ticket.ancestry->clock.MarkWaited(lock);
   ticket.timeline->CatchUp(lock);
 }

@@ -110,6 +110,8 @@ void DependOn(Lock& lock, Position& position, Gate& gate);
 
 // The program knows that the command has ended, and so has all that it depended on.
 void MarkWaited(Lock& lock, const Ticket& ticket);
+// The same for all but the command itself.
+void MarkStarted(Lock& lock, const Ticket& ticket);
 bool IsWaited(Lock& lock, const Ticket& ticket);
 
 // Whether the command is certain to end before the other starts, or has been waited for.

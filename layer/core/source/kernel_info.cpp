@@ -63,24 +63,30 @@ std::optional<Parameter> Interpret(const Tokens& tokens) {
   return parameter;
 }
 
+enum class Assignment { kNone, kPlain, kCompound };
+
 // `text` follows a name. Whether a subscript and then an assignment come next.
-bool AssignsToElement(std::string_view text) {
-  if (NextToken(text) != "[") return false;
+Assignment AssignmentToElement(std::string_view text) {
+  if (NextToken(text) != "[") return Assignment::kNone;
   for (int depth = 1; depth > 0;) {
     const std::string_view token = NextToken(text);
-    if (token.empty()) return false;
+    if (token.empty()) return Assignment::kNone;
     depth += token == "[" ? 1 : token == "]" ? -1 : 0;
   }
   text = Trim(text);
-  if (text.starts_with("++") || text.starts_with("--")) return true;
-  if (text.find_first_of("+-*/|&^") == 0) text.remove_prefix(1);
-  return text.starts_with('=') && !text.starts_with("==");
+  if (text.starts_with("++") || text.starts_with("--")) return Assignment::kCompound;
+  const bool is_compound = text.find_first_of("+-*/|&^") == 0;
+  if (is_compound) text.remove_prefix(1);
+  return !text.starts_with('=') || text.starts_with("==") ? Assignment::kNone
+         : is_compound                                    ? Assignment::kCompound
+                                                          : Assignment::kPlain;
 }
 
 // `text` follows the parameter list. Says nothing of a body that the preprocessor could change.
 void ReadBody(std::string_view text, std::vector<std::optional<Parameter>>& parameters) {
   if (NextToken(text) != "{") return;
   std::set<std::string_view> assigned;
+  std::set<std::string_view> used_otherwise;
   std::string_view previous;
   for (int depth = 1; depth > 0;) {
     const std::string_view token = NextToken(text);
@@ -89,11 +95,16 @@ void ReadBody(std::string_view text, std::vector<std::optional<Parameter>>& para
     // Not a member, nor a local array that hides the parameter.
     const bool stands_alone = previous.empty() || previous == "else" ||
                               (previous != "." && previous != ">" && previous != "*" && !IsWordCharacter(previous[0]));
-    if (stands_alone && IsWordCharacter(token[0]) && AssignsToElement(text)) assigned.insert(token);
+    const Assignment assignment =
+        stands_alone && IsWordCharacter(token[0]) ? AssignmentToElement(text) : Assignment::kNone;
+    if (assignment != Assignment::kNone) assigned.insert(token);
+    if (assignment != Assignment::kPlain && IsWordCharacter(token[0])) used_otherwise.insert(token);
     previous = token;
   }
   for (std::optional<Parameter>& parameter : parameters) {
-    if (parameter) parameter->is_assigned_through = assigned.contains(parameter->name);
+    if (!parameter) continue;
+    parameter->is_assigned_through = assigned.contains(parameter->name);
+    parameter->is_only_stored_to = parameter->is_assigned_through && !used_otherwise.contains(parameter->name);
   }
 }
 
@@ -113,6 +124,7 @@ std::vector<std::optional<Parameter>> ReadSignature(const KernelSource& source, 
       if (!found[i] || !parameters[i] || declaration(*found[i]) != declaration(*parameters[i])) parameters[i].reset();
       if (!parameters[i]) continue;
       parameters[i]->is_assigned_through &= found[i]->is_assigned_through;
+      parameters[i]->is_only_stored_to &= found[i]->is_only_stored_to;
       parameters[i]->is_local &= found[i]->is_local;
       if (parameters[i]->value_type != found[i]->value_type) parameters[i]->value_type.clear();
     }

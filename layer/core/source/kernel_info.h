@@ -28,7 +28,8 @@ struct Parameter {
   bool is_read_only_object = false;
   bool is_pointer = false;
   bool is_number = false;            // Behind a typedef or a macro, it is none of these three.
-  bool is_assigned_through = false;  // The body has `name[...] =`, or the like.
+  bool is_assigned_through = false;  // The body has `name[...] =`, or the like,
+  bool is_only_stored_to = false;    // and names it in no other way than with a plain `=`.
 
   bool operator==(const Parameter&) const = default;
 };

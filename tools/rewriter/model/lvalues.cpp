@@ -86,11 +86,14 @@ void Lowering::Touch(const Target& target) {
   const Place& place = *target.place;
   const clang::QualType type = target.lvalue->getType();
   const auto* vector = type->getAs<clang::VectorType>();
-  const bool has_holes = type->isRecordType() || (vector && (place.is_components || vector->getNumElements() == 3)) ||
-                         place.size != SizeOf(ast_, type);
+  const bool is_part = (vector && place.is_components) || place.size != SizeOf(ast_, type);
+  const bool has_padding = type->isRecordType() || (vector && vector->getNumElements() == 3);
+  const proof::Coverage coverage = is_part       ? proof::Coverage::kSomeBytes
+                                   : has_padding ? proof::Coverage::kFirstByte
+                                                 : proof::Coverage::kEveryByte;
   for (const Site& site : TakeSites(*target.lvalue))
     Access(site, target.address, target.base, place.pointer && SpaceBehind(place.pointer->getType()) == kGlobalSpace,
-           has_holes ? proof::Coverage::kSomeBytes : proof::Coverage::kEveryByte);
+           coverage);
 }
 
 Lanes Lowering::Read(const Target& target) {

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "checks/kernels/fault_buffer_layout.h"
 #include "checks/kernels/proof/interpreter.h"
 
@@ -56,6 +58,10 @@ void Interpreter::Access(const Frame& frame, const Instruction& access, const Pa
     visit.may = {static_cast<size_t>(range.low), static_cast<size_t>(range.high + access.number)};
     if (access.coverage == Coverage::kEveryByte && visit.needed == 0)
       FindTouchedRows(offset, access.number, path, visit);
+    if (access.coverage == Coverage::kFirstByte && visit.needed == 0) {
+      FindTouchedRows(offset, 1, path, visit);
+      visit.is_exact = false;
+    }
   }
   if (visit.needed != 0 || visit.object >= 0) visits_.push_back(visit);
 }
@@ -67,10 +73,22 @@ void Interpreter::Pixel(const Frame& frame, const Instruction& access, const Pat
   if (image.is_defined) visit.object = image.object;
   if (access.b == kNoOperand) return;
   const Value& coordinate = frame.operands[access.b];
-  const Interval inside{0, Int{ObjectOf(image).extent[access.number]} - 1};
-  if (!coordinate.is_defined ||
-      !solver_.IsWithin(arithmetic_.Exact(coordinate.form, frame.function.code[access.b].type, path), inside, path))
+  const ArgumentFacts object = ObjectOf(image);
+  const auto axis = static_cast<size_t>(access.number);
+  const Linear place =
+      coordinate.is_defined ? arithmetic_.Exact(coordinate.form, frame.function.code[access.b].type, path) : Linear();
+  if (!coordinate.is_defined || !solver_.IsWithin(place, {0, Int{object.extent[axis]} - 1}, path))
     visit.needed = __clsan_checks_bounds;
+
+  // The axes of one access come in turn. Together they give its offset, as if the image were packed.
+  if (axis == 0) pixel_offset_ = Linear();
+  if (visit.needed != 0 || object.pixel_size == 0) pixel_offset_.reset();
+  if (!pixel_offset_) return;
+  const auto pitch = std::accumulate(object.extent.begin(), object.extent.begin() + access.number, object.pixel_size,
+                                     std::multiplies());
+  pixel_offset_ = pixel_offset_->Plus(place, static_cast<int64_t>(pitch));
+  if ((axis + 1 == object.extent.size() || object.extent[axis + 1] == 0) && !pixel_offset_->is_too_large)
+    FindTouchedRows(*pixel_offset_, static_cast<int64_t>(object.pixel_size), path, visit);
 }
 
 // Dimensions that interleave, and those past the third, are left out.

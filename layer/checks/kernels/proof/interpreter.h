@@ -117,6 +117,7 @@ class Interpreter {
   // a load from what the kernel never writes is defined.
   std::vector<bool>& written_;
   std::vector<bool> loaded_;
+  std::optional<Linear> pixel_offset_;
   int nesting_ = 0;
   int unrolled_loops_ = 0;
   bool is_opaque_ = false;

@@ -81,6 +81,7 @@ enum class Op : uint8_t {
 
 enum class Coverage : uint8_t {
   kSomeBytes,
+  kFirstByte,  // And others, but not padding.
   kEveryByte,
   kAtomic,
   kComparingExchange,  // It may not write.

@@ -22,7 +22,8 @@ struct ArgumentFacts {
   bool is_writable = true;
   bool is_local = false;
   uint64_t alignment = 1;          // Of the object's first byte.
-  std::array<size_t, 3> extent{};  // Of an image.
+  std::array<size_t, 3> extent{};  // Of an image,
+  size_t pixel_size = 0;           // which is zero if it has mipmaps.
 };
 
 // By site, the checks that are needed there.
