@@ -12,8 +12,8 @@
 #include <vector>
 
 // The name that ThreadSanitizer leaves alone. It takes any other clone for a fork.
-extern "C" int __clone(int (*function)(void*), void* stack, int flags, void* argument,
-                       ...);  // NOLINT(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int __clone(int (*function)(void*), void* stack, int flags, void* argument, ...);
 
 namespace clsan {
 namespace {

@@ -102,14 +102,23 @@ void DownloadUsedInItsCallback() {
 }
 SCENARIO(DownloadUsedInItsCallback).Also(DetectsHost);
 
-void DownloadFeedsLaterCommands() {
-  Downloading app;
+void FeedLaterCommands(const Downloading& app, bool has_ended) {
   const Owned part = app.Buffer(kBytes - 10);
+  const Owned scratch = app.Filled(4);
+  const int turns = has_ended ? 1 : app.Has(CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU) ? 300'000 : 30'000'000;
+  app.Launch(app.Kernel("slow", "kernel void slow(volatile global uint* a, int n) { while (n--) *a = *a * 3 + 1; }"),
+             {}, scratch, turns);
   app.Download(app.host);
+  Check(clFlush(app.queue));
+  if (has_ended) usleep(100'000);
   Check(clEnqueueWriteBuffer(app.queue, part, CL_FALSE, 0, kBytes - 10, app.host + 10, 0, nullptr, nullptr));
   Check(clEnqueueReadBuffer(app.queue, app.Filled(10, 7), CL_FALSE, 0, 10, app.host + 20'000, 0, nullptr, nullptr));
   Require(app.Read(part, kBytes - 10) == std::vector<unsigned char>(kBytes - 10, 5));
   Require(app.host[20'000] == 7 && app.host[20'010] == 5);
+}
+
+void DownloadFeedsLaterCommands() {
+  for (const bool has_ended : {true, false}) FeedLaterCommands(Downloading(), has_ended);
 }
 SCENARIO(DownloadFeedsLaterCommands).Also(DetectsHost).LeavesUnchecked("OpenCL may use them in other ways");
 

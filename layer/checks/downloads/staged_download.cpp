@@ -149,13 +149,25 @@ void StagedDownload::Discard() {
 }
 
 SharedEvent StagedDownload::Delivery(cl_context context) {
-  const auto made = std::make_shared<OwnedEvent>(Driver().clCreateUserEvent(context, nullptr));
   SharedEvent delivery;
+  bool needs_event = false;
+  const auto look = [&] {
+    delivery = has_ended_ || has_pages_ ? nullptr : delivery_;
+    needs_event = !has_ended_ && !has_pages_ && !delivery_;
+  };
   Update([&] {
     OpenPages();
-    if (!delivery_ && !has_ended_ && !has_pages_ && made->Get()) delivery_ = made;
-    delivery = delivery_;
+    look();
   });
+  if (!needs_event) return delivery;
+  SharedEvent made = std::make_shared<OwnedEvent>(Driver().clCreateUserEvent(context, nullptr));
+  if (!made->Get()) return nullptr;
+  Update([&] {
+    look();
+    if (needs_event) delivery = delivery_ = made;
+  });
+  // NVIDIA's driver hangs once a user event has been released that was never set.
+  if (!needs_event) Driver().clSetUserEventStatus(made->Get(), CL_COMPLETE);
   return delivery;
 }
 

@@ -98,7 +98,7 @@ void StartWatching(Lock& lock, Mapping& mapping, bool is_only_map) {
   if (mapping.Writes() || mapping.size == 0) return;
   if (!watch.disturbed)
     watch.contents =
-        Snapshot::Take(lock, {mapping.HostRange().begin, mapping.size}, mapping.created, &mapping.Target());
+        Snapshot::Take(lock, {{mapping.HostRange().begin, mapping.size}}, mapping.created, &mapping.Target());
   if (!watch.contents.IsWhole()) watch.skips.Add(Skip::kReadMapSampled);
 }
 

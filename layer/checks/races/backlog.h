@@ -12,7 +12,7 @@ class Backlog {
   bool Admits(Lock& lock, const Ticket& ticket, bool is_blocking);
   bool IsFull() const { return uses_.size() >= kMostUses; }
 
-  void Add(Use use) { uses_.push_back(std::move(use)); }
+  void Add(Use&& use) { uses_.push_back(std::move(use)); }
   std::vector<Use> Take() { return std::exchange(uses_, {}); }
 
   // The addresses may come to mean other memory.

@@ -38,7 +38,7 @@ class Races : public Check {
     if (!command.queue || (command.accesses.empty() && command.host.empty())) return;
     const bool is_alone = IsAlone(lock, command.ticket, command.blocking);
     if (is_alone && command.blocking) return;
-    const auto take = [&](Use use) {
+    const auto take = [&](Use&& use) {
       use.ticket = command.ticket;
       use.call = command.call.Name();
       use.is_blocking = command.blocking;
@@ -123,7 +123,7 @@ class Races : public Check {
   }
 
   // A blocking call is seldom part of a race, so its stack is taken only then.
-  void Enter(Lock& lock, Use use, uint64_t count, Call* call = nullptr) {
+  void Enter(Lock& lock, Use&& use, uint64_t count, Call* call = nullptr) {
     Memory* root = use.memory ? use.memory->root : nullptr;
     if (root && (root->Dead() || root->type == ObjectType::kPipe)) return;
     History* history = !root             ? &run_->host

@@ -83,7 +83,7 @@ History::Rivals History::FindRivals(Lock& lock, Use& use) {
   return rivals;
 }
 
-void History::Add(Lock& lock, Use use) {
+void History::Add(Lock& lock, Use&& use) {
   const bool all_are_waited = sole_queue_
                                   ? sole_queue_->Prefix().Waited() >= latest_number_
                                   : !uses_.empty() && uses_.back().follows_all && IsWaited(lock, uses_.back().ticket);

@@ -15,7 +15,7 @@ class History {
   // For a command that the driver has just accepted.
   Rivals FindRivals(Lock& lock, Use& use);
   // After that.
-  void Add(Lock& lock, Use use);
+  void Add(Lock& lock, Use&& use);
 
   // The addresses may come to mean other memory.
   void Drop(Extent range);
