@@ -159,12 +159,15 @@ void Start() {
 void StayInFront() {
   if (!is_on) return;
   const Lock lock;
-  PutInFront(SIGABRT, OnSignal);
+  for (const int signal : kSignals) {
+    if (signal == SIGABRT || HasOneShotHandler(signal)) PutInFront(signal, OnSignal);
+  }
 }
 
 void StayInFrontNowAndThen() {
+  constexpr uint64_t kIntervalMs = 20;  // A driver's compiler takes longer.
   const uint64_t now_ms = CoarseMs();
-  if (in_front_ms.load(std::memory_order_relaxed) == now_ms) return;
+  if (now_ms - in_front_ms.load(std::memory_order_relaxed) < kIntervalMs) return;
   in_front_ms = now_ms;
   StayInFront();
 }

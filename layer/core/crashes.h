@@ -6,8 +6,9 @@ namespace clsan::crashes {
 // Installs handlers, for those signals for which the program has none.
 void Start();
 
-// Gets in front of whatever has taken SIGABRT since. LLVM's handler passes on every signal but that one, and drivers
-// install it when they make a context, build or first launch. Neither is for under the Lock.
+// Drivers install LLVM's handler when they make a context, build or first launch. It does not pass SIGABRT on, and it
+// is one-shot, so that a second thread's fault would end the process at once. These get in front of any handler for
+// SIGABRT, and of any that is one-shot. Neither is for under the Lock.
 void StayInFront();
 void StayInFrontNowAndThen();
 

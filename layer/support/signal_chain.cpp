@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <utility>
 
@@ -19,6 +20,7 @@ struct Link {
   int signal = 0;
   SignalFilter filter = nullptr;
   struct sigaction previous {};
+  mutable std::atomic<bool> is_spent = false;  // A one-shot handler has had its signal.
 };
 
 constinit std::array<Link, 32> links{};
@@ -32,7 +34,8 @@ void Send(int signal) { syscall(SYS_tgkill, getpid(), gettid(), signal); }
 
 void Run(const Link& link, int signal, siginfo_t* info, void* context) {
   const struct sigaction& previous = link.previous;
-  const bool is_default = previous.sa_handler == SIG_DFL;
+  const bool is_one_shot = previous.sa_flags & SA_RESETHAND;
+  const bool is_default = previous.sa_handler == SIG_DFL || link.is_spent;
   const auto filter = [&](SignalStage stage) {
     const int error = errno;
     const bool is_dealt_with = link.filter(signal, info, context, stage);
@@ -41,7 +44,7 @@ void Run(const Link& link, int signal, siginfo_t* info, void* context) {
   };
   if (filter(is_default ? SignalStage::kBeforeDefault : SignalStage::kBeforeHandler)) return;
   if (!is_default && previous.sa_handler != SIG_IGN) {
-    if (previous.sa_flags & SA_RESETHAND) SetDefault(signal);
+    if (is_one_shot && link.is_spent.exchange(true)) return Run(link, signal, info, context);
     previous.sa_flags& SA_SIGINFO ? previous.sa_sigaction(signal, info, context) : previous.sa_handler(signal);
     return void(filter(SignalStage::kAfterHandler));
   }
@@ -69,7 +72,12 @@ bool PutInFront(int signal, SignalFilter filter) {
                            one.previous.sa_handler == action.sa_handler && one.previous.sa_flags == action.sa_flags);
   });
   if (link == links.end()) return false;
-  if (!link->filter) *link = {signal, filter, action};
+  if (!link->filter) {
+    link->signal = signal;
+    link->filter = filter;
+    link->previous = action;
+  }
+  link->is_spent = false;
   if (action.sa_handler == SIG_DFL) action.sa_flags = SA_ONSTACK;
   action.sa_flags = static_cast<int>((action.sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
   action.sa_sigaction = kHandlers[link - links.begin()];
@@ -82,6 +90,11 @@ bool PutInFront(int signal, SignalFilter filter) {
 bool HasDefaultAction(int signal) {
   struct sigaction action {};
   return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
+bool HasOneShotHandler(int signal) {
+  struct sigaction action {};
+  return sigaction(signal, nullptr, &action) == 0 && (action.sa_flags & SA_RESETHAND);
 }
 
 void DieNowOf(int signal) {

@@ -15,6 +15,7 @@ using SignalFilter = bool (*)(int signal, siginfo_t* info, void* context, Signal
 bool PutInFront(int signal, SignalFilter filter);
 
 bool HasDefaultAction(int signal);
+bool HasOneShotHandler(int signal);
 
 // Safe in a handler.
 [[noreturn]] void DieNowOf(int signal);

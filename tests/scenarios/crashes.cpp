@@ -96,6 +96,22 @@ void ProgramThatSurvivesItsOwnSigabrt() {
 }
 SCENARIO(ProgramThatSurvivesItsOwnSigabrt).NeverPrints("died");
 
+void OneShotHandlerGetsOneSignal(bool buggy) {
+  static volatile sig_atomic_t count = 0;
+  const App app;
+  struct sigaction action {};
+  action.sa_handler = [](int) { count = count + 1; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  for (int round = 1; round <= 2; ++round) {
+    sigaction(SIGBUS, &action, nullptr);
+    const App other;
+    std::raise(SIGBUS);
+    Require(count == round);
+  }
+  if (buggy) std::raise(SIGBUS);
+}
+SCENARIO(OneShotHandlerGetsOneSignal).DiesOf(SIGBUS).Prints("alive at that moment");
+
 // As test frameworks do.
 void ProgramThatJumpsOutOfAnAbort() {
   static sigjmp_buf recovery;
