@@ -274,7 +274,7 @@ void ImagePassedFromKernelToKernel(bool buggy) {
   constexpr const char* kFilters = R"(
     kernel void paint(write_only image2d_t to) { write_imageui(to, (int2)(get_global_id(0), get_global_id(1)), (uint4)(1)); }
     kernel void sample(read_only image2d_t from, global uint* out) {
-      const sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE;
+      const sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
       *out = read_imageui(from, nearest, (float2)(1.5f, 9)).x;
     })";
   TwoQueues app;
