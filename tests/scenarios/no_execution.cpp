@@ -66,7 +66,7 @@ void NoExecutionBufferForAnImage() {
   for (const cl_uint index : {0, 1})
     std::printf("%d ", clSetKernelArg(kernel, index, sizeof(cl_mem), buffer.Address()));
 }
-SCENARIO(NoExecutionBufferForAnImage).IsRefused();
+SCENARIO(NoExecutionBufferForAnImage);
 
 void NoExecutionUsmQueryOnSvm() {
   const App app;

@@ -83,8 +83,17 @@ void TwoArgumentsRefusedAtOneSite(bool buggy) {
   const Scaling app;
   const cl_long wide = 1;
   for (const cl_uint index : {1, 2}) clSetKernelArg(app.kernel, index, buggy ? 8 : 4, &wide);
+  Check(TryLaunch(app, app.kernel, 1, 1));
+  app.Finish();
 }
 SCENARIO(TwoArgumentsRefusedAtOneSite).Finds(kInvalid, R"(argument 1 "by")").Finds(kInvalid, R"(argument 2 "n")");
+
+void RefusedArgumentOfAKernelThatIsNeverLaunched() {
+  const Scaling app;
+  const double wide = 3;
+  Require(clSetKernelArg(app.kernel, 1, sizeof wide, &wide) == CL_INVALID_ARG_SIZE);
+}
+SCENARIO(RefusedArgumentOfAKernelThatIsNeverLaunched);
 
 void BarrierWithANullEvent(bool buggy) {
   const App app;

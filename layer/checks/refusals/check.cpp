@@ -39,6 +39,9 @@ struct Accepted {
   uint64_t objects_digest = 0;
 };
 
+// An argument changes no result until the program tries to launch its kernel.
+bool MattersByItself(const Refusal& refusal) { return !refusal.kernel; }
+
 // Of a program.
 struct FailedBuild : std::optional<Finding> {};
 
@@ -53,6 +56,13 @@ class Refusals : public Check {
       if (error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ||
           (command.blocking && !flights::AreAllWaited(lock, context)))
         return NoteFailure(lock, &command.call, context, nullptr, error);
+    }
+    if (const Lock lock; command.launch && command.launch->object) {
+      Drop([&](const Refusal& open) {
+        const bool is_its_argument = open.kernel.get() == command.launch->object;
+        if (is_its_argument) recorder::Raise(open.finding);
+        return is_its_argument;
+      });
     }
     if (std::optional<Refusal> refusal = Refusal::Of(command, error)) Open(std::move(*refusal));
   }
@@ -132,7 +142,9 @@ class Refusals : public Check {
   }
 
   void Crashing(Lock& /*lock*/, std::vector<Finding>& findings) override {
-    for (const Refusal& refusal : open_) findings.push_back(refusal.finding);
+    for (const Refusal& refusal : open_) {
+      if (MattersByItself(refusal)) findings.push_back(refusal.finding);
+    }
   }
 
   void Forked(Lock& /*lock*/) override { open_.clear(); }
@@ -149,10 +161,10 @@ class Refusals : public Check {
         std::find_if(open_.begin(), open_.end(), [&](const Refusal& open) { return open.IsLike(refusal); });
     if (like != open_.end()) return void(++like->finding.count);
     if (open_.size() == kMostOpen) {
-      recorder::Raise(open_.front().finding);
+      if (MattersByItself(open_.front())) recorder::Raise(open_.front().finding);
       Drop([oldest = &open_.front()](const Refusal& open) { return &open == oldest; });
     }
-    refusal.is_suspected = budget_.Spend(kCostOfSuspicion);
+    refusal.is_suspected = MattersByItself(refusal) && budget_.Spend(kCostOfSuspicion);
     if (refusal.is_suspected) recorder::Suspect(refusal.finding, /*still_holds=*/true);
     open_.push_back(std::move(refusal));
   }
