@@ -90,6 +90,11 @@ add_executable(clsan_unit_tests ${unit_sources})
 target_link_libraries(clsan_unit_tests PRIVATE clsan_checks clsan_test_support)
 add_dependencies(clsan_unit_tests clsan_layer)
 gtest_discover_tests(clsan_unit_tests DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 60)
+if(NOT CLSAN_SANITIZE)
+  add_test(NAME HiddenChildUnderValgrind
+    COMMAND valgrind --quiet --tool=none $<TARGET_FILE:clsan_unit_tests> --gtest_filter=HiddenChild.*)
+  set_tests_properties(HiddenChildUnderValgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Running 0 tests" TIMEOUT 60)
+endif()
 
 # Compiled in every build, so that they stay in step. `tools/dev fuzz` links and runs them.
 foreach(name options recording suppressions)

@@ -2,11 +2,13 @@
 
 #include <sched.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <string_view>
 #include <vector>
@@ -26,7 +28,7 @@ struct Job {
   posix_spawn_file_actions_t actions{};
   posix_spawnattr_t attributes{};
   timespec limit{};
-  ChildEnding ending{};
+  ChildEnding* ending = nullptr;
 };
 
 // A child with no exit signal is hidden from wait, but exec would give it one. So this stays in between. It shares the
@@ -36,15 +38,17 @@ int Supervise(void* data) {
   const struct sigaction by_default {};
   sigaction(SIGCHLD, &by_default, nullptr);  // Ignored, it would lose the status.
   pid_t child = 0;
-  job.ending.error = posix_spawn(&child, job.arguments[0], &job.actions, &job.attributes, job.arguments.data(),
-                                 job.environment.data());
-  if (job.ending.error != 0) return 0;
+  job.ending->error = posix_spawn(&child, job.arguments[0], &job.actions, &job.attributes, job.arguments.data(),
+                                  job.environment.data());
+  if (job.ending->error != 0) return 0;
+  // Its copies would keep open what the program closes meanwhile. Valgrind ends a process that shares them instead.
+  syscall(SYS_close_range, 0, UINT_MAX, 0);
   // The C library's functions for these are cancellation points.
   const uint64_t child_signal = uint64_t{1} << (SIGCHLD - 1);
-  while (syscall(SYS_wait4, child, &job.ending.status, WNOHANG, nullptr) == 0) {
+  while (syscall(SYS_wait4, child, &job.ending->status, WNOHANG, nullptr) == 0) {
     if (syscall(SYS_rt_sigtimedwait, &child_signal, nullptr, &job.limit, sizeof child_signal) >= 0 || errno != EAGAIN)
       continue;
-    job.ending.timed_out = true;
+    job.ending->timed_out = true;
     kill(child, SIGKILL);
   }
   return 0;
@@ -59,6 +63,10 @@ ChildEnding RunHiddenChild(const std::string& path, int input, int output, uint6
   }
   job.environment.push_back(nullptr);
   std::vector<char> stack(kStackBytes);
+  // Valgrind makes the supervisor with a plain fork.
+  void* shared = mmap(nullptr, sizeof(ChildEnding), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) return {.error = errno};
+  job.ending = new (shared) ChildEnding();
 
   sigset_t all;
   sigset_t mask;
@@ -70,13 +78,14 @@ ChildEnding RunHiddenChild(const std::string& path, int input, int output, uint6
   posix_spawn_file_actions_init(&job.actions);
   posix_spawn_file_actions_adddup2(&job.actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&job.actions, output, STDOUT_FILENO);
-  // It shares the descriptors too, so that it keeps none open that the program closes.
-  const pid_t supervisor = __clone(Supervise, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | CLONE_FILES, &job);
-  supervisor < 0 ? void(job.ending.error = errno) : void(syscall(SYS_wait4, supervisor, nullptr, __WCLONE, nullptr));
+  const pid_t supervisor = __clone(Supervise, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &job);
+  supervisor < 0 ? void(job.ending->error = errno) : void(syscall(SYS_wait4, supervisor, nullptr, __WCLONE, nullptr));
   posix_spawn_file_actions_destroy(&job.actions);
   posix_spawnattr_destroy(&job.attributes);
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);
-  return job.ending;
+  const ChildEnding ending = *job.ending;
+  munmap(shared, sizeof ending);
+  return ending;
 }
 
 }  // namespace clsan
