@@ -173,6 +173,20 @@ void FillThatComesRightOnlyAfterALaunch(bool buggy) {
 }
 SCENARIO(FillThatComesRightOnlyAfterALaunch).Finds(kInvalid, "a pattern has 1, 2, 4, ... or 128 bytes, not 3");
 
+void RectangleWithNoOrigin(bool buggy) {
+  const Scaling app;
+  const size_t origin[] = {0, 0, 0};
+  const size_t region[] = {8, 2, 1};
+  std::array<char, 16> host{};
+  const auto read = [&](const size_t* from) {
+    return clEnqueueReadBufferRect(app.queue, app.data, CL_TRUE, from, origin, region, 0, 0, 0, 0, host.data(), 0,
+                                   nullptr, nullptr);
+  };
+  Require(read(nullptr) != CL_SUCCESS);
+  if (!buggy) Check(read(origin));
+}
+SCENARIO(RectangleWithNoOrigin).Finds(kInvalid, "an origin or the region is null");
+
 void KernelFromAFailedBuild(bool buggy) {
   const App app;
   const char* source = kNeedsWidth;

@@ -138,8 +138,11 @@ std::string ExplainValues(const Command& command, const Access& access) {
   if (access.use == Use::kUnmaps)
     return command.unmapped ? "" : "the pointer is not that of an open map of this object";
   const ImageGeometry* image = access.memory->storage->geometry.get();
-  if (access.extent.Empty() || (image && !image->has_mipmaps && !access.box))
-    return "its size is zero; a region has 1 along an axis that it does not use";
+  if (access.extent.Empty() || (image && !image->has_mipmaps && !access.box)) {
+    return call.ends_with("Rect") || call.find("Image") != std::string_view::npos
+               ? "an origin or the region is null, or the region has a zero; an axis that it does not use takes 1"
+               : "its size is zero";
+  }
   if ((call.starts_with("clEnqueueRead") || call.starts_with("clEnqueueWrite")) && command.host.empty() &&
       command.accesses.size() == 1)
     return "the host pointer is null";
