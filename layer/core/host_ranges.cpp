@@ -16,15 +16,6 @@ constinit std::array<std::atomic<uint32_t>, 1 << 14> starts_by_page{};
 
 std::atomic<uint32_t>& StartsOn(uintptr_t page) { return starts_by_page[page % starts_by_page.size()]; }
 
-bool MayHoldAStart(Extent block) {
-  const uintptr_t last = (block.end - 1) / kPage;
-  if (last - block.begin / kPage >= kMostPagesTested) return true;
-  for (uintptr_t page = block.begin / kPage; page <= last; ++page) {
-    if (StartsOn(page).load(std::memory_order_relaxed) != 0) return true;
-  }
-  return false;
-}
-
 std::vector<Ref<HostRange>> FindRanges(Extent block, size_t least_start) {
   std::vector<Ref<HostRange>> found;
 
@@ -41,6 +32,15 @@ std::vector<Ref<HostRange>> FindRanges(Extent block, size_t least_start) {
 }
 
 }  // namespace
+
+bool MayHoldAStart(Extent block) {
+  const uintptr_t last = (block.end - 1) / kPage;
+  if (last - block.begin / kPage >= kMostPagesTested) return true;
+  for (uintptr_t page = block.begin / kPage; page <= last; ++page) {
+    if (StartsOn(page).load(std::memory_order_relaxed) != 0) return true;
+  }
+  return false;
+}
 
 void HostRange::Watch() {
   const std::lock_guard lock(Mutex(MutexRank::kHostRanges));

@@ -27,6 +27,9 @@ class HostRange : public RefCounted {
 // The free tests this first, and in place: a sanitizer's runtime calls it before instrumented code can run.
 inline constinit std::atomic<size_t> watched_host_ranges = 0;
 
+// Takes no lock, and rules out nearly all blocks.
+bool MayHoldAStart(Extent block);
+
 // The first seldom takes a lock. Both find none on a thread that holds a mutex of clsan's.
 std::vector<Ref<HostRange>> HostRangesStartingIn(Extent block);
 std::vector<Ref<HostRange>> HostRangesOverlapping(Extent pages);

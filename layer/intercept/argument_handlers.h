@@ -15,13 +15,6 @@ inline uint64_t DigestOfArgument(Object* object, size_t size, const void* value)
   return !value ? Mix(size, 0) : size == 4 ? as(uint32_t{}) : size == 8 ? as(uint64_t{}) : HashBytes(value, size);
 }
 
-// Whether the object can be bound with no question to the source or the driver.
-inline bool IsKnownToTake(const Argument& argument, const Object& object) {
-  const bool is_buffer = object.type == ObjectType::kBuffer || object.type == ObjectType::kSubBuffer;
-  return is_buffer ? argument.takes != Argument::Takes::kNotAsked
-                   : object.type == ObjectType::kImage || object.type == ObjectType::kSampler;
-}
-
 // Fills in `launch` and adds the memory that it can reach. Reports an argument that has been released, and returns
 // false.
 bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, Accesses& accesses);

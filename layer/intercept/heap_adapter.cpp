@@ -50,10 +50,12 @@ bool DealsWith(auto check) {
   }
 }
 
-std::vector<Ref<HostRange>> RangesIn(void* block) {
+Extent ExtentOf(void* block) {
   const auto start = reinterpret_cast<uintptr_t>(block);
-  return HostRangesStartingIn({start, start + std::max<size_t>(usable_size ? usable_size(block) : 0, 1)});
+  return {start, start + std::max<size_t>(usable_size ? usable_size(block) : 0, 1)};
 }
+
+std::vector<Ref<HostRange>> RangesIn(void* block) { return HostRangesStartingIn(ExtentOf(block)); }
 
 bool PutOff(const char* function, const HostFree& free) {
   Call call(function);
@@ -69,7 +71,7 @@ bool PutOff(const char* function, void* block, const std::vector<Ref<HostRange>>
 }
 
 [[gnu::noinline]] void FreeWithCare(void* block) noexcept {
-  if (!block || !AnyWatched() || !PutOffFree(block)) RealFree(block);
+  if (!block || !AnyWatched() || !MayHoldAStart(ExtentOf(block)) || !PutOffFree(block)) RealFree(block);
 }
 
 // A block on loan stays as it is if it has the room. Else it is copied, and the old one freed as free would.

@@ -2,12 +2,11 @@
 
 #include <span>
 
-#include "core/kernel_settings.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/young_events.h"
 #include "core/plan.h"
-#include "intercept/argument_handlers.h"
 #include "intercept/fault_injection.h"
+#include "intercept/replaced_argument.h"
 #include "stacks/stacks.h"
 #include "support/clock.h"
 
@@ -35,56 +34,20 @@ namespace shortcuts {
 [[gnu::always_inline]] inline void SetKernelArg(Attempt<cl_int>& attempt, decltype(&::clSetKernelArg) next,
                                                 cl_kernel handle, cl_uint index, size_t size, const void* value) {
   // It is recorded ahead of the driver, while the shard keeps the kernel's record alive.
-  Ref<Object> earlier_object;
-  uint64_t earlier_digest = 0;
-  ArgumentValue earlier_value;
-  bool changes_value = true;
-  bool changes_object = false;
+  ReplacedArgument earlier;
   {
     const ShardLock lock(ShardLock::OfThisThread());
     Object* found = ledger::FindNonEvent(lock, handle);
     if (!found || found->type != ObjectType::kKernel || !found->Owned()) return;
     auto& kernel = static_cast<Kernel&>(*found);
     if (index >= kernel.arguments.size()) return;
-    std::string* kept = kernel.settings ? &kernel.settings->arguments[index].value : nullptr;
-    if (kept && (!value || size > sizeof earlier_value.bits || size != kept->size() || size == 0)) return;
-    Argument& argument = kernel.arguments[index];
+    const Argument& argument = kernel.arguments[index];
     // Only a size that the driver has accepted makes it safe to read the value.
     if ((size != argument.size && value) || argument.was_refused) return;
-    Object* object = nullptr;
-    if (value && size == sizeof(void*) && argument.takes != Argument::Takes::kOther) {
-      void* candidate = nullptr;
-      std::memcpy(&candidate, value, sizeof candidate);
-      // While the program owns an object, its handle means no other.
-      object = argument.object.get();
-      changes_value = !object || object->handle != candidate || !object->Owned();
-      if (changes_value) object = ledger::FindNonEvent(lock, candidate);
-      if (object && !(object->Owned() && IsKnownToTake(argument, *object))) return;
-    }
-    changes_object = object != argument.object.get();
-    if (changes_object) earlier_object = kernel.SetObject(index, object);
-    if (changes_value) {
-      earlier_digest = kernel.SetDigest(index, DigestOfArgument(object, size, value));
-      earlier_value = std::exchange(argument.value, ArgumentValue::Of(size, value));
-      if (kept) std::memcpy(kept->data(), value, size);
-    }
+    if (!IsSetAlready(argument, size, value) && !TryReplace(lock, kernel, index, size, value, earlier)) return;
   }
   attempt.Answer(next(handle, index, size, value));
-  if (attempt.result == CL_SUCCESS) return;
-  Ref<Object> refusing;
-  {
-    Lock lock;
-    refusing = ledger::Find(lock, handle);
-    if (Kernel* kernel = As<Kernel>(refusing.get()); kernel && changes_value) {
-      if (changes_object) kernel->SetObject(index, earlier_object);
-      kernel->SetDigest(index, earlier_digest);
-      kernel->arguments[index].value = earlier_value;
-      if (kernel->settings)
-        kernel->settings->arguments[index].value.assign(reinterpret_cast<const char*>(&earlier_value.bits), size);
-    }
-  }
-  Call call(attempt.name);
-  NoteRefusedArgument(call, As<Kernel>(refusing.get()), index, size, !value, attempt.result);
+  if (attempt.result != CL_SUCCESS) PutBack(attempt.name, handle, index, size, !value, attempt.result, earlier);
 }
 
 [[gnu::always_inline]] inline Ref<Event> NewEvent(const auto& attempt, cl_event handle) {
