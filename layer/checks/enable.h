@@ -24,7 +24,7 @@ inline void EnableChecks(const Settings& settings) {
   if (std::unique_ptr<Check> check = name::MakeCheck(settings)) checks.push_back(check.release());
   CLSAN_CHECKS(X)
 #undef X
-  enabled_checks = checks;
+  SetChecks(checks);
 }
 
 }  // namespace clsan

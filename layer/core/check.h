@@ -2,6 +2,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <bit>
 #include <optional>
 #include <span>
 
@@ -152,16 +153,32 @@ class Check {
   virtual void BinariesTaken(const Program& /*program*/, const unsigned char* const* /*binaries*/) {}
   // A launch goes into a command buffer. If the check has called `record` itself, it returns the result.
   virtual std::optional<cl_int> Record(Call& /*call*/, const LaunchRecording& /*recording*/) { return std::nullopt; }
+
+  // Only its place matters: it comes after every hook.
+  virtual void EndOfHooks() {}
 };
 
-// Those that are on. It is set once, at the first call.
+// Once, at the first call.
+void SetChecks(std::span<Check* const> checks);
+
+// Those that are on, and each hook's among them. Most checks have few hooks, and a call runs many.
 inline constinit std::span<Check* const> enabled_checks;
+inline constinit std::array<std::span<Check* const>, 64> checks_by_slot{};
+
+// In the table of virtual functions. By the Itanium C++ ABI, a pointer to one starts with its offset there.
+inline size_t SlotOf(auto hook) { return std::bit_cast<std::array<size_t, 2>>(hook)[0] / sizeof(void*); }
 
 inline std::span<Check* const> Checks() { return enabled_checks; }
+inline std::span<Check* const> ChecksWith(auto hook) { return checks_by_slot[SlotOf(hook)]; }
+
+template <auto Hook>
+void TellChecks(auto&&... arguments) {
+  for (Check* check : ChecksWith(Hook)) (check->*Hook)(arguments...);
+}
 
 inline bool IsAdmitted(Call& call, const Memory* memory, const NamedRange& range) {
-  return std::all_of(Checks().begin(), Checks().end(),
-                     [&](Check* check) { return check->Admits(call, memory, range); });
+  const std::span<Check* const> checks = ChecksWith(&Check::Admits);
+  return std::all_of(checks.begin(), checks.end(), [&](Check* check) { return check->Admits(call, memory, range); });
 }
 
 }  // namespace clsan

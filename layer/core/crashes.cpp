@@ -74,7 +74,7 @@ void Report(int signal, const siginfo_t* info) {
   static auto* const lock = new Lock();
   const DeathRecord death = Describe(*lock, signal, info);
   std::vector<Finding> findings;
-  for (Check* check : Checks()) check->Crashing(*lock, findings);
+  TellChecks<&Check::Crashing>(*lock, findings);
   const std::string* text = text_without_names = new std::string(recorder::RecordDeath(death, findings));
   if (!text->empty()) recorder::PrintDeath(death, findings);
   text_without_names = nullptr;

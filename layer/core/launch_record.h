@@ -19,7 +19,13 @@ struct Range {
   std::string DescribeSizes(const std::array<size_t, 3>& sizes) const;
   // "global size 1024, local size 64".
   std::string Describe() const;
-  bool operator==(const Range&) const = default;
+  // The default one calls memcmp for each array.
+  bool operator==(const Range& other) const {
+    size_t differences = dimensions ^ other.dimensions;
+    for (size_t i = 0; i < global.size(); ++i)
+      differences |= (offset[i] ^ other.offset[i]) | (global[i] ^ other.global[i]) | (local[i] ^ other.local[i]);
+    return differences == 0;
+  }
 
   cl_uint dimensions;
   std::array<size_t, 3> offset{};

@@ -68,35 +68,40 @@ bool Plan::AskAboutShape(uint64_t shape, uint64_t now_ms) {
   launch.shape = shape;
   shape_asked_ms_ = 0;
   routine_ = RoutineShapes::kAll;
-  for (const Check* check : Checks()) routine_ = std::min(routine_, check->WhichShapesAreRoutine(*this, now_ms));
+  for (const Check* check : ChecksWith(&Check::WhichShapesAreRoutine))
+    routine_ = std::min(routine_, check->WhichShapesAreRoutine(*this, now_ms));
   if (routine_ == RoutineShapes::kNotThis) return false;
   shape_asked_ms_ = now_ms;
   return true;
 }
 
 // A record that has been published is no longer the plan's to change.
-void Plan::RecordShape(uint64_t shape) {
-  if (!record_ || record_is_published_) {
-    const Ref<LaunchRecord> earlier = std::exchange(record_, MakeRef<LaunchRecord>(*kernel, site, launch.range, shape));
-    if (repeats != 0)
-      record_->shapes.insert(record_->shapes.begin(), earlier->shapes.back())->last_number = counted_number_;
-    record_is_published_ = false;
-  } else if (keeps_shapes_ && record_->shapes.size() < kMostShapes) {
+void Plan::AddShape(uint64_t shape) {
+  if (record_ && !record_is_published_) {
     record_->shapes.back().last_number = counted_number_;
     record_->shapes.emplace_back(*kernel, launch.range, shape);
-  } else {
-    record_->last_lost_number = counted_number_;
-    LaunchShape& latest = record_->shapes.back();
-    if (range_is_new_) latest.range = launch.range;
-    latest.digest = shape;
-    latest.TakeValues(*kernel);
+    return;
   }
-  if (launch.is_proved) record_->shapes.back().footprints = launch.footprints;
+  const Ref<LaunchRecord> earlier = std::exchange(record_, MakeRef<LaunchRecord>(*kernel, site, launch.range, shape));
+  if (repeats != 0)
+    record_->shapes.insert(record_->shapes.begin(), earlier->shapes.back())->last_number = counted_number_;
+  record_is_published_ = false;
 }
 
-void Plan::Count() {
-  if (const uint64_t shape = ShapeOf(*kernel, range_digest_); !record_ || shape != record_->shapes.back().digest)
-    RecordShape(shape);
+[[gnu::always_inline]] inline void Plan::Count() {
+  const uint64_t shape = ShapeOf(*kernel, range_digest_);
+  if (std::exchange(recorded_shape_, shape) != shape || !record_) {
+    if (!record_ || record_is_published_ || (keeps_shapes_ && record_->shapes.size() < kMostShapes)) {
+      AddShape(shape);
+    } else {
+      record_->last_lost_number = counted_number_;
+      LaunchShape& latest = record_->shapes.back();
+      if (range_is_new_) latest.range = launch.range;
+      latest.digest = shape;
+      latest.TakeValues(*kernel);
+    }
+    if (launch.is_proved) record_->shapes.back().footprints = launch.footprints;
+  }
   counted_number_ = last.number;
   if (repeats++ == 0) {
     widest = launch.range;
@@ -108,6 +113,7 @@ void Plan::Count() {
 }
 
 void Plan::Refuse(cl_int error, WaitList wait_list) {
+  const Ref<Plan> until_done = this;
   Call refused(call, site);
   Command command(refused, queue.get());
   Launch tried{.kernel = launch.kernel, .range = launch.range, .object = kernel.get()};
@@ -120,7 +126,7 @@ void Plan::Refuse(cl_int error, WaitList wait_list) {
     in_flight_ = false;
     Publish(lock);
   }
-  for (Check* check : Checks()) check->Refused(command, error);
+  TellChecks<&Check::Refused>(command, error);
 }
 
 void Plan::End(Ticket* ticket) {
@@ -135,7 +141,12 @@ void Plan::End(Ticket* ticket) {
       return Count();
     }
   }
-  // Another thread's command has come between, or a callback's.
+  CountLate(ticket);
+}
+
+// Another thread's command has come between, or a callback's.
+[[gnu::noinline]] void Plan::CountLate(Ticket* ticket) {
+  const Ref<Plan> until_done = this;
   Lock lock;
   Position position{.timeline = queue->timeline.get(), .after = starts_after_};
   if (last.ancestry) position.clock = last.ancestry->clock;
@@ -147,6 +158,7 @@ void Plan::End(Ticket* ticket) {
 }
 
 void Plan::Publish(Lock& lock) {
+  self_ = in_flight_ ? this : nullptr;
   if (static_cast<bool>(entered_) != in_flight_) {
     for (Memory* root : roots) in_flight_ ? ++root->usage->calls_in_progress : --root->usage->calls_in_progress;
   }
@@ -157,7 +169,7 @@ void Plan::Publish(Lock& lock) {
   skips_.Note(repeats);
   for (Memory* root : roots) root->usage->pending.Add(lock, last);
   flights::Add(lock, record_, last, repeats);
-  for (Check* check : Checks()) check->Repeated(lock, *this);
+  TellChecks<&Check::Repeated>(lock, *this);
   record_is_published_ = true;
   if (record_->shapes.size() > 1 || record_->last_lost_number != 0) record_.reset();
   repeats = 0;

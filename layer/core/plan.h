@@ -18,7 +18,8 @@ struct Plan : Publishable {
 
   Plan(Command& command, Kernel& kernel);
 
-  // Before the driver sees the repeat. False if it must take the whole way.
+  // Before the driver sees the repeat. False if it must take the whole way. Otherwise the plan keeps itself alive
+  // until End or Refuse.
   bool Begin(ShardLock& lock, uint64_t now_ms, cl_uint dimensions, const size_t* offset, const size_t* global,
              const size_t* local) {
     if (in_flight_ || now_ms >= expires_ms_ || (lock.Epoch() != epoch_ && !Revalidate(lock))) return false;
@@ -64,11 +65,14 @@ struct Plan : Publishable {
   bool Revalidate(const ShardLock& lock);
   bool AskAboutShape(uint64_t shape, uint64_t now_ms);
   void Count();
-  void RecordShape(uint64_t shape);
+  void CountLate(Ticket* ticket);
+  void AddShape(uint64_t shape);
 
   absl::InlinedVector<Ref<Object>, 6> bound_;
   Ref<LaunchRecord> record_;
-  Ref<const LaunchRecord> entered_;  // While it is counted in its roots' calls_in_progress.
+  // While it is counted in its roots' calls_in_progress. Until then its shard's list keeps it alive.
+  Ref<Plan> self_;
+  Ref<const LaunchRecord> entered_;
   SkipSet skips_;
   uint64_t expires_ms_ = 0;
   uint64_t epoch_ = 0;
@@ -76,6 +80,7 @@ struct Plan : Publishable {
   uint64_t range_digest_ = 0;
   uint64_t starts_after_ = 0;
   uint64_t counted_number_ = 0;
+  uint64_t recorded_shape_ = 0;
   RoutineShapes routine_ = RoutineShapes::kNotThis;
   bool range_is_new_ = false;
   bool in_flight_ = false;

@@ -87,7 +87,7 @@ void Begin(Command& command) {
       flights::Enter(lock, launch->record);
     }
     PlanImageCopies(lock, command);
-    for (Check* check : Checks()) check->Submitting(lock, command);
+    TellChecks<&Check::Submitting>(lock, command);
     if (command.blocking) NoteBlocking(lock, command.call, command.position.gates);
     return;
   }
@@ -126,7 +126,7 @@ void Accept(Lock& lock, Command& command, SharedEvent answers_as) {
   for (Memory* root : command.roots) root->usage->pending.Add(lock, command.ticket);
   for (Finding& finding : command.findings) recorder::Raise(std::move(finding));
   for (const auto& step : command.steps) step->Accepted(lock);
-  for (Check* check : Checks()) check->Submitted(lock, command);
+  TellChecks<&Check::Submitted>(lock, command);
   command.skips.Note();
   if (command.launch) Plan::Remember(lock, command);
   if (!command.blocking) return;
@@ -142,9 +142,7 @@ cl_int Submit(Command& command, Enqueue enqueue) {
   if (command.event_out || command.launch || (!command.blocking && (!command.host.empty() || !command.roots.empty())))
     command.call.Site();
   if (command.blocking && command.queue) BeforeWait(*command.queue);
-  if (command.launch) {
-    for (Check* check : Checks()) check->Preparing(command);
-  }
+  if (command.launch) TellChecks<&Check::Preparing>(command);
   Begin(command);
 
   const bool wait_again = command.blocking && command.queue && command.queue->WaitsSkipFlushedCommands();
@@ -180,9 +178,7 @@ cl_int Submit(Command& command, Enqueue enqueue) {
     if (accepted) step->AfterEnqueue(all_done ? all_done->Get() : command.event_out ? *command.event_out : nullptr);
   }
   while (!command.steps.empty()) command.steps.pop_back();
-  for (Check* check : Checks()) {
-    if (!accepted) check->Refused(command, error);
-  }
+  if (!accepted) TellChecks<&Check::Refused>(command, error);
   command.blocking ? AfterWait() : BeforeReturn();
   return error;
 }

@@ -8,24 +8,22 @@
 
 namespace clsan {
 
-void BeforeWait(Queue& queue) {
-  for (Check* check : Checks()) check->BeforeWait(queue);
-}
+void BeforeWait(Queue& queue) { TellChecks<&Check::BeforeWait>(queue); }
 
 void NoteBlocking(Lock& lock, Call& call, const VectorClock& gates) {
   if (gates.Empty()) return;
-  for (Check* check : Checks()) check->Blocking(lock, call, gates);
+  TellChecks<&Check::Blocking>(lock, call, gates);
 }
 
 void NoteWait(Lock& lock) {
-  for (Check* check : Checks()) check->Completed(lock);
+  TellChecks<&Check::Completed>(lock);
   WaitNotice::RunDue(lock);
 }
 
 void NoteFailure(Lock& lock, Call* call, Context* context, const Event* event, cl_int error) {
   // The program has asked for failures, and drivers differ in how far those spread.
   if (!context || context->has_cancelled) return;
-  for (Check* check : Checks()) check->Failed(lock, call, *context, event, error);
+  TellChecks<&Check::Failed>(lock, call, *context, event, error);
   context->has_failed = true;
 }
 
@@ -35,17 +33,17 @@ void AfterWait() {
 }
 
 void BeforeReturn() {
-  for (Check* check : Checks()) check->Returning();
+  TellChecks<&Check::Returning>();
   crashes::StayInFrontNowAndThen();
 }
 
 void FinishChecks(Queue& queue) {
-  for (Check* check : Checks()) check->FinishQueue(queue);
+  TellChecks<&Check::FinishQueue>(queue);
   CollectReadbacks(Patience::kSettle);
 }
 
 void FinishAllChecks() {
-  for (Check* check : Checks()) check->FinishEverything();
+  TellChecks<&Check::FinishEverything>();
   CollectReadbacks(Patience::kLast);
 }
 

@@ -87,7 +87,7 @@ void NoteAccepted(Kernel& kernel, cl_uint index, const ArgumentValue& value) {
   kernel.arguments[index].value = value;
   if (!std::exchange(kernel.arguments[index].was_refused, false)) return;
   Lock lock;
-  for (Check* check : Checks()) check->ArgumentMended(lock, kernel, index);
+  TellChecks<&Check::ArgumentMended>(lock, kernel, index);
 }
 
 // `memory` is null for an address in memory that clsan does not know.
@@ -96,7 +96,7 @@ void RecordAddress(Kernel& kernel, cl_uint index, Memory* memory, const void* ad
     kernel.settings->arguments[index] = {.is_set = true, .pointer = address, .set_pointer = std::move(replay)};
   if (address && !memory) {
     Lock lock;
-    for (Check* check : Checks()) check->HostWritesUnseen(lock);
+    TellChecks<&Check::HostWritesUnseen>(lock);
   }
   NoteAccepted(
       kernel, index,
@@ -161,7 +161,7 @@ cl_int NoteRefusedArgument(Call& call, Kernel* kernel, cl_uint index, std::optio
                            cl_int error) {
   if (!kernel || error == CL_SUCCESS) return error;
   if (index < kernel->arguments.size()) kernel->arguments[index].was_refused = true;
-  for (Check* check : Checks()) check->ArgumentRefused(call, {*kernel, index, size, is_null}, error);
+  TellChecks<&Check::ArgumentRefused>(call, RefusedArgument{*kernel, index, size, is_null}, error);
   return error;
 }
 

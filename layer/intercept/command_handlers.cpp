@@ -149,7 +149,7 @@ cl_int LaunchNative(CLSAN_CALL(clEnqueueNativeKernel)& call, cl_command_queue, N
                     cl_event*) {
   {
     Lock lock;
-    for (Check* check : Checks()) check->HostWritesUnseen(lock);
+    TellChecks<&Check::HostWritesUnseen>(lock);
   }
   const bool well_formed = function && (block != nullptr) == (size != 0) && (count != 0) == (buffers != nullptr) &&
                            (count != 0) == (places != nullptr) && (block || count == 0);

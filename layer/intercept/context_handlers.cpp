@@ -89,7 +89,7 @@ cl_int SetContextDestructor(CLSAN_CALL(clSetContextDestructorCallback)& call, cl
     const auto [function, argument, dead] = *std::unique_ptr<Notice>(static_cast<Notice*>(pending));
     {
       Lock lock;
-      for (Check* check : Checks()) check->ContextDestroyed(lock, *dead);
+      TellChecks<&Check::ContextDestroyed>(lock, *dead);
       NoteWait(lock);
     }
     const CallbackScope scope;

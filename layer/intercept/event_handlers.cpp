@@ -45,7 +45,7 @@ void SawRunning(Event* event) {
 void NoteFailedWait(Call& call, cl_int error) {
   if (error == CL_INVALID_EVENT || error == CL_INVALID_CONTEXT) {
     Command wait(call, nullptr);
-    for (Check* check : Checks()) check->Refused(wait, error);
+    TellChecks<&Check::Refused>(wait, error);
     return;
   }
   if (error == CL_INVALID_VALUE || call.Objects().empty()) return;

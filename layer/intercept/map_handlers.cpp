@@ -20,7 +20,7 @@ using Enqueue = absl::FunctionRef<void*(Mapping&, WaitList, cl_event*)>;
 
 void ListMap(Lock& lock, Mapping& mapping) {
   mapping.Target().storage.Edit().mappings.emplace(mapping.pointer, &mapping);
-  for (Check* check : Checks()) check->Mapped(lock, mapping);
+  TellChecks<&Check::Mapped>(lock, mapping);
 }
 
 // The latest that has this pointer, or null.
@@ -29,7 +29,7 @@ Ref<Mapping> UnlistMap(Lock& lock, Call& call, Memory& memory, const void* point
   const auto after = open.upper_bound(pointer);
   if (after == open.begin() || std::prev(after)->first != pointer) return nullptr;
   Ref<Mapping> mapping = std::move(open.extract(std::prev(after)).mapped());
-  for (Check* check : Checks()) check->Unmapping(lock, call, *mapping);
+  TellChecks<&Check::Unmapping>(lock, call, *mapping);
   return mapping;
 }
 
@@ -45,7 +45,7 @@ void* OpenMap(ApiCommand& command, Memory& memory, cl_map_flags flags, Extent pa
   {
     Lock lock;
     ++usage->open_maps;  // Ahead of the driver, so that no other thread starts a check in between.
-    for (Check* check : Checks()) check->PlanningMap(lock, *mapping);
+    TellChecks<&Check::PlanningMap>(lock, *mapping);
   }
   command.mapping = mapping.get();
   Access& access =
@@ -159,8 +159,8 @@ void* MapImage(CLSAN_CALL(clEnqueueMapImage)& call, cl_command_queue queue, cl_m
   if (!memory) return command.Submit(call);
   if (!blocking) {
     Lock lock;
-    for (Check* check : Checks())
-      check->HostWritesUnseen(lock);  // The driver will write to memory whose extent clsan does not know.
+    // The driver will write to memory whose extent clsan does not know.
+    TellChecks<&Check::HostWritesUnseen>(lock);
   }
   const Pixels pixels{origin, region};
   const auto enqueue = [&](Mapping& mapping, WaitList list, cl_event* event) {

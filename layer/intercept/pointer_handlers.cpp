@@ -123,7 +123,7 @@ cl_int FreePointer(Call& call, void* pointer, bool waits, const std::function<cl
       // The driver needs the context to free it.
       allocation->free = [release, borrow = memory->context ? BorrowObject(lock, *memory->context)
                                                             : nullptr](void* base) { release(base); };
-      for (Check* check : Checks()) check->Freeing(lock, call, *memory, waits);
+      TellChecks<&Check::Freeing>(lock, call, *memory, waits);
       DropMaps(lock, *memory);
       ledger::Release(lock, *memory, site);
       if (CanLinger(lock, *memory, pinned_bytes))

@@ -64,7 +64,7 @@ void StartInChild() {
   Lock lock;
   ledger::DisownAll(lock);
   flights::Forget(lock);
-  for (Check* check : Checks()) check->Forked(lock);
+  TellChecks<&Check::Forked>(lock);
   lock.DropDeferred();
 }
 
@@ -123,7 +123,7 @@ int Report(int status) {
       Lock lock;
       AbandonReadbacks(lock);
       findings = DescribeLeaks(lock, ledger::OwnedObjects(lock));
-      for (Check* check : Checks()) check->Exit(lock, findings);
+      TellChecks<&Check::Exit>(lock, findings);
       NoteUnknownFunctions();
       totals = ledger::RunTotals(lock);
     }

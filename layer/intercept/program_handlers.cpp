@@ -66,7 +66,7 @@ Ref<Kernel> DescribeKernel(Program* program, cl_kernel handle, const char* known
 void NoteIfNotExecutable(Call& call, cl_program handle, const char* kernel, cl_int error) {
   const Program* program = call.Find<Program>(handle);
   if (!program || error != CL_INVALID_PROGRAM_EXECUTABLE) return;
-  for (Check* check : Checks()) check->NotExecutable(call, *program, kernel);
+  TellChecks<&Check::NotExecutable>(call, *program, kernel);
 }
 
 using BuildForwarder = absl::FunctionRef<cl_int(BuildCallback, void*)>;
@@ -138,7 +138,7 @@ cl_program CreateProgramWithBinary(CLSAN_CALL(clCreateProgramWithBinary)& call, 
                                    cl_int*, cl_int*) {
   return Create(call, [&](auto) {
     auto program = MakeRef<Program>();
-    for (Check* check : Checks()) check->BinariesGiven(*program, {Listed(count, devices), sizes, binaries});
+    TellChecks<&Check::BinariesGiven>(*program, Binaries{Listed(count, devices), sizes, binaries});
     return program;
   });
 }
@@ -168,7 +168,7 @@ cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_u
   Build build{Listed(count, devices), options};
   if (inputs && input_count > 0) {
     for (cl_program input : std::span(inputs, input_count)) build.inputs.push_back(call.Find<Program>(input));
-    for (Check* check : Checks()) check->Building(call, *notice->program, build);
+    TellChecks<&Check::Building>(call, *notice->program, build);
   }
   if (callback) {
     std::get<7>(call.arguments) = Lend(notice);
@@ -192,7 +192,7 @@ cl_program LinkProgram(CLSAN_CALL(clLinkProgram)& call, cl_context context, cl_u
     Lock lock;
     notice->TrackOnce(lock, handle);
   }
-  for (Check* check : Checks()) check->Built(call, *notice->program, build, error);
+  TellChecks<&Check::Built>(call, *notice->program, build, error);
   return handle;
 }
 
@@ -202,7 +202,7 @@ cl_int GetProgramInfo(CLSAN_CALL(clGetProgramInfo)& call, cl_program handle, cl_
   const cl_int error = call.Forward();
   const Program* program = call.Find<Program>(handle);
   if (error == CL_SUCCESS && name == CL_PROGRAM_BINARIES && value && program) {
-    for (Check* check : Checks()) check->BinariesTaken(*program, static_cast<unsigned char**>(value));
+    TellChecks<&Check::BinariesTaken>(*program, static_cast<unsigned char**>(value));
   }
   return error;
 }

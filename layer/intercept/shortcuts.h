@@ -80,7 +80,7 @@ inline const Timeline* OneTimelineOf(std::span<const cl_event> events) {
   if ((!waits_on && (waits != 0 || wait_list)) || ArgumentsUnseen()) return;
   const uint64_t now_ms = CoarseMs();
   attempt.site = CaptureStack(attempt.name, now_ms);
-  Ref<Plan> plan;
+  Plan* plan = nullptr;
   {
     ShardLock lock(ShardLock::OfQueue(queue));
     const Object* found = ledger::FindNonEvent(lock, handle);
@@ -89,7 +89,7 @@ inline const Timeline* OneTimelineOf(std::span<const cl_event> events) {
     const Ref<Plan>* known = kernel.plans.Find(Plan::Key(kernel, queue, attempt.site));
     if (!known || !*known || (waits_on && waits_on != (*known)->queue->timeline.get())) return;
     if (!(*known)->Begin(lock, now_ms, dimensions, offset, global, local)) return;
-    plan = *known;
+    plan = known->get();
   }
   attempt.Answer(next(queue, handle, dimensions, offset, global, local, waits, wait_list, done));
   if (attempt.result != CL_SUCCESS) return plan->Refuse(attempt.result, {waits, wait_list});

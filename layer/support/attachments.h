@@ -31,14 +31,8 @@ class Attachments {
   // Makes it, if there is none.
   template <class T>
   T& Get() const {
-    for (;;) {
-      Link* first = first_.load(std::memory_order_acquire);
-      if (T* found = Find<T>()) return *found;
-      auto added = std::make_unique<Holder<T>>();
-      added->type = &Holder<T>::type_tag;
-      added->next = first;
-      if (first_.compare_exchange_strong(first, added.get())) return added.release()->value;
-    }
+    T* found = Find<T>();
+    return found ? *found : Add<T>();
   }
 
  private:
@@ -54,6 +48,18 @@ class Attachments {
     static inline char type_tag = 0;
     T value{};
   };
+
+  template <class T>
+  [[gnu::noinline]] T& Add() const {
+    for (;;) {
+      Link* first = first_.load(std::memory_order_acquire);
+      if (T* found = Find<T>()) return *found;
+      auto added = std::make_unique<Holder<T>>();
+      added->type = &Holder<T>::type_tag;
+      added->next = first;
+      if (first_.compare_exchange_strong(first, added.get())) return added.release()->value;
+    }
+  }
 
   mutable std::atomic<Link*> first_ = nullptr;
 };

@@ -14,8 +14,8 @@ namespace {
 std::multiset<const Object*> deaths;
 
 struct DeathCounter : Check {
-  DeathCounter() { enabled_checks = {&self, 1}; }
-  ~DeathCounter() override { enabled_checks = {}; }
+  DeathCounter() { SetChecks({&self, 1}); }
+  ~DeathCounter() override { SetChecks({}); }
   void Died(Lock& /*lock*/, Object& object) override { deaths.insert(&object); }
 
   Check* self = this;

@@ -16,8 +16,9 @@ size_t Suspects::Add(const Launches& launches, uint32_t argument) {
         suspect->kernel->identity != launches.kernel.identity)
       continue;
     suspect->launches += launches.count;
-    suspect->range_varies |= launches.range_varies || suspect->range != launches.widest;
-    if (launches.widest.Reach() > suspect->range.Reach()) suspect->range = launches.widest;
+    const bool is_other_range = suspect->range != launches.widest;
+    suspect->range_varies |= launches.range_varies || is_other_range;
+    if (is_other_range && launches.widest.Reach() > suspect->range.Reach()) suspect->range = launches.widest;
     return static_cast<size_t>(listed.rend() - suspect) - 1;
   }
   if (listed.size() == kMostSuspects) {

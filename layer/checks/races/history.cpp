@@ -7,7 +7,7 @@ namespace {
 
 // A command may be compared with each of them, and up to as many again come before the next clearing.
 constexpr size_t kMostUses = 256;
-constexpr size_t kLeastCleared = 8;
+constexpr size_t kLeastCleared = 32;
 
 // Where a new command stands. If another thread's call overlapped its own, it may stand anywhere among the commands
 // that have come between, and is given the benefit of the doubt.

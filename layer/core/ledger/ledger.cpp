@@ -83,7 +83,7 @@ void Retain(Lock& lock, Object& object, StackId site) {
   if (object.references++ == 0) {
     UpdateDead(object);
     object.ownership.Edit().history.Add(object.last_released, /*retain=*/false);
-    for (Check* check : Checks()) check->Revived(lock, object);
+    TellChecks<&Check::Revived>(lock, object);
   }
   object.ownership.Edit().history.Add(site, /*retain=*/true);
 }
@@ -91,7 +91,7 @@ void Retain(Lock& lock, Object& object, StackId site) {
 void Release(Lock& lock, Object& object, StackId site) {
   if (--object.references > 0) return object.ownership.Edit().history.Add(site, /*retain=*/false);
   object.last_released = site;
-  for (Check* check : Checks()) check->Released(lock, object);
+  TellChecks<&Check::Released>(lock, object);
   BuryIfDead(lock, object);
 }
 
@@ -120,7 +120,7 @@ std::vector<Ref<Object>> OwnedObjects(Lock& lock) {
 }
 
 void Ignore(Lock& lock, Object& object) {
-  for (Check* check : Checks()) check->Ignored(lock, object);
+  TellChecks<&Check::Ignored>(lock, object);
   object.ignored = true;
 }
 

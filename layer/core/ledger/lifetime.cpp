@@ -25,14 +25,14 @@ void Count(Memory& memory, bool alive) {
 void OnBirth(Lock& lock, Object& object) {
   if (Memory* memory = As<Memory>(&object)) Count(*memory, /*alive=*/true);
   if (Queue* queue = As<Queue>(&object); queue && queue->context) queue->context->queues.insert(queue);
-  for (Check* check : Checks()) check->Created(lock, object);
+  TellChecks<&Check::Created>(lock, object);
 }
 
 void OnDeath(Lock& lock, Object& object) {
   Context* context = object.context;
   Memory* memory = As<Memory>(&object);
   if (memory) Count(*memory, /*alive=*/false);
-  for (Check* check : Checks()) check->Died(lock, object);
+  TellChecks<&Check::Died>(lock, object);
   if (!context) return;
   if (Queue* queue = As<Queue>(&object)) context->queues.erase(queue);
   // Whatever lingers might keep it: a kernel its program, an event or a view its memory.
@@ -64,7 +64,7 @@ void GiveBackEverything(Context& context) {
     Lock lock;
     DrainQuarantine(lock, context);
   }
-  for (Check* check : Checks()) check->GiveBack(context);
+  TellChecks<&Check::GiveBack>(context);
 }
 
 void MakeRoom(Context* context, uint64_t size) {

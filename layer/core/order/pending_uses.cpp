@@ -14,6 +14,13 @@ constexpr size_t kMostSeparateUses = 1 << 16;
 
 bool PendingUses::Add(Lock& lock, const Ticket& ticket) {
   if (!ticket.timeline) return false;
+  // The next on one queue, as most are, changes no reference count.
+  if (Ticket* only = tickets_.size() == 1 ? tickets_.data() : nullptr;
+      only && only->timeline == ticket.timeline && only->ancestry == ticket.ancestry && only->number <= ticket.after) {
+    only->number = ticket.number;
+    only->after = ticket.after;
+    return true;
+  }
   while (!tickets_.empty() && Precedes(lock, tickets_.back(), ticket)) tickets_.pop_back();
   if (!tickets_.empty() && Precedes(lock, ticket, tickets_.back())) return false;
   if (tickets_.size() == tickets_.capacity() && tickets_.size() >= kLeastCompacted) Compact(lock);

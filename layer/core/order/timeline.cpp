@@ -137,9 +137,9 @@ bool Precedes(Lock& lock, const Ticket& ticket, const Position& later) {
 }
 
 bool Precedes(Lock& lock, const Ticket& ticket, const Ticket& later) {
+  const VectorClock none;
   return !ticket.timeline ||
-         LiesWithin(ticket, later.timeline.get(), later.after,
-                    later.ancestry ? later.ancestry->clock : VectorClock()) ||
+         LiesWithin(ticket, later.timeline.get(), later.after, later.ancestry ? later.ancestry->clock : none) ||
          IsWaited(lock, ticket);
 }
 
