@@ -131,13 +131,13 @@ void Plan::Refuse(cl_int error, WaitList wait_list) {
 
 void Plan::End(Ticket* ticket) {
   {
-    ShardLock lock(ShardLock::OfQueue(queue->handle));
+    ShardLock lock(shard_);
     if (queue->timeline->CommitPlain(lock, starts_after_)) {
       in_flight_ = false;
       lock.Changed(*this);
       last.after = starts_after_;
       last.number = starts_after_ + 1;
-      if (ticket) *ticket = last;
+      if (ticket) *ticket = {last.timeline, starts_after_ + 1, starts_after_, last.ancestry};
       return Count();
     }
   }

@@ -74,6 +74,7 @@ struct Plan : Publishable {
   Ref<Plan> self_;
   Ref<const LaunchRecord> entered_;
   SkipSet skips_;
+  const size_t shard_ = ShardLock::OfQueue(queue->handle);
   uint64_t expires_ms_ = 0;
   uint64_t epoch_ = 0;
   uint64_t shape_asked_ms_ = 0;

@@ -160,7 +160,8 @@ struct Program : Object {
 
 // As much of what the program has set as is cheap to keep for each launch.
 struct ArgumentValue {
-  enum class Form : uint8_t {
+  // As wide as the padding would be. A copy that leaves padding out stalls on the stores that have just made it.
+  enum class Form : uint32_t {
     kUnset,
     kScalar,    // `size` bytes of `bits`. It may be a handle.
     kWide,      // More than those hold. `bits` has its size, here and in the next.
