@@ -61,6 +61,8 @@ class Check {
   virtual void Submitting(Lock& /*lock*/, Command& /*command*/) {}
   // The driver has accepted it, and it has its ticket.
   virtual void Submitted(Lock& /*lock*/, Command& /*command*/) {}
+  // The driver has taken it into a command buffer. It has no position.
+  virtual void Recorded(Lock& /*lock*/, Command& /*command*/) {}
 
   // A call that has enqueued or waited is about to return. It may be in a callback.
   virtual void Returning() {}
@@ -77,7 +79,7 @@ class Check {
   // callback, and `event` unless it is known to be that command's.
   virtual void Failed(Lock& /*lock*/, Call* /*call*/, Context& /*context*/, const Event* /*event*/, cl_int /*error*/) {}
 
-  // Repeated launches. If all checks find a plan routine, its launches skip the three hooks above, and are only
+  // Repeated launches. If all checks find a plan routine, its launches skip the hooks for commands, and are only
   // counted. The two questions come under a ShardLock, so they must change nothing.
 
   // Asked again whenever anything may have changed.

@@ -35,6 +35,8 @@ struct Launch {
   uint64_t shape = 0;              // Equal for the same function, range, sizes and scalars.
   const Kernel* object = nullptr;  // Null in a command buffer, where the arguments are fixed.
   bool reaches_unlisted_pointers = false;
+  bool gets_host_pointer = false;
+  bool may_signal_host = false;  // Through atomics in memory that they share.
   Ref<LaunchRecord> record{};
 
   // With kernel checks.
@@ -128,6 +130,10 @@ struct Command {
     LimitPlan(0);
   }
 
+  bool AnyLaunch(bool Launch::*has) const {
+    return replayed ? std::any_of(replayed->begin(), replayed->end(), std::mem_fn(has)) : launch && launch->*has;
+  }
+
   // What has been decided for this launch does not hold for a repeat from that time on, by CoarseMs.
   void LimitPlan(uint64_t ms) { plan_expires_ms = std::min(plan_expires_ms, ms); }
 
@@ -137,6 +143,7 @@ struct Command {
   cl_event* event_out = nullptr;
   Fencing fencing;
   bool blocking = false;
+  bool is_replay = false;
   bool waits_for_outside = false;  // For another API or process, which may take as long as it likes.
   std::vector<Ticket> other_dependencies;
   Launch* launch = nullptr;

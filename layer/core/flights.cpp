@@ -13,6 +13,7 @@ struct State {
   std::vector<Flight> accepted;
   std::vector<Ref<const LaunchRecord>> entered;
   PendingUses left_out;
+  PendingUses signallers;
 };
 
 State& Current(Lock& /*lock*/) { return Immortal<State>(); }
@@ -84,6 +85,13 @@ bool AreAllWaited(Lock& lock, const Context* context) {
   return state.left_out.Idle(lock) && std::none_of(state.entered.begin(), state.entered.end(), is_there) &&
          std::none_of(state.accepted.rbegin(), state.accepted.rend(),
                       [&](const Flight& flight) { return is_there(flight.launch) && !IsWaited(lock, flight.ticket); });
+}
+
+void AddSignaller(Lock& lock, const Ticket& ticket) { Current(lock).signallers.Add(lock, ticket); }
+
+std::span<const Ticket> Signallers(Lock& lock) {
+  PendingUses& signallers = Current(lock).signallers;
+  return signallers.Idle(lock) ? std::span<const Ticket>() : signallers.Tickets();
 }
 
 void Forget(Lock& lock) { new (&Current(lock)) State(); }

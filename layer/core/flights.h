@@ -28,6 +28,12 @@ Listing Unwaited(Lock& lock, const Context* context);
 
 bool AreAllWaited(Lock& lock, const Context* context);
 
+// Launches that may signal to the host, or wait for it. The host may thus know that the commands before one have ended,
+// or hold up those after it, with no call. The second gives the last of each chain, or nothing if all have been waited
+// for.
+void AddSignaller(Lock& lock, const Ticket& ticket);
+std::span<const Ticket> Signallers(Lock& lock);
+
 // In a forked child.
 void Forget(Lock& lock);
 

@@ -12,7 +12,7 @@ constexpr size_t kMostShapes = 256;
 bool CanBePlanned(const Command& command) {
   const Kernel* kernel = command.launch->object;
   return kernel && kernel->Owned() && kernel->indirect.empty() && kernel->indirect_access == 0 && command.queue &&
-         command.queue->timeline->TakesPlainCommands() && !command.position.gated;
+         command.queue->timeline->TakesPlainCommands() && !command.position.gated && !command.launch->may_signal_host;
 }
 
 }  // namespace

@@ -123,6 +123,7 @@ void Accept(Lock& lock, Command& command, SharedEvent answers_as) {
   } else if (command.launch) {
     flights::Add(lock, command.launch->record, command.ticket, 1);
   }
+  if (command.AnyLaunch(&Launch::may_signal_host)) flights::AddSignaller(lock, command.ticket);
   for (Memory* root : command.roots) root->usage->pending.Add(lock, command.ticket);
   for (Finding& finding : command.findings) recorder::Raise(std::move(finding));
   for (const auto& step : command.steps) step->Accepted(lock);

@@ -112,10 +112,11 @@ KernelSettings::Setter Replayed(auto next, cl_uint name, size_t size, const void
   return [=](cl_kernel other) { return next(other, name, size, bytes ? bytes->data() : nullptr); };
 }
 
-void AddAccess(Memory& memory, const Launch& launch, uint32_t argument, Access::Use use, Accesses& accesses) {
+void AddAccess(Memory& memory, Launch& launch, uint32_t argument, Access::Use use, Accesses& accesses) {
   Access& access = accesses.emplace_back(Access::Of(memory, use));
   access.launch = &launch;
   access.argument = argument;
+  launch.may_signal_host |= memory.IsFineGrained() && (memory.flags & CL_MEM_SVM_ATOMICS);
 }
 
 void AddIndirect(Call& call, const Kernel& kernel, Launch& launch, Accesses& accesses) {
@@ -134,13 +135,22 @@ void AddIndirect(Call& call, const Kernel& kernel, Launch& launch, Accesses& acc
   }
 }
 
+void NoteAddress(Launch& launch, uint32_t index, const Argument& argument) {
+  const Memory* memory = As<Memory>(argument.object.get());
+  const bool is_host_pointer = !memory && argument.value.bits != 0;
+  const Parameter* parameter = launch.kernel->FindParameter(index);
+  launch.gets_host_pointer |= is_host_pointer;
+  launch.may_signal_host |=
+      parameter && parameter->points_to_volatile && (is_host_pointer || (memory && memory->IsFineGrained()));
+}
+
 }  // namespace
 
 bool BindArguments(Call& call, const Kernel& kernel, Launch& launch, Accesses& accesses) {
   accesses.reserve(accesses.size() + kernel.arguments.size());
   for (uint32_t index = 0; index < kernel.arguments.size(); ++index) {
     const Argument& argument = kernel.arguments[index];
-
+    if (argument.value.form == ArgumentValue::Form::kAddress) NoteAddress(launch, index, argument);
     if (!argument.object) continue;
     const bool guessed = ArgumentsUnseen() || (argument.takes == Takes::kUnsure && IsBuffer(*argument.object));
     if (!guessed && IsReallyDeadArgument(kernel, index, *argument.object)) {

@@ -20,11 +20,23 @@ struct CommandBuffer : Object {
 
   std::deque<Launch> launches;
   std::vector<Access> accesses;
+  decltype(Command::host) host;
+  size_t command_count = 0;  // That use memory.
+  bool is_in_order = false;
   std::vector<Ref<const RefCounted>> used;  // The records that those point to. Replaying a dead one is a finding.
 };
 
-// The call's command buffer keeps the objects that the call names, and will use `accesses` at each replay.
-void NoteRecorded(Call& call, const Launch* launch, std::span<const Access> accesses);
+// For a call that records one: its queue is the one that the call names, or else the command buffer's.
+struct RecordedCommand : Command {
+  explicit RecordedCommand(Call& call);
+
+  // Takes the driver's answer, and returns it. If that is yes, the command buffer keeps the objects that the call
+  // names, and does the same at each replay.
+  cl_int Conclude(cl_int error);
+};
+
+// Whether the call names one queue, and that is in order.
+bool NamesOneInOrderQueue(const Call& call);
 
 // The program has changed recorded commands, in a way that clsan does not follow.
 void ForgetRecorded(CommandBuffer* commands);
@@ -32,16 +44,23 @@ void ForgetRecorded(CommandBuffer* commands);
 namespace handlers {
 
 cl_command_buffer_khr CreateCommandBuffer(auto& call, auto... /*arguments*/) {
-  return Create(call, [](auto) { return MakeRef<CommandBuffer>(); });
+  return Create(call, [&](auto) {
+    auto commands = MakeRef<CommandBuffer>();
+    commands->is_in_order = NamesOneInOrderQueue(call);
+    return commands;
+  });
 }
 
 cl_command_buffer_khr RemapCommandBuffer(auto& call, cl_command_buffer_khr original, auto... /*rest*/) {
   return Create(call, [&](auto) {
     auto commands = MakeRef<CommandBuffer>();
+    commands->is_in_order = NamesOneInOrderQueue(call);
     const Lock lock;
     if (const CommandBuffer* source = call.template Find<CommandBuffer>(original)) {
       // Its accesses point into the original's launches, so it keeps the original.
       commands->accesses = source->accesses;
+      commands->host = source->host;
+      commands->command_count = source->command_count;
       commands->launches = source->launches;
       commands->ownership.Edit().also_keeps = {call.Objects().front()};
       commands->owner = call.Objects().size() > 1 ? call.Objects().back() : source->owner;
@@ -50,13 +69,7 @@ cl_command_buffer_khr RemapCommandBuffer(auto& call, cl_command_buffer_khr origi
   });
 }
 
-cl_int RecordAccesses(auto& call, std::span<const Access> accesses) {
-  const cl_int error = call.Forward();
-  if (error == CL_SUCCESS) NoteRecorded(call, nullptr, accesses);
-  return error;
-}
-
-cl_int Record(auto& call, auto... /*arguments*/) { return RecordAccesses(call, {}); }
+cl_int Record(auto& call, auto... /*arguments*/) { return RecordedCommand(call).Conclude(call.Forward()); }
 
 cl_int UpdateCommands(auto& call, cl_command_buffer_khr handle, auto... /*rest*/) {
   ForgetRecorded(call.template Find<CommandBuffer>(handle));

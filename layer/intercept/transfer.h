@@ -32,14 +32,14 @@ class Transfer {
   template <class Typed>
   cl_int Submit(Typed& call, [[maybe_unused]] cl_bool blocking = CL_FALSE) {
     if (!Fits()) return CL_INVALID_VALUE;
+    std::conditional_t<Typed::kRecords, RecordedCommand, ApiCommand> command(call);
+    command.accesses = std::move(accesses_);
+    command.host = std::move(host_);
+    command.blocking = blocking;
+    command.pattern_size = pattern_size_;
     if constexpr (Typed::kRecords) {
-      return handlers::RecordAccesses(call, accesses_);
+      return command.Conclude(call.Forward());
     } else {
-      ApiCommand command(call);
-      command.accesses = std::move(accesses_);
-      command.host = std::move(host_);
-      command.blocking = blocking;
-      command.pattern_size = pattern_size_;
       return command.Submit(call);
     }
   }

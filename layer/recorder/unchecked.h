@@ -90,7 +90,9 @@ inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 M
   X(kRaceForgotten, kMayRace, "too many were pending at once", "wait for commands more often") \
   X(kRaceOtherOrder, kMayRace, "atomics, another API or an unknown extension may order them", "") \
   X(kRaceUnknownUse, kMayRace, \
-    "a native kernel, another API, a stored pointer or a mipmap hides which bytes one of them touches", "") \
+    "a native kernel, another API, a stored or host pointer, or a mipmap hides which bytes one of them touches", "") \
+  X(kRaceInReplay, kMayRace, "the commands of one command buffer are not compared with each other", \
+    "record them for one in-order queue") \
   X(kDownloadLayout, kUnwatchedDownloads, "they cover no whole page, or have gaps between rows", "") \
   X(kDownloadEdges, kUnwatchedDownloads, "their first or last bytes share a page with other data", \
     "align them to 4096 bytes") \

@@ -62,9 +62,8 @@ ChildEnding RunHiddenChild(const std::string& path, int input, int output, uint6
     if (!std::string_view(*entry).starts_with("LD_PRELOAD=")) job.environment.push_back(*entry);
   }
   job.environment.push_back(nullptr);
-  std::vector<char> stack(kStackBytes);
-  // Valgrind makes the supervisor with a plain fork.
-  void* shared = mmap(nullptr, sizeof(ChildEnding), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  // The ending, and the stack above it. Valgrind makes the supervisor with a plain fork.
+  void* shared = mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return {.error = errno};
   job.ending = new (shared) ChildEnding();
 
@@ -78,13 +77,13 @@ ChildEnding RunHiddenChild(const std::string& path, int input, int output, uint6
   posix_spawn_file_actions_init(&job.actions);
   posix_spawn_file_actions_adddup2(&job.actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&job.actions, output, STDOUT_FILENO);
-  const pid_t supervisor = __clone(Supervise, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &job);
+  const pid_t supervisor = __clone(Supervise, static_cast<char*>(shared) + kStackBytes, CLONE_VM | CLONE_VFORK, &job);
   supervisor < 0 ? void(job.ending->error = errno) : void(syscall(SYS_wait4, supervisor, nullptr, __WCLONE, nullptr));
   posix_spawn_file_actions_destroy(&job.actions);
   posix_spawnattr_destroy(&job.attributes);
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);
   const ChildEnding ending = *job.ending;
-  munmap(shared, sizeof ending);
+  munmap(shared, kStackBytes);
   return ending;
 }
 

@@ -1,5 +1,7 @@
 // Processes that die of a signal.
 
+#include <sys/mman.h>
+
 #include <csetjmp>
 #include <csignal>
 #include <cstdlib>
@@ -121,6 +123,27 @@ void ProgramThatJumpsOutOfAnAbort() {
   if (sigsetjmp(recovery, 1) == 0) std::abort();
 }
 SCENARIO(ProgramThatJumpsOutOfAnAbort).NeverPrints("died");
+
+// It calls the handler that was there before, if that is a function. The buggy twin counts on that one to end it.
+void HandlerThatCallsTheEarlierOne(bool buggy) {
+  static sigjmp_buf recovery;
+  static struct sigaction earlier;
+  static const bool recovers = !buggy;
+  // The first call of all, since a driver that has loaded its compiler has handlers of its own.
+  clReleaseEvent(nullptr);
+  struct sigaction action {};
+  action.sa_flags = SA_SIGINFO;
+  action.sa_sigaction = [](int signal, siginfo_t* info, void* context) {
+    if (earlier.sa_handler != SIG_DFL) earlier.sa_sigaction(signal, info, context);
+    if (recovers) siglongjmp(recovery, 1);
+  };
+  sigaction(SIGBUS, &action, &earlier);
+  void* beyond_file = mmap(nullptr, 1, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
+  for (static int round = 0; round < 3; ++round) {
+    if (sigsetjmp(recovery, 1) == 0) Require(*static_cast<volatile char*>(beyond_file) == 0);
+  }
+}
+SCENARIO(HandlerThatCallsTheEarlierOne).DiesOf(SIGBUS).Prints("no kernel was running").NeedsPreload();
 
 void CrashWithoutHandlers(bool buggy) {
   const App app;

@@ -11,7 +11,7 @@
 #include <memory>
 #include <thread>
 
-#include "scenarios/harness/app.h"
+#include "scenarios/harness/command_buffer.h"
 
 namespace clsan::test {
 namespace {
@@ -152,6 +152,61 @@ void DestinationUsedWhileItsReadIsHeldUp() {
   Require(Downloading::AllFives(app.host));
 }
 SCENARIO(DestinationUsedWhileItsReadIsHeldUp).Also(DetectsHost).LeavesUnchecked("held up by a user event");
+
+void DownloadAfterAHandlerIsPutBackWithSignal(bool buggy) {
+  const Downloading app;
+  app.Download(app.host);
+  app.Finish();
+  std::signal(SIGSEGV, std::signal(SIGSEGV, SIG_IGN));
+  app.Download(app.host);
+  if (!buggy) app.Finish();
+  [[maybe_unused]] const volatile unsigned char early = app.host[50'000];
+  app.Finish();
+}
+SCENARIO(DownloadAfterAHandlerIsPutBackWithSignal).Also(DetectsHost).Finds("host-race", "the program read");
+
+void DownloadReadByAReplay() {
+  const Downloading app;
+  auto* copy = static_cast<unsigned char*>(app.SvmAlloc(kBytes, /*fine_grained=*/true));
+  const CommandBuffer commands(app);
+  commands.CopyPointer(copy, app.host, kBytes);
+  commands.Finalize();
+  for (int round = 0; round < 50; ++round) {
+    std::fill_n(app.host, kBytes, 0);
+    app.Download(app.host);
+    Check(commands.Replay());
+    app.Finish();
+    Require(Downloading::AllFives(copy));
+  }
+  clSVMFree(app.context, copy);
+}
+SCENARIO(DownloadReadByAReplay).Also(DetectsHost).LeavesUnchecked("OpenCL may use them in other ways");
+
+void DownloadReadThroughAStoredPointer() {
+  const Downloading app;
+  SkipUnless(app.Has(CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM), "system SVM");
+  const Owned kernel =
+      app.Kernel("peek", "kernel void peek(global ulong* at, global uchar* out) { *out = *(global uchar*)*at; }");
+  unsigned char* middle = app.host + kBytes / 2;
+  const Owned pointer = app.Buffer(sizeof middle, CL_MEM_COPY_HOST_PTR, static_cast<void*>(&middle));
+  const Owned out = app.Buffer(1);
+  for (int round = 0; round < 50; ++round) {
+    *middle = 0;
+    app.Download(app.host);
+    app.Launch(kernel, {}, pointer, out);
+    Require(app.Read(out, 1)[0] == 5);
+  }
+}
+SCENARIO(DownloadReadThroughAStoredPointer).Also(DetectsHost).LeavesUnchecked("OpenCL may use them in other ways");
+
+void DownloadIntoFineGrainedSvm() {
+  const Downloading app;
+  void* shared = app.SvmAlloc(kBytes, /*fine_grained=*/true);
+  app.Download(static_cast<unsigned char*>(shared));
+  app.Finish();
+  clSVMFree(app.context, shared);
+}
+SCENARIO(DownloadIntoFineGrainedSvm).Also(DetectsHost).LeavesUnchecked("or in shared memory");
 
 void DownloadOntoTheStack() {
   const Downloading app;

@@ -2,10 +2,11 @@
 
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <random>
 #include <thread>
 
-#include "scenarios/harness/app.h"
+#include "scenarios/harness/command_buffer.h"
 
 namespace clsan::test {
 namespace {
@@ -322,6 +323,46 @@ void MoreCommandsPendingThanAreRemembered() {
   TwoQueues::Clear(app.other, app.data, 1, 1);
 }
 SCENARIO(MoreCommandsPendingThanAreRemembered).LeavesUnchecked("too many were pending at once");
+
+// The upload comes first on the replay's own queue, so its source may change.
+void ReplayThatWritesHostMemory(bool buggy) {
+  const TwoQueues app;
+  std::vector<char> host(4096, 1);
+  void* twos = std::memset(app.SvmAlloc(4096, /*fine_grained=*/true), 2, 4096);
+  const CommandBuffer commands(app);
+  commands.CopyPointer(host.data(), twos, host.size());
+  commands.Finalize();
+  Check(clEnqueueWriteBuffer(buggy ? app.other : app.queue, app.data, CL_FALSE, 0, host.size(), host.data(), 0, nullptr,
+                             nullptr));
+  Check(commands.Replay());
+  app.FinishBoth();
+  clSVMFree(app.context, twos);
+}
+SCENARIO(ReplayThatWritesHostMemory).Finds(kRace, "clEnqueueCommandBufferKHR writes host memory");
+
+void CommandBufferForAnOutOfOrderQueue() {
+  const TwoQueues app;
+  const Owned unordered = app.Queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  const Owned first = app.Buffer(64);
+  const Owned second = app.Buffer(64);
+  const CommandBuffer commands(app, unordered);
+  Check(commands.Copy(app.data, first, 64));
+  Check(commands.Copy(app.data, second, 64));
+  commands.Finalize();
+  Check(commands.Replay());
+  Check(clFinish(unordered));
+}
+SCENARIO(CommandBufferForAnOutOfOrderQueue).LeavesUnchecked("the commands of one command buffer");
+
+void KernelWithAHostPointerBesideADownload() {
+  const TwoQueues app;
+  SkipUnless(app.Has(CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM), "system SVM");
+  std::vector<int> host(200);
+  app.Launch(app.Kernel("count_up"), {.global = 100}, static_cast<void*>(host.data()));
+  Check(clEnqueueReadBuffer(app.other, app.data, CL_TRUE, 0, 400, &host[100], 0, nullptr, nullptr));
+  app.FinishBoth();
+}
+SCENARIO(KernelWithAHostPointerBesideADownload).LeavesUnchecked("a stored or host pointer");
 
 }  // namespace
 }  // namespace clsan::test

@@ -3,7 +3,7 @@
 #include <array>
 #include <csignal>
 
-#include "scenarios/harness/app.h"
+#include "scenarios/harness/command_buffer.h"
 
 namespace clsan::test {
 namespace {
@@ -34,6 +34,26 @@ void LocalSizeThatDoesNotDivide(bool buggy) {
 SCENARIO(LocalSizeThatDoesNotDivide)
     .Finds(kInvalid, "_SIZE: local size 64 does not divide global size 1000")
     .Prints(R"(argument 1 "by": 2)");
+
+void LaunchThatACommandBufferRefuses(bool buggy) {
+  const Scaling app;
+  const CommandBuffer commands(app);
+  SkipUnless(app.ExtensionVersion("cl_khr_command_buffer") > CL_MAKE_VERSION(0, 9, 0), "a driver that survives this");
+  SkipUnless(commands.TryLaunch(app.kernel, 1 << 20, 1 << 20) != CL_SUCCESS, "a test of recorded group sizes");
+  if (!buggy) Check(commands.TryLaunch(app.kernel, 1 << 20, 64));
+}
+SCENARIO(LaunchThatACommandBufferRefuses).Finds(kInvalid, "local size 1048576 makes groups of");
+
+void ReplayThatWasNotFinalized(bool buggy) {
+  const Scaling app;
+  const CommandBuffer commands(app);
+  commands.Launch(app.kernel, 1);
+  Require(commands.Replay() != CL_SUCCESS);
+  commands.Finalize();
+  if (!buggy) Check(commands.Replay());
+  app.Finish();
+}
+SCENARIO(ReplayThatWasNotFinalized).Finds(kInvalid, "the command buffer has not been finalized");
 
 void RefusalAmongRepeats(bool buggy) {
   const Scaling app;

@@ -27,6 +27,19 @@ Extent HostBytesOf(const Memory& root) {
   return start != 0 ? Extent{start, start + root.size} : Extent();
 }
 
+bool IsDownloadIntoSharedMemory(const Access& access) {
+  return access.use == Access::Use::kWrites && access.memory->IsFineGrained();
+}
+
+// Through a pointer in its data, or by telling the host that the download has ended.
+bool MayUseAnyDownload(const Command& command) {
+  if (!command.launch) return false;
+  const std::shared_ptr<const Footprints>& footprints = command.launch->footprints;
+  const bool keeps_to_its_arguments = !command.is_replay && footprints && !footprints->empty();
+  return command.AnyLaunch(&Launch::may_signal_host) ||
+         (command.queue->context->limits.shares_all_memory && !keeps_to_its_arguments);
+}
+
 Finding Describe(Command& command, Extent destination) {
   const Memory& source = *command.accesses.front().memory;
   Finding finding = FindingAbout(Kind::kHostRace, source);
@@ -41,8 +54,13 @@ class Downloads : public Check {
  public:
   void Submitting(Lock& lock, Command& command) override {
     HandOver(lock, command);
-    if (command.blocking || command.host.size() != 1 || !command.host[0].is_written || command.accesses.empty()) return;
-    const std::optional<Skip> gap = Stage(lock, command);
+    if (command.blocking) return;
+    if (std::any_of(command.accesses.begin(), command.accesses.end(), IsDownloadIntoSharedMemory))
+      command.skips.Add(Skip::kDownloadMemory);
+    if (std::none_of(command.host.begin(), command.host.end(), std::mem_fn(&HostRegion::is_written)) ||
+        command.accesses.empty())
+      return;
+    const std::optional<Skip> gap = command.is_replay ? Skip::kDownloadShared : Stage(lock, command);
     if (gap) command.skips.Add(*gap);
   }
 
@@ -63,7 +81,8 @@ class Downloads : public Check {
 
   bool IsRoutine(const Plan& plan) const override {
     const auto is_lent = [](const Memory* root) { return root->storage->host_pointer != 0; };
-    return staged_.empty() || (!is_all_shared_ && std::none_of(plan.roots.begin(), plan.roots.end(), is_lent));
+    const bool may_use_any = is_all_shared_ || (plan.queue->context && plan.queue->context->limits.shares_all_memory);
+    return staged_.empty() || (!may_use_any && std::none_of(plan.roots.begin(), plan.roots.end(), is_lent));
   }
 
   // The driver may touch or pin the memory at once.
@@ -128,11 +147,11 @@ class Downloads : public Check {
   void HandOver(Lock& lock, Command& command) {
     std::vector<Ref<StagedDownload>> followed;
     for (const Ref<StagedDownload>& download : staged_) {
-      if (!MayUse(command, download->destination)) continue;
+      const bool follows = command.queue && command.queue->context && download->ticket.timeline &&
+                           Precedes(lock, download->ticket, command.position);
+      if (!MayUse(command, download->destination) && !(follows && MayUseAnyDownload(command))) continue;
       if (download->Open()) NoteSkip(Skip::kDownloadShared);
-      if (command.queue && command.queue->context && download->ticket.timeline &&
-          Precedes(lock, download->ticket, command.position))
-        followed.push_back(download);
+      if (follows) followed.push_back(download);
     }
     if (!followed.empty()) command.AddStep<HandOverStep>(command, std::move(followed));
   }

@@ -71,7 +71,9 @@ void Book::Abandon(Lock& lock) {
 }
 
 void Book::WatchSource(Lock& lock, const Command& command, Loan& loan) {
-  if (command.position.gated || !watches_uploads_ || Blind()) return NoteSkip(Skip::kUploadNotWatched);
+  // Another command of the same replay may write it.
+  if (command.position.gated || command.is_replay || !watches_uploads_ || Blind())
+    return NoteSkip(Skip::kUploadNotWatched);
   Snapshot source = Snapshot::Take(lock, loan.certain, loan.site, loan.memory.get());
   if (!source.Empty() && (!forgotten_.Idle(lock) || written_.Find(loan.range) ||
                           FindAllocation(lock, reinterpret_cast<void*>(loan.certain.start))))

@@ -4,6 +4,7 @@
 
 #include "checks/enable.h"
 #include "checks/loans/book.h"
+#include "core/flights.h"
 #include "core/ledger/allocations.h"
 #include "core/plan.h"
 
@@ -39,6 +40,15 @@ bool Reaches(const HostRegion& region, Extent pages) {
     if (pages.Overlaps({region.Row(row), region.Row(row) + region.row_bytes})) return true;
   }
   return false;
+}
+
+bool IsSurelyInUse(Lock& lock, const Loan& loan) {
+  const std::span<const Ticket> signallers = flights::Signallers(lock);
+  const std::span<const Ticket> uses = loan.uses.Tickets();
+  return std::any_of(uses.rbegin(), uses.rend(), [&](const Ticket& use) {
+    const auto tells_of_its_end = [&](const Ticket& signaller) { return Precedes(lock, use, signaller); };
+    return !IsWaited(lock, use) && std::none_of(signallers.begin(), signallers.end(), tells_of_its_end);
+  });
 }
 
 void NoteUses(Lock& lock, const Accesses& accesses, const Ticket& ticket, const char* call, auto site) {
@@ -90,6 +100,7 @@ class Loans : public Check {
         std::ignore = mmap(reinterpret_cast<void*>(pages.begin), pages.Size(), PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
     }
+    if (command.AnyLaunch(&Launch::may_signal_host)) book_.DropSnapshotsIn({0, SIZE_MAX});
     for (const HostRegion& region : command.host) {
       if (region.is_written) book_.DropSnapshotsIn(region.Hull());
       // Another thread may enqueue an upload from there while a blocking download runs, but not without a race of its
@@ -99,7 +110,7 @@ class Loans : public Check {
       loan.range = region.Hull();
       loan.certain = region;
       loan.is_written = region.is_written;
-      if (!command.accesses.empty()) loan.memory = command.accesses.front().memory;
+      if (!command.accesses.empty() && !command.is_replay) loan.memory = command.accesses.front().memory;
       loan.NoteUser(command.call.Name(), command.call.Site(), nullptr);
       if (!region.is_written) book_.WatchSource(lock, command, loan);
     }
@@ -153,7 +164,7 @@ class Loans : public Check {
   void Freeing(Lock& lock, Call& call, Memory& memory, bool call_waits) override {
     Loan& loan = *StorageOf(memory);
     if (loan.uses.Idle(lock)) return;
-    if (!call_waits) ReportFreedEarly(loan, call.Site());
+    if (!call_waits && IsSurelyInUse(lock, loan)) ReportFreedEarly(loan, call.Site());
     loan.kept = memory.storage->allocation;
   }
 
@@ -168,13 +179,13 @@ class Loans : public Check {
       if (!loan || loan->ended || (unmaps ? !Reaches(loan->certain, free.pages) : loan->kept != nullptr)) continue;
       book_.DropSnapshot(*loan);
       loan->freed = site;
-      const bool is_idle = loan->uses.Idle(lock);
+      const bool is_in_use = IsSurelyInUse(lock, *loan);
       // The pages of an idle loan go at once: a correct program may map something else there.
-      if (unmaps && (is_idle || Blind())) {
+      if (unmaps && (!is_in_use || Blind())) {
         loan->unmapped = free.pages;
         continue;
       }
-      if (!is_idle) ReportFreedEarly(*loan, site);
+      if (is_in_use) ReportFreedEarly(*loan, site);
       if (!kept) kept.reset(this, [release = free.release](void*) { release(); });
       loan->kept = std::make_shared<std::array<std::shared_ptr<void>, 2>>(std::array{loan->kept, kept});
     }

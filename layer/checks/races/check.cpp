@@ -5,6 +5,7 @@
 #include "checks/races/gates.h"
 #include "checks/races/history.h"
 #include "checks/races/inquiries.h"
+#include "core/flights.h"
 
 namespace clsan::races {
 namespace {
@@ -19,7 +20,10 @@ struct Run {
   }};
 };
 
-bool AreArguments(const Accesses& accesses) { return std::all_of(accesses.begin(), accesses.end(), IsArgument); }
+// Whether its record tells all that it may touch.
+bool UsesOnlyItsObjects(const Launch& launch, const Accesses& accesses) {
+  return !launch.gets_host_pointer && std::all_of(accesses.begin(), accesses.end(), IsArgument);
+}
 
 class Races : public Check {
  public:
@@ -35,7 +39,8 @@ class Races : public Check {
   }
 
   void Submitted(Lock& lock, Command& command) override {
-    if (!command.queue || (command.accesses.empty() && command.host.empty())) return;
+    const bool gets_host_pointer = command.AnyLaunch(&Launch::gets_host_pointer);
+    if (!command.queue || (command.accesses.empty() && command.host.empty() && !gets_host_pointer)) return;
     const bool is_alone = IsAlone(lock, command.ticket, command.blocking);
     if (is_alone && command.blocking) return;
     const auto take = [&](Use&& use) {
@@ -45,27 +50,29 @@ class Races : public Check {
       if (!command.blocking) use.site = command.call.Site();
       is_alone ? run_->backlog.Add(std::move(use)) : Enter(lock, std::move(use), 1, &command.call);
     };
-    if (is_alone && command.launch && command.launch->object && AreArguments(command.accesses))
+    if (is_alone && command.launch && command.launch->object && UsesOnlyItsObjects(*command.launch, command.accesses))
       return take({.launch = command.launch->record});
     for (const Access& access : command.accesses) {
       if (std::optional<Use> use = Use::Of(access, command)) take(std::move(*use));
     }
     for (const HostRegion& region : command.host) take(Use::Of(region));
+    if (gets_host_pointer) take(Use::OfAnyHostMemory());
   }
 
   // The test is the same whichever of two commands comes first, so repeats can take it late.
   bool IsRoutine(const Plan& /*plan*/) const override { return true; }
 
   void Repeated(Lock& lock, const Plan& plan) override {
-    if (IsAlone(lock, plan.last, /*is_blocking=*/false) && AreArguments(plan.accesses))
+    if (IsAlone(lock, plan.last, /*is_blocking=*/false) && UsesOnlyItsObjects(plan.launch, plan.accesses))
       return run_->backlog.Add({.site = plan.site, .call = plan.call, .ticket = plan.last, .launch = plan.Record()});
-    for (const Access& access : plan.accesses) {
-      Use use = Use::Of(access, plan.Record());
+    const auto enter = [&](Use&& use) {
       use.ticket = plan.last;
       use.call = plan.call;
       use.site = plan.site;
       Enter(lock, std::move(use), plan.repeats);
-    }
+    };
+    for (const Access& access : plan.accesses) enter(Use::Of(access, plan.Record()));
+    if (plan.launch.gets_host_pointer) enter(Use::OfAnyHostMemory());
   }
 
   // The driver may hand the same addresses out again.
@@ -138,7 +145,7 @@ class Races : public Check {
   }
 
   void Examine(Lock& lock, const Use& use, std::vector<Use> rivals, uint64_t count) {
-    if (Blind()) return NoteSkip(Skip::kRaceOtherOrder, count);
+    if (Blind() || !flights::Signallers(lock).empty()) return NoteSkip(Skip::kRaceOtherOrder, count);
     if (!run_->inquiries.HasTimeFor(lock, rivals.size()) && !FirstTime(lock, Mix(use.site, rivals[0].site)))
       return NoteSkip(Skip::kRaceNoTime, count);
     std::erase_if(rivals, [&](const Use& rival) { return run_->held.Hold(lock, rival, use); });

@@ -17,6 +17,7 @@ struct Use {
   static std::optional<Use> Of(const Access& access, const Command& command);
   static Use Of(const Access& access, const Ref<const LaunchRecord>& launch);
   static Use Of(const HostRegion& region);
+  static Use OfAnyHostMemory() { return {.extent = {0, SIZE_MAX}}; }
 
   // Takes in what has been learnt of a launch's footprint.
   void Narrow(Lock& lock);

@@ -132,6 +132,8 @@ class Refusals : public Check {
     });
   }
 
+  void Recorded(Lock& lock, Command& command) override { Submitted(lock, command); }
+
   bool IsRoutine(const Plan& plan) const override {
     return std::none_of(open_.begin(), open_.end(), [&](const Refusal& refusal) { return refusal.Concerns(plan); });
   }

@@ -185,6 +185,8 @@ Reason ExplainCommand(const Command& command, cl_int error) {
   if (error == CL_INVALID_KERNEL && !command.launch) return {"the kernel is null, or is not a kernel"};
   if (error == CL_INVALID_EVENT_WAIT_LIST) return {ExplainWaitList(command.wait_list)};
   if (error == CL_INVALID_MEM_OBJECT && command.accesses.empty()) return {"the memory object is null, or is not one"};
+  if (error == CL_INVALID_OPERATION && command.is_replay)
+    return {"the command buffer has not been finalized, or its last replay is still pending"};
   // Drivers differ in the error that they give for this.
   Reason reason = ExplainContexts(command);
   if (reason.text.empty() && command.launch && command.launch->object)

@@ -120,6 +120,7 @@ std::optional<Refusal> Refusal::Of(const Command& command, cl_int error) {
   const Object* subject = reason.culprit ? reason.culprit : main ? main->memory : static_cast<const Object*>(kernel);
   Refusal refusal{subject ? FindingAbout(Kind::kInvalidCall, *subject) : Finding{.kind = Kind::kInvalidCall}, error,
                   command.queue ? command.queue->context : nullptr};
+  refusal.is_replay = command.is_replay;
   Finding& finding = refusal.finding;
   finding.message =
       Headline(kernel ? Cat("the launch of ", Mention(*kernel)) : command.call.Name(), error, reason.text);
@@ -181,6 +182,8 @@ Refusal Refusal::Of(Call& call, const Program& program, cl_int error) {
 
 Sequel Refusal::After(const Command& accepted) {
   if (launch) return AfterLaunch(*this, accepted);
+  // It may fall back on enqueueing the commands one by one.
+  if (is_replay && (accepted.is_replay || accepted.launch)) return Sequel::kPutsRight;
   // It has kernels that work, and has not missed these.
   if (program && !wanted_kernel && accepted.launch) return Sequel::kPutsRight;
   if (kernel && accepted.launch && accepted.launch->object == kernel.get()) {
@@ -211,7 +214,7 @@ bool Refusal::IsPutRightByBuilding(const Program& built) const {
 bool Refusal::Concerns(const Plan& plan) const {
   return kernel.get() == plan.kernel.get() || std::count(plan.roots.begin(), plan.roots.end(), root.get()) > 0 ||
          (launch && (launch->kernel->name == plan.launch.kernel->name || IsAboutLimits(error))) ||
-         (program && !wanted_kernel);
+         (program && !wanted_kernel) || is_replay;
 }
 
 bool Refusal::IsLike(const Refusal& other) const {

@@ -36,6 +36,8 @@ struct Refusal {
   Extent extent{};
   bool writes = false;
 
+  bool is_replay = false;
+
   Ref<const Program> program{};
   std::shared_ptr<const KernelSource> source{};
   std::optional<std::string> wanted_kernel{};  // Once the program has asked for one. Empty for all.
