@@ -41,4 +41,7 @@
   X(kWrongProof, "wrong-proof", kError, "A bad access that clsan had proved impossible, seen with verify_proofs.")     \
   X(kCommandRace, "command-race", kError, "Two commands that nothing orders touch the same bytes, and one writes.")    \
   X(kInvalidCall, "invalid-call", kWarning, "A call that the driver refused, or a command that failed on the device.") \
-  X(kHostRace, "host-race", kWarning, "The program used a non-blocking read's destination before it had waited.")
+  X(kHostRace, "host-race", kWarning, "The program used a non-blocking read's destination before it had waited.")      \
+  X(kDataRace, "data-race", kError, "Two work-items that nothing orders touch the same bytes, and one writes.")        \
+  X(kBarrierDivergence, "barrier-divergence", kError, "A barrier that only a part of a work-group reaches.")           \
+  X(kNotANumber, "not-a-number", kWarning, "A launch stored a NaN that it was not given.")

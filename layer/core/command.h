@@ -40,8 +40,9 @@ struct Launch {
   Ref<LaunchRecord> record{};
 
   // With kernel checks.
-  bool checks_itself = false;  // Each access is proved, or checked by a copy of the kernel.
-  bool is_proved = false;      // Each is proved, and the original runs.
+  bool checks_itself = false;          // Each access is proved, or checked by a copy of the kernel.
+  bool is_proved = false;              // Each is proved, and the original runs.
+  bool has_exact_definedness = false;  // Its reads and writes are followed byte by byte.
   // Null or empty if they are not known. In a plan, the kernel checks keep them up to date as the shape changes.
   mutable std::shared_ptr<const Footprints> footprints{};
   std::shared_ptr<const void> kept{};  // By the kernel checks, for repeats and replays.

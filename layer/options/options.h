@@ -30,7 +30,7 @@ namespace clsan {
   X(bool, fail_allocation_sweep, false, "", "Launcher: run once for each creation site, making that one fail")    \
   X(std::string, check, "batched", "batched|every-launch|off", "When guard bands are checked; off adds no bands") \
   X(uint64_t, band_size, 0, "0..1048576", "Least size of each guard band in bytes; 0 follows the buffer's size")  \
-  X(std::string, detect, "", "host,all", "Costlier checks, joined by commas; all implies kernel checks")          \
+  X(std::string, detect, "", "host,races,uninitialized,nan,all", "Costlier checks, joined by commas")             \
   X(bool, kernel_checks, false, "", "Check each access inside kernels")                                           \
   X(std::string, kernel_filter, "", "PATTERN", "Kernel checks for matching names only: parts, with * ^ $ and |")  \
   X(bool, verify_proofs, false, "", "Kernel checks at proved accesses too; a hit there is a fault of clsan's")    \
@@ -43,7 +43,10 @@ namespace clsan {
   X(std::string, color, "auto", "auto|always|never", "Colour in the report")
 
 struct Options {
-  bool ChecksKernels() const { return kernel_checks || verify_proofs || !kernel_filter.empty() || Detects("all"); }
+  bool ChecksKernels() const {
+    return kernel_checks || verify_proofs || !kernel_filter.empty() || Detects("races") || Detects("uninitialized") ||
+           Detects("nan");
+  }
   bool Detects(std::string_view name) const;
 
 #define X(type, key, initial, ...) type key = initial;

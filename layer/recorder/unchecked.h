@@ -27,6 +27,7 @@ inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 M
   X(kFaultBufferFull, "further faults of a kernel", "one launch reports at most 32 places", "mend those, and run again") \
   X(kFaultBufferUnread, "launches whose kernel checks were never read", "they were held up at the end, or failed", \
     "wait for them before the program ends") \
+  X(kShadowGivenBack, "buffers whose unwritten bytes were taken for written", "device memory was short", "") \
   X(kSecondLoader, "look-ups in a second OpenCL loader", "its calls are seen only if it loads clsan as a layer", "") \
   X(kUnknownPython, "Python lines in stacks", "this version or build of Python is not known to clsan", "") \
   X(kUpdatedCommands, "updates of command buffers", "clsan does not follow changes to recorded commands", "") \

@@ -130,8 +130,13 @@ std::vector<std::string> Details(const Finding& finding) {
   for (const KernelAccess& access : finding.accesses) {
     std::vector<std::string> ids;
     for (const uint64_t id : access.work_item) ids.push_back(Cat(id));
-    lines = {Cat("at ", access.file, ":", access.line, ":", access.column, " in ", access.function),
-             Cat("| ", access.text)};
+    const std::string place = Cat("at ", access.file, ":", access.line, ":", access.column, " in ", access.function);
+    lines.push_back(access.role.empty()
+                        ? place
+                        : Cat(access.role, ids.empty() ? "" : Cat(" by work-item (", Join(ids, ", "), ")"), " ", place,
+                              ": ", access.expression));
+    lines.push_back(Cat("| ", access.text));
+    if (!access.role.empty()) continue;
     lines.push_back(Cat("the access is ", access.expression));
     lines.push_back(Cat("first by work-item (", Join(ids, ", "), "); ", Counted(access.hits, "hit")));
     const bool reads =

@@ -102,7 +102,7 @@ struct Damage {
   bool reaches_edge = false;
 };
 
-// A place in a kernel's source at which accesses were stopped, and the first of them.
+// A place in a kernel's source at which something went wrong, and the first time that it did.
 struct KernelAccess {
   std::string file{};
   uint32_t line = 0;
@@ -116,6 +116,7 @@ struct KernelAccess {
   uint64_t hits = 0;
   uint64_t reach = 0;  // The end of the farthest of them, if it lies within 2 GB after the first byte.
   bool is_store = false;
+  std::string role{};  // What happened there, such as "written" or "used". Empty for an access that was stopped.
 };
 
 struct Finding {
@@ -132,7 +133,7 @@ struct Finding {
   std::vector<Site> history{};  // These only explain it.
   std::vector<Kept> keeps{};
   std::vector<Damage> damage{};
-  std::vector<KernelAccess> accesses{};  // At most one.
+  std::vector<KernelAccess> accesses{};  // One, or two that have roles.
   std::vector<uint64_t> shared_bytes{};  // Of a race: the first and the last of a run, or nothing.
   std::string hint{};                    // If the check knows better than Hint.
 

@@ -69,7 +69,7 @@ std::string HintAfterCrash(bool had_launches_in_flight, bool had_kernel_checks) 
 
 std::string Hint(const Finding& finding) {
   if (!finding.hint.empty()) return finding.hint;
-  if (!finding.accesses.empty()) return AccessHint(finding);
+  if (!finding.accesses.empty() && finding.accesses[0].role.empty()) return AccessHint(finding);
   if (finding.kind == Kind::kOutOfBoundsWrite) return OverrunHint(finding);
   if (finding.kind == Kind::kLeak && finding.object == "mapping")
     return "each map needs an unmap, even if the buffer is released";

@@ -26,7 +26,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Site, role, stack, count, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kept, object, stack, depth, count, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Damage, first, last, changed, band, reaches_edge)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelAccess, file, line, column, function, text, expression, work_item,
-                                                offset, size, hits, reach, is_store)
+                                                offset, size, hits, reach, is_store, role)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Finding, kind, count, message, object, size, bytes, names, kernels,
                                                 details, sites, history, keeps, damage, accesses, shared_bytes, hint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Process, host, pid, command, started_ms, rank)

@@ -41,6 +41,30 @@ bool IsCollective(std::string_view name) {
          name.starts_with("sub_group_") || name.starts_with("intel_sub_group_");
 }
 
+bool NeedsWholeGroup(std::string_view name) {
+  return name == "barrier" || name.starts_with("work_group_") || NeedsSameArguments(name);
+}
+
+bool NeedsSameArguments(std::string_view name) {
+  return name == "wait_group_events" || Builtin::Named(name).kind == Builtin::Kind::kAsyncCopy;
+}
+
+bool DiffersAmongWorkItems(std::string_view name, const clang::CallExpr& call) {
+  if (const auto query = WorkItemQueryNamed(name))
+    return query == proof::WorkItemQuery::kGlobalId || query == proof::WorkItemQuery::kLocalId;
+  if (name.starts_with("get_image_")) return false;
+  return call.getNumArgs() == 0 || IsCollective(name) || llvm::any_of(call.arguments(), [](const clang::Expr* one) {
+           return one->getType()->isPointerType() || one->getType()->isOpenCLSpecificType();
+         });
+}
+
+bool IsUnknownAccess(const clang::CallExpr& call) {
+  return Builtin::Named(call.getDirectCallee()->getNameAsString()).kind == Builtin::Kind::kUnknown &&
+         llvm::any_of(call.arguments(), [](const clang::Expr* one) {
+           return one->getType()->isPointerType() || one->getType()->isImageType();
+         });
+}
+
 std::optional<proof::WorkItemQuery> WorkItemQueryNamed(std::string_view name) {
   using enum proof::WorkItemQuery;
   static const std::map<std::string_view, proof::WorkItemQuery> queries = {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <clang/AST/Expr.h>
 #include <optional>
 #include <string_view>
 #include "checks/kernels/proof/model.h"
@@ -30,6 +31,13 @@ struct Builtin {
 
 // Whether a CPU's driver makes the work-items wait for each other in this built-in function.
 bool IsCollective(std::string_view name);
+// Whether all work-items of a group must make the same call of it; and with the same arguments.
+bool NeedsWholeGroup(std::string_view name);
+bool NeedsSameArguments(std::string_view name);
+// Whether a call of it may give them different results, for the same arguments.
+bool DiffersAmongWorkItems(std::string_view name, const clang::CallExpr& call);
+// Whether this call of one of the driver's functions may use memory in a way that is not known.
+bool IsUnknownAccess(const clang::CallExpr& call);
 std::optional<proof::WorkItemQuery> WorkItemQueryNamed(std::string_view name);
 bool DependsOnGroups(std::string_view name);
 bool DependsOnSubGroups(std::string_view name);

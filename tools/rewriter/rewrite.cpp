@@ -33,14 +33,16 @@ class Parser : public clang::ASTFrontendAction {
   std::function<void(const clang::ASTContext&)> use_;
 };
 
-std::string Prelude(const Survey& survey, const Rewritten& result) {
+std::string Prelude(const Survey& survey, const Rewritten& result, int detectors) {
   // Other units, and kernels that call this one, have memory that it cannot list.
   const bool stands_alone = !survey.is_unit && !survey.calls_kernels;
   std::string text =
       Cat("#define __CLSAN_LOOKS_UP ", result.looks_up, "\n#define __CLSAN_KNOWS_LOCAL ", stands_alone,
           "\n#define __CLSAN_USES_SUB_GROUPS ", survey.uses_sub_groups, "\n#define __CLSAN_KNOWS_GLOBAL ",
           stands_alone && !survey.reaches_other_memory, "\n", embedded::kLayout, embedded::kPrelude);
-  for (const Emitter* emitter : Emitters()) text += emitter->Prelude();
+  if (detectors != 0) text += embedded::kShadows;
+  for (const Emitter* emitter : Emitters(detectors)) text += emitter->Prelude();
+  if (detectors & __clsan_detects_races) text += embedded::kVotes;
   return text;
 }
 
@@ -56,10 +58,13 @@ Rewritten Rewrite(const RewriteRequest& request, const Preprocessed& input) {
     // Clang is built without exceptions, so none may pass through it.
     try {
       const Survey survey(ast, request.is_unit);
-      AccessWalk walk(ast, survey, input, request.is_cpu, result);
+      AccessWalk walk(ast, survey, input, request, result);
       const std::string text = walk.RewriteAll();
       ExportModel(ast, survey, walk.Functions(), result);
-      result.source = Cat("#define __CLSAN_IS_CPU ", request.is_cpu, "\n", Prelude(survey, result), text);
+      result.source = Cat("#define __CLSAN_IS_CPU ", request.is_cpu, "\n#define __CLSAN_DETECTS ", request.detectors,
+                          "\n#define __CLSAN_HAS_ATOMICS ", walk.HasAtomicsOrFences(), "\n",
+                          Prelude(survey, result, request.detectors), text);
+      result.calls_kernels = survey.calls_kernels;
       result.uses_sub_groups = survey.uses_sub_groups;
       result.has_state = survey.has_state;
     } catch (const Refusal& refusal) {

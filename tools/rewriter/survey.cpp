@@ -54,12 +54,40 @@ bool ImportsPointer(const clang::Expr& expression) {
   }
 }
 
+bool FillsFloatsUnseen(const clang::Expr& expression) {
+  if (const clang::FunctionDecl* callee = CalleeOf(expression)) return callee->getNameAsString().starts_with("async_");
+  if (const auto* member = dyn_cast<clang::MemberExpr>(&expression))
+    return llvm::cast<clang::FieldDecl>(member->getMemberDecl())->getParent()->isUnion();
+  const auto* cast = dyn_cast<clang::CastExpr>(&expression);
+  if (!cast || !cast->getType()->isPointerType() || !cast->getSubExpr()->getType()->isPointerType()) return false;
+  const clang::QualType before = cast->getSubExpr()->getType()->getPointeeType();
+  const clang::QualType after = cast->getType()->getPointeeType();
+  return !IsShared(before) && (before->hasFloatingRepresentation() != after->hasFloatingRepresentation() ||
+                               before->isRecordType() != after->isRecordType());
+}
+
 }  // namespace
 
 const clang::VarDecl* NamedVariable(const clang::Stmt* statement) {
   const auto* expression = llvm::dyn_cast_or_null<clang::Expr>(statement);
   const auto* name = expression ? dyn_cast<clang::DeclRefExpr>(expression->IgnoreParens()) : nullptr;
   return name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
+}
+
+const clang::FunctionDecl* CalleeOf(const clang::Stmt& statement) {
+  const auto* call = dyn_cast<clang::CallExpr>(&statement);
+  return call ? call->getDirectCallee() : nullptr;
+}
+
+const clang::Expr* AddressedBy(const clang::Stmt& statement) {
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(&statement); unary && unary->getOpcode() == clang::UO_AddrOf)
+    return unary->getSubExpr();
+  const auto* cast = dyn_cast<clang::CastExpr>(&statement);
+  return cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay ? cast->getSubExpr() : nullptr;
+}
+
+bool IsWritableByOthers(clang::QualType type) {
+  return type.getAddressSpace() == LangAS::opencl_global || type.getAddressSpace() == LangAS::opencl_local;
 }
 
 Survey::Survey(const clang::ASTContext& ast, bool is_unit) : is_unit(is_unit) { Visit(*ast.getTranslationUnitDecl()); }
@@ -127,6 +155,7 @@ void Survey::Visit(const clang::Stmt* statement) {
   if (const auto* expression = dyn_cast<clang::Expr>(statement)) {
     if (expression->getType()->isBlockPointerType()) throw Refusal("the source uses blocks");
     reaches_other_memory = reaches_other_memory || ImportsPointer(*expression);
+    fills_floats_unseen = fills_floats_unseen || FillsFloatsUnseen(*expression);
   }
   if (const auto* call = dyn_cast<clang::CallExpr>(statement); call && call->getDirectCallee()) {
     calls_kernels = calls_kernels || IsKernel(*call->getDirectCallee());

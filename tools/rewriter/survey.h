@@ -31,6 +31,7 @@ struct Survey {
   bool calls_kernels = false;
   bool has_state = false;
   bool uses_sub_groups = false;
+  bool fills_floats_unseen = false;   // Outside global memory, by integer stores or by asynchronous copies.
   bool reaches_other_memory = false;  // A global pointer may come from somewhere other than an argument.
 
  private:
@@ -43,6 +44,13 @@ struct Survey {
 
 // Null unless it is just a name.
 const clang::VarDecl* NamedVariable(const clang::Stmt* statement);
+
+// Null unless it is a call of a function by its name.
+const clang::FunctionDecl* CalleeOf(const clang::Stmt& statement);
+// The lvalue whose address it takes, or null.
+const clang::Expr* AddressedBy(const clang::Stmt& statement);
+// Whether an object of this type lies in local or global memory.
+bool IsWritableByOthers(clang::QualType type);
 
 inline bool IsKernel(const clang::FunctionDecl& function) {
   return function.getMostRecentDecl()->hasAttr<KernelAttribute>();

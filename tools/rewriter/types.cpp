@@ -98,6 +98,10 @@ const clang::Expr& Unconverted(const clang::Expr& pointer) {
              : pointer;
 }
 
+std::string RegionParameter(const clang::ParmVarDecl& parameter) {
+  return Cat("__clsan_region", parameter.getFunctionScopeIndex());
+}
+
 bool ContainsPointer(QualType type) {
   const clang::Type* element = type->getBaseElementTypeUnsafe();
   const clang::RecordDecl* record = element->getAsRecordDecl();

@@ -28,6 +28,8 @@ const clang::Expr& Unconverted(const clang::Expr& pointer);
 
 bool ContainsPointer(clang::QualType type);
 
+std::string RegionParameter(const clang::ParmVarDecl& parameter);
+
 // Whether a parameter of this type is followed by one for its region.
 inline bool HasRegion(clang::QualType type) {
   return type->isPointerType() || type->isImageType() || type->isSamplerT();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/kernels/detectors/watch_plan.h"
 #include "checks/kernels/fault_buffer_layout.h"
 #include "core/kernel_settings.h"
 #include "core/ledger/allocations.h"
@@ -155,6 +156,8 @@ bool SetArguments(const Kernel& kernel, const KernelDescription& description, cl
   return std::all_of(description.parameters.begin(), description.parameters.end(), [&](const BoundedParameter& one) {
     Region region = facts ? RegionOfArgument(kernel, one, *facts, skips) : kUnlimited;
     if (one.is_local && HasSameLocalLayout(kernel, copy)) region.back() |= kIsPlaced;
+    if (one.is_local && ChosenDetectors() != 0)
+      region.back() |= PlaceOfLocalArgument(kernel, description, one.index) << __clsan_place_bit;
     return SetArgument(copy, next++, region);
   });
 }

@@ -4,6 +4,7 @@
 #include "checks/kernels/arguments.h"
 #include "checks/kernels/checked_launch.h"
 #include "checks/kernels/coverage.h"
+#include "checks/kernels/detectors/definedness.h"
 #include "checks/kernels/recorded_launch.h"
 #include "checks/kernels/rewriter_process.h"
 #include "checks/kernels/surveys.h"
@@ -48,11 +49,18 @@ class Kernels : public Surveys {
     NoteIfAllocation(lock, object);
     if (As<Kernel>(&object)) object.attached.Get<KernelStateHolder>().reset();
     if (As<Program>(&object)) BuildsOf(object).reset();
+    if (const Memory* memory = As<Memory>(&object)) ForgetDefinedness(lock, *memory);
   }
 
   void Preparing(Command& command) override {
     const Kernel* kernel = command.launch->object;
     if (kernel && kernel->attached.Get<KernelStateHolder>()) command.AddStep<CheckedLaunch>(command);
+  }
+
+  void Submitting(Lock& lock, Command& command) override {
+    if ((ChosenDetectors() & __clsan_detects_uninitialized) &&
+        !(command.launch && command.launch->has_exact_definedness))
+      NoteTransfers(lock, command);
   }
 
   void Submitted(Lock& lock, Command& command) override {
@@ -81,11 +89,15 @@ class Kernels : public Surveys {
   void GiveBack(Context& context) override {
     CollectReadbacks(Patience::kSettle);
     DropSpareFaultBuffers(context);
+    if (ChosenDetectors() == 0) return;
+    Lock lock;
+    DropScratch(lock, context);
+    MakeRoomForProgram(lock, context);
   }
 
   size_t CountOwnObjects(Context& context) override {
     Lock lock;
-    return CountFaultBuffers(lock, context) + context.attached.Get<ProgramCount>();
+    return CountFaultBuffers(lock, context) + ShadowBuffer::Count(context) + context.attached.Get<ProgramCount>();
   }
 
   void Building(Call& call, Program& program, const Build& build) override {

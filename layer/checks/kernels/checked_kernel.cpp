@@ -28,7 +28,7 @@ std::shared_ptr<CheckedKernel> CheckedKernel::Of(CheckedProgram& program, const 
   for (const std::shared_ptr<const Rewritten>& unit : units) {
     const auto found = unit->kernels.find(info.name);
     if (found == unit->kernels.end() || found->second.argument_count != info.argument_count) continue;
-    auto made = std::make_shared<CheckedKernel>(units, *unit, found->second);
+    auto made = std::make_shared<CheckedKernel>(program, units, *unit, found->second);
     const Lock lock;
     return program.kernels.emplace(info.name, std::move(made)).first->second;
   }
@@ -36,12 +36,14 @@ std::shared_ptr<CheckedKernel> CheckedKernel::Of(CheckedProgram& program, const 
   return nullptr;
 }
 
-CheckedKernel::CheckedKernel(Units units, const Rewritten& unit, const KernelDescription& description)
+CheckedKernel::CheckedKernel(const CheckedProgram& program, Units units, const Rewritten& unit,
+                             const KernelDescription& description)
     : units(std::move(units)),
       unit(unit),
       description(description),
       has_state(AnyUnit(this->units, &Rewritten::has_state)),
       uses_sub_groups(AnyUnit(this->units, &Rewritten::uses_sub_groups)) {
+  if (ChosenDetectors() != 0) summary.emplace(program, this->units, unit, description, NeedsWholeCopy());
   for (const uint32_t index : proof::ArgumentsThatMatter(unit.model, description)) {
     const auto parameter = std::find_if(description.parameters.begin(), description.parameters.end(),
                                         [&](const BoundedParameter& one) { return one.index == index; });
@@ -75,7 +77,9 @@ std::shared_ptr<const proof::Verdict> CheckedKernel::Judge(const Kernel& kernel,
   std::vector<proof::ArgumentFacts> arguments(kernel.arguments.size());
   for (const Input& input : inputs_) arguments[input.index] = DescribeArgument(kernel, input.index, input.parameter);
   auto verdict = std::make_shared<proof::Verdict>();
-  OnOwnStack([&] { *verdict = proof::Prove(unit.model, description, range, arguments); });
+  const proof::Scope scope =
+      ChosenDetectors() & __clsan_detects_with_shadows ? proof::Scope::kLaunchWithSharing : proof::Scope::kLaunch;
+  OnOwnStack([&] { *verdict = proof::Prove(unit.model, description, range, arguments, scope); });
   const Lock lock;
   last_proof_ = std::chrono::duration_cast<Budget::Duration>(std::chrono::steady_clock::now() - start);
   if (verdicts_.size() >= kMostVerdicts) verdicts_.clear();
@@ -83,12 +87,13 @@ std::shared_ptr<const proof::Verdict> CheckedKernel::Judge(const Kernel& kernel,
 }
 
 std::shared_ptr<const Variant> CheckedKernel::CopyFor(CheckedProgram& program, const proof::Verdict& verdict,
-                                                      const std::string& sizes) {
-  Recipe recipe;
+                                                      const WatchPlan& plan, const std::string& sizes) {
+  Recipe recipe{.macros = plan.macros};
   if (NeedsWholeCopy()) {
     if (const Lock lock; program.whole_copy) return program.whole_copy;
   } else {
-    recipe = {&description, verdict.needed, sizes};
+    recipe = {&description, verdict.needed, sizes, plan.macros};
+    for (const auto& [site, checks] : plan.checks) (*recipe.checks)[site] |= checks;
     if (!verdict.is_complete || CurrentSettings().verify_proofs) recipe.checks.reset();
     const Lock lock;
     for (const std::shared_ptr<const Variant>& variant : variants_) {

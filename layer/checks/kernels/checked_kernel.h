@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "checks/kernels/detectors/watch_plan.h"
 #include "checks/kernels/variant.h"
 #include "support/budget.h"
 
@@ -14,15 +15,17 @@ class CheckedKernel {
   // Null if there is a refusal.
   static std::shared_ptr<CheckedKernel> Of(CheckedProgram& program, const KernelInfo& info, Refusal& refusal);
 
-  CheckedKernel(Units units, const Rewritten& unit, const KernelDescription& description);
+  CheckedKernel(const CheckedProgram& program, Units units, const Rewritten& unit,
+                const KernelDescription& description);
 
   // For the kernel's arguments as they now are. Once proofs have taken too much of the time, it asks for every check.
   std::shared_ptr<const proof::Verdict> Judge(const Kernel& kernel, const Range& range);
   // The same, if Judge has been asked before; or else null.
   const std::shared_ptr<const proof::Verdict>* Recall(const Kernel& kernel, const Range& range) const;
 
-  // One that makes at least the checks that the verdict needs. Null if it would have to be built inside a callback.
-  std::shared_ptr<const Variant> CopyFor(CheckedProgram& program, const proof::Verdict& verdict,
+  // One that makes at least the checks that the verdict and the plan need. Null if it would have to be built inside a
+  // callback.
+  std::shared_ptr<const Variant> CopyFor(CheckedProgram& program, const proof::Verdict& verdict, const WatchPlan& plan,
                                          const std::string& sizes);
 
   // Linked units are built together, and kernels must share their program's variables.
@@ -33,6 +36,8 @@ class CheckedKernel {
   const KernelDescription& description;
   const bool has_state;
   const bool uses_sub_groups;
+  std::optional<SiteSummary> summary;  // Only with detectors.
+  uint64_t launches = 0;               // Under the Lock. Likewise.
 
   // Under the Lock. The attributes that a copy has been found to need, by local size.
   std::map<std::array<size_t, 3>, std::string> needed_sizes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "checks/kernels/detectors/launch_shadows.h"
 #include "checks/kernels/route.h"
 
 namespace clsan::kernels {
@@ -12,16 +13,21 @@ class CheckedLaunch : public CommandStep {
   CheckedLaunch& operator=(const CheckedLaunch&) = delete;
   ~CheckedLaunch() override;
 
+  void BeforeEnqueue() override;
   // Tries the copy, and the original if the driver refuses that.
   cl_int Enqueue(absl::FunctionRef<cl_int()> next) override;
   void Accepted(Lock& lock) override;
+  void Refused(Lock& lock) override;
 
  private:
   bool Prepare();
+  void NoteWrites(Lock& lock) const;
 
   Command& command_;
   const Kernel& kernel_;
   Route route_;
+  LaunchShadows shadows_{route_.watch};
+  bool follows_values_ = false;
   SkipSet skips_;
   std::shared_ptr<FaultBuffer> fault_buffer_;
   Ticket ticket_;

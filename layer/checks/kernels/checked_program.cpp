@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/kernels/detectors/watch_plan.h"
 #include "checks/kernels/rewriting.h"
 
 namespace clsan::kernels {
@@ -62,7 +63,9 @@ Refusal CheckedProgram::CollectUnits(Units& units) {
     units.push_back(rewritten);
     return {rewritten->refusal, "", /*is_lasting=*/true};
   }
-  std::optional<Rewritten> made = Rewrite(*context, device, request);
+  RewriteRequest with_detectors = request;
+  with_detectors.detectors = ChosenDetectors();
+  std::optional<Rewritten> made = Rewrite(*context, device, std::move(with_detectors));
   if (!made) return {kInCallback};
   if (const Lock lock; !rewritten) rewritten = std::make_shared<const Rewritten>(std::move(*made));
   return CollectUnits(units);

@@ -33,6 +33,8 @@ void Note(const KernelInfo& kernel, const char* what, const std::string& reason,
 void NoteCheckedKernel(Lock& lock, const KernelInfo& kernel, const CheckedKernel& checked,
                        const proof::Verdict& verdict) {
   if (Immortal<Coverage>().checked.insert(kernel.identity).second) ++ledger::RunTotals(lock).checked_kernels;
+  for (const std::string& omission : checked.summary ? checked.summary->omissions : std::vector<std::string>())
+    NoteUncheckedPart(lock, kernel, omission);
   if (verdict.is_complete && !verdict.sees_other_memory) return;
   for (const std::shared_ptr<const Rewritten>& unit : checked.units) {
     for (const std::string& gap : unit->gaps) Note(kernel, "parts of kernels", Cat("their program has ", gap), "");
@@ -41,6 +43,10 @@ void NoteCheckedKernel(Lock& lock, const KernelInfo& kernel, const CheckedKernel
 
 void NoteUncheckedKernel(Lock& /*lock*/, const KernelInfo& kernel, const Refusal& refusal) {
   Note(kernel, "kernels without kernel checks", refusal.reason, refusal.remedy);
+}
+
+void NoteUncheckedPart(Lock& /*lock*/, const KernelInfo& kernel, const std::string& reason) {
+  Note(kernel, "parts of kernels", reason, "");
 }
 
 void CountCheckedLaunches(Lock& lock, uint64_t count, bool are_proved) {

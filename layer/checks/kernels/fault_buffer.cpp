@@ -43,7 +43,8 @@ struct FaultBufferReading : Readback {
     if (!succeeded) return Abandon(lock);
     if (words[__clsan_log_untraced] != 0) NoteSkip(Skip::kUntracedPointers, fault_buffer->launches);
     if (words[__clsan_log_overflowed] != 0) NoteSkip(Skip::kFaultBufferFull);
-    const bool has_faults = words[__clsan_log_slots + __clsan_slot_key] != 0;
+    const bool has_faults = words[__clsan_log_slots + __clsan_slot_key] != 0 || words[__clsan_log_doubts] != 0 ||
+                            words[__clsan_log_given_nan] != 0;
     if (has_faults || fault_buffer->reported) return ReportFaults(lock, *fault_buffer, words);
     const Context& context = *fault_buffer->queue->context;
     if (!context.Owned() || words[__clsan_log_untraced] != 0) return;

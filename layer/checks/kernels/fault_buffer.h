@@ -10,6 +10,8 @@
 
 namespace clsan::kernels {
 
+class JunkCopies;
+
 // As fault_buffer_layout.h describes it.
 using Region = std::array<cl_ulong, 4>;
 
@@ -21,6 +23,10 @@ struct Target {
   std::string name;    // Of the parameter.
   Ref<Memory> memory;  // Null for local memory.
   uint64_t size;
+
+  // With exact definedness.
+  bool was_never_written = false;
+  std::shared_ptr<JunkCopies> junk_copies{};
 };
 
 // The SVM and USM in which pointers are looked up, by address.
@@ -49,6 +55,7 @@ struct LaunchFacts {
   std::vector<Target> targets{};
   std::shared_ptr<const AllocationTable> allocations{};
   Claim claim{};
+  bool reports_nan = false;
 };
 
 // By slot.
@@ -65,6 +72,7 @@ struct FaultBuffer {
   bool is_gated = false;
   bool in_hand = true;                       // Of a launch that is on its way to the driver.
   std::shared_ptr<ReportedHits> reported{};  // Only for a command buffer's, which is never cleared.
+  std::vector<uint64_t> ordinals{};          // Of its first launches among all of their kernel's, if NaNs are reported.
 };
 
 // None of these is called under the Lock, unless it takes it.

@@ -33,14 +33,20 @@ void from_json(const nlohmann::json& json, Function& function) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, source, headers, files, working_folder, definitions, include_folders,
                                    flags, driver_macros, not_driver_macros, overridden_macros, has_generic_pointers,
-                                   address_bits, is_cpu, is_unit, is_for_any_driver, collects_files, cache_folder)
+                                   address_bits, is_cpu, is_unit, is_for_any_driver, collects_files, cache_folder,
+                                   detectors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, file, line, column, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, place, function, expression)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredVariable, place, name, space, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoundedParameter, index, name, is_local, is_sampler, alignment)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelDescription, argument_count, parameters, functions, entry, sees_groups)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, place, function, expression, function_number, deed, size, granule,
+                                   may_be_global, may_be_local, may_store_nan)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredVariable, place, name, space, size, function)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoundedParameter, index, name, is_local, is_sampler, alignment, is_pointer,
+                                   points_to_const)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelDescription, argument_count, parameters, functions, entry, sees_groups,
+                                   local_bytes, has_group_shadow, has_votes, has_unseen_accesses, has_unseen_barriers,
+                                   unvoted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, questions, source, files, first_id, sites, variables, kernels,
-                                   function_count, model, gaps, has_state, is_unit, uses_sub_groups, looks_up)
+                                   function_count, model, gaps, has_state, is_unit, uses_sub_groups, calls_kernels,
+                                   looks_up)
 
 namespace {
 

@@ -31,6 +31,7 @@ struct RewriteRequest {
   bool is_for_any_driver = false;  // Only the model is wanted, so nothing is asked that the source does not test.
   bool collects_files = false;     // Only that is asked: to fill in `files` from the disk.
   std::string cache_folder{};      // To prune.
+  int detectors = 0;               // As fault_buffer_layout.h has them.
 };
 
 // A place in the source as the user wrote it.
@@ -41,10 +42,34 @@ struct SourcePlace {
   std::string text{};  // Of the line.
 };
 
+// What the detectors make of a site.
+enum class Deed : uint8_t {
+  kOther,  // A barrier, a condition, a use of a value, or an access to memory that no other work-item sees.
+  kDeclaration,
+  kLoad,
+  kStore,
+  kUpdate,
+  kAtomic,
+  kCopyFrom,  // The two ends of an asynchronous copy.
+  kCopyTo,
+};
+
 struct AccessSite {
+  bool IsAccess() const { return deed >= Deed::kLoad; }
+  bool Writes() const { return IsAccess() && deed != Deed::kLoad && deed != Deed::kCopyFrom; }
+
   SourcePlace place;
   std::string function;
   std::string expression;  // With macros expanded.
+
+  // Only with detectors.
+  uint32_t function_number = 0;
+  Deed deed = Deed::kOther;
+  uint64_t size = 0;
+  uint64_t granule = 0;  // Its offset and its size are multiples of this.
+  bool may_be_global = false;
+  bool may_be_local = false;
+  bool may_store_nan = false;
 };
 
 struct DeclaredVariable {
@@ -52,6 +77,7 @@ struct DeclaredVariable {
   std::string name;
   std::string space;
   uint64_t size = 0;
+  std::string function{};  // The first to use it.
 };
 
 // A pointer, an image or a sampler among a kernel's parameters.
@@ -61,6 +87,8 @@ struct BoundedParameter {
   bool is_local = false;
   bool is_sampler = false;
   uint64_t alignment = 1;  // Of what it points to.
+  bool is_pointer = false;
+  bool points_to_const = false;
 };
 
 struct KernelDescription {
@@ -69,10 +97,19 @@ struct KernelDescription {
   std::set<uint32_t> functions{};  // Those that it can reach, by their number among the source's definitions.
   uint32_t entry = 0;              // The model's function that calls it with a launch's arguments.
   bool sees_groups = false;        // Its results may depend on the size of its work-groups.
+
+  // Only with detectors.
+  uint64_t local_bytes = 0;  // That its local variables take in a group's shadow. Its local arguments follow them.
+  bool has_group_shadow = false;
+  bool has_votes = false;
+  bool has_unseen_accesses = false;  // Which the detectors cannot follow.
+  bool has_unseen_barriers = false;
+  std::string unvoted{};  // Why its barriers are not checked for divergence.
 };
 
 // After the parameters of its original, a kernel takes the fault buffer, the launch's number in it, and a Region for
-// each BoundedParameter. What the source needs in front of it is in variant.cpp.
+// each BoundedParameter; then, for detectors, what emitters/shadows.cl describes. What the source needs in front of it
+// is in variant.cpp.
 struct Rewritten {
   std::string refusal{};                 // Why there is no source.
   std::vector<std::string> questions{};  // Or else: names that the driver may define. Ask again with the answers.
@@ -88,6 +125,7 @@ struct Rewritten {
   bool has_state = false;        // Program-scope variables that kernels can change.
   bool is_unit = false;
   bool uses_sub_groups = false;
+  bool calls_kernels = false;
   bool looks_up = false;  // Some pointers are traced by their address.
 };
 

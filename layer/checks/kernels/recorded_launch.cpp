@@ -2,6 +2,7 @@
 
 #include "checks/kernels/arguments.h"
 #include "checks/kernels/coverage.h"
+#include "checks/kernels/detectors/launch_shadows.h"
 #include "checks/kernels/route.h"
 #include "support/text.h"
 
@@ -14,6 +15,8 @@ struct RecordedLaunch {
   std::shared_ptr<CheckedKernel> checked;
   std::shared_ptr<const proof::Verdict> verdict;
   SkipSet skips;
+  bool is_proved = false;
+  std::vector<const char*> omissions;
   std::shared_ptr<OwnedKernel> copy;
   // All replays add to it. It has no table of allocations, which could be stale by then.
   std::optional<FaultBuffer> fault_buffer;
@@ -24,6 +27,9 @@ cl_int RecordCopy(Call& call, const LaunchRecording& recording, Route& route, Re
   std::optional<LaunchFacts> facts = route.PrepareCopy(call.Site(), recorded.skips);
   const std::shared_ptr<OwnedBuffer> buffer = NewFaultBufferBuffer(*kernel.context, nullptr);
   if (!facts || !buffer || !SetFaultBuffer(kernel, route.Copy(), buffer->Get(), 1)) return CL_OUT_OF_RESOURCES;
+  const LaunchShadows shadows(route.watch);
+  if (!shadows.SetArguments(route.Copy(), route.CountArguments(), buffer->Get())) return CL_OUT_OF_RESOURCES;
+  recorded.omissions = shadows.Omissions();
   // An update would leave the regions behind. It gets here only because the program's variables live in the copy.
   if (recording.may_change && !SetArguments(kernel, route.checked->description, route.Copy(), nullptr, recorded.skips))
     return CL_OUT_OF_RESOURCES;
@@ -51,6 +57,7 @@ cl_int RecordLaunch(Call& call, const LaunchRecording& recording) {
   recorded->refusal = route.refusal;
   recorded->checked = route.checked;
   recorded->verdict = route.verdict;
+  recorded->is_proved = route.verdict && route.verdict->IsProved() && !route.watch.needs_copy;
   recording.launch.kept = recorded;
   return error;
 }
@@ -67,7 +74,8 @@ void NoteReplay(Lock& lock, const Command& command) {
       NoteUncheckedKernel(lock, *launch.kernel, recorded->refusal);
       continue;
     }
-    is_proved = is_proved && recorded->verdict->IsProved();
+    is_proved = is_proved && recorded->is_proved;
+    for (const char* omission : recorded->omissions) NoteUncheckedPart(lock, *launch.kernel, omission);
     recorded->skips.Note();
     NoteCheckedKernel(lock, *launch.kernel, *recorded->checked, *recorded->verdict);
     if (recorded->fault_buffer) AwaitReplay(lock, *recorded->fault_buffer, command);

@@ -55,7 +55,10 @@ Refusal Route::Find(bool may_change) {
 
   verdict = checked->Judge(kernel_, launch_.range);
   if (!may_change) launch_.footprints = {verdict, &verdict->footprints};
-  launch_.is_proved = verdict->IsProved() && !checked->has_state && !CurrentSettings().verify_proofs;
+  if (checked->summary)
+    watch = WatchPlan::Of(kernel_, checked->unit, checked->description, *checked->summary, *verdict);
+  launch_.is_proved =
+      verdict->IsProved() && !watch.needs_copy && !checked->has_state && !CurrentSettings().verify_proofs;
   if (launch_.is_proved) return {};
   std::string sizes;
   if (const Lock lock; checked->needed_sizes.contains(launch_.range.local))
@@ -66,7 +69,7 @@ Refusal Route::Find(bool may_change) {
 
 Refusal Route::OpenCopy(const std::string& sizes) {
   CloseCopy();
-  variant_ = checked->CopyFor(*program_, *verdict, sizes);
+  variant_ = checked->CopyFor(*program_, *verdict, watch, sizes);
   if (!variant_) return {kInCallback};
   if (!variant_->program) return {variant_->failure};
   if (const Lock lock; auto idle = state_->idle_copies.extract(variant_.get())) copy_ = std::move(idle.mapped());
@@ -117,6 +120,7 @@ bool Route::Retry(cl_int error) {
 
 std::optional<LaunchFacts> Route::PrepareCopy(StackId site, SkipSet& skips) {
   LaunchFacts facts{kernel_.info, checked->units, site, kernel_.owner->created, launch_.range};
+  facts.reports_nan = watch.detectors & __clsan_detects_nan;
   if (CurrentSettings().verify_proofs && verdict->is_complete) facts.claim = {verdict, &checked->unit};
   if (!SetArguments(kernel_, checked->description, Copy(), &facts, skips)) return std::nullopt;
   return facts;
@@ -128,7 +132,7 @@ bool Route::IsBoundToCopy() const {
 
 void Route::Refuse(Refusal why) {
   refusal = std::move(why);
-  launch_.checks_itself = false;
+  launch_.checks_itself = launch_.has_exact_definedness = false;
   CloseCopy();
 }
 

@@ -32,6 +32,8 @@ class Route {
   const size_t* LocalSize() const { return local_size_[0] != 0 ? local_size_.data() : nullptr; }
   // Sets all of the copy's arguments but the fault buffer.
   std::optional<LaunchFacts> PrepareCopy(StackId site, SkipSet& skips);
+  // Those of the detectors follow this many.
+  size_t CountArguments() const { return kernel_.arguments.size() + 2 + checked->description.parameters.size(); }
   // For a command buffer, which may read the copy's arguments at each replay.
   std::shared_ptr<OwnedKernel> TakeCopy() { return std::move(copy_); }
 
@@ -46,6 +48,7 @@ class Route {
   Refusal refusal;
   std::shared_ptr<CheckedKernel> checked;  // Null if it was refused before that.
   std::shared_ptr<const proof::Verdict> verdict;
+  WatchPlan watch;
 
  private:
   Refusal Find(bool may_change);

@@ -12,7 +12,7 @@ std::string SourceOf(const Rewritten& unit, const Recipe& recipe) {
   const bool verifies = CurrentSettings().verify_proofs;
   // Unrolled, a check at every site can keep a driver's compiler busy for minutes.
   std::string text = Cat("#define __CLSAN_VERIFIES ", verifies, "\n#define __CLSAN_UNROLLS ", !verifies,
-                         "\n#define __CLSAN_SIZES ", recipe.sizes, "\n");
+                         "\n#define __CLSAN_SIZES ", recipe.sizes, "\n", recipe.macros);
   for (uint32_t function = 0; recipe.kernel && function < unit.function_count; ++function) {
     if (!recipe.kernel->functions.contains(function)) text += Cat("#define __CLSAN_DROPS_", function, "\n");
   }
@@ -73,7 +73,7 @@ bool Recipe::Covers(const Recipe& other) const {
     const auto made = checks->find(wanted.first);
     return made != checks->end() && (wanted.second & ~made->second) == 0;
   };
-  return sizes == other.sizes &&
+  return sizes == other.sizes && macros == other.macros &&
          (!checks || (other.checks && std::all_of(other.checks->begin(), other.checks->end(), is_made)));
 }
 

@@ -12,6 +12,7 @@ struct Recipe {
   const KernelDescription* kernel = nullptr;  // The only one that it has. Null for all.
   std::optional<proof::Checks> checks{};      // Empty for all.
   std::string sizes{};                        // Attributes that hold the kernel to the original's.
+  std::string macros{};                       // Of the detectors.
 };
 
 // A checked copy, as the driver has built it. The program never sees it: all queries go to the original.

@@ -26,6 +26,7 @@ bool IsRead(const Command& command, const Access& access) {
   // A copy only moves what it is given.
   if (!access.launch)
     return access.use == Access::Use::kMaps || (access.use == Access::Use::kReads && !command.host.empty());
+  if (access.launch->has_exact_definedness) return false;
   const Parameter* parameter = access.Declared();
   // The flag alone proves nothing: programs pass read-only buffers that the kernel ignores, or writes all the same.
   const bool is_input =

@@ -5,12 +5,12 @@
 
 namespace clsan::rewriter {
 
-namespace {
-
 std::string Operands(const MemoryAccess& access) {
   return Cat("__clsan, ", access.site, ", ", access.region, ", ", access.base, ", ", access.offset, ", ", access.size,
              ", ", access.mode, ", ", int{access.space});
 }
+
+namespace {
 
 // It has the access flags too, since a forbidden direction has size zero.
 class BoundsEmitter : public Emitter {
@@ -72,11 +72,12 @@ class ImageEmitter : public Emitter {
 
 }  // namespace
 
-std::span<const Emitter* const> Emitters() {
+std::vector<const Emitter*> Emitters(int detectors) {
   static const BoundsEmitter bounds;
   static const AlignmentEmitter alignment;
   static const ImageEmitter images;
-  static const Emitter* const all[] = {&bounds, &alignment, &images};
+  std::vector<const Emitter*> all = {&bounds, &alignment, &images};
+  for (const Emitter* detector : Detectors(detectors)) all.push_back(detector);
   return all;
 }
 

@@ -4,6 +4,7 @@
 //   __CLSAN_LOOKS_UP       whether any pointer has to be traced by its address
 //   __CLSAN_KNOWS_GLOBAL   whether the kernel can reach no global memory but that of its arguments
 //   __CLSAN_KNOWS_LOCAL    the same for local memory
+//   __CLSAN_DETECTS        the detectors that are on
 
 #if __OPENCL_C_VERSION__ >= 120
 #define __CLSAN_STATIC static
@@ -18,9 +19,18 @@
 #define __CLSAN_COLD __CLSAN_STATIC __attribute__((noinline))
 #endif
 
+#define __CLSAN_WITH_SHADOWS 3
+
 // Not a vector: PoCL's compiler crashes on a constant one that holds the address of a local variable.
 typedef struct {
   ulong __start, __readable, __writable, __id;
+#if __CLSAN_DETECTS & __CLSAN_WITH_SHADOWS
+  // Of global memory. These bytes have cells, one for each granule.
+  ulong __watched_from, __watched_bytes, __first_cell;
+  uint __granule_bits;
+  bool __may_be_undefined;
+  __global uchar* __undefined;
+#endif
 } __clsan_region;
 
 __CLSAN_INLINE __clsan_region __clsan_make(ulong start, ulong size, ulong id) {
@@ -52,11 +62,33 @@ __CLSAN_INLINE ulong4 __clsan_pack(__clsan_region region) {
 #define __CLSAN_LIST(region)
 #endif
 
+// Which bytes of a private value are undefined, and their origin.
+typedef struct {
+  ulong __bytes, __origin;
+} __clsan_taint;
+
 typedef struct {
   __global uint* __log;
   uint __launch;
   uint __count;
   __private __clsan_region* __regions;
+#if __CLSAN_DETECTS
+  // shadows.cl
+  __CLSAN_GROUP_SPACE uchar* __group_shadow;
+  uint __local_bytes;
+  bool __has_group_shadow;
+  // races.cl. The arrays are by address space.
+  __global ulong* __cells;
+  uint __stamps[2], __id_bits[2], __barriers, __acquired, __lockstep;
+  bool __watches[2], __uses_atomic_results;
+  // votes.cl
+  uint __turn, __departure, __split;
+  bool __is_ghost, __is_leaving, __is_stopped;
+  // definedness.cl
+  __clsan_taint __returned;
+  // nan.cl
+  bool __was_given_nan;
+#endif
 } __clsan_context;
 
 // A CPU's driver inlines whatever asks for the work-item, so there the caller asks. On a GPU that would take registers.
@@ -73,6 +105,9 @@ __CLSAN_COLD void __clsan_write_down(volatile __global uint* book, uint launch, 
   __CLSAN_FIND_WORK_ITEM;
 #endif
   uint key = ((2 * site + (mode / __clsan_misaligned & 1)) * 0x9E3779B1U + region) | 0x80000000U;
+#if __CLSAN_DETECTS
+  key = (key + (mode >> __clsan_event_bit) * 0x85EBCA6BU) | 0x80000000U;
+#endif
   for (uint i = 0; i < __clsan_most_slots; ++i) {
     volatile __global uint* slot = book + __clsan_log_slots + i * __clsan_slot_words;
     uint owner = slot[__clsan_slot_key];
@@ -123,11 +158,11 @@ __CLSAN_INLINE bool __clsan_fits(ulong offset, ulong size, ulong limit) {
 }
 
 #if __CLSAN_LOOKS_UP
-__CLSAN_INLINE uint __clsan_first_after(__global __clsan_region* sorted, uint count, ulong address) {
+__CLSAN_INLINE uint __clsan_first_after(__global ulong* sorted, uint count, ulong address) {
   uint first = 0;
   while (first < count) {
     uint middle = (first + count) / 2;
-    if (sorted[middle].__start <= address) first = middle + 1; else count = middle;
+    if (sorted[4 * middle] <= address) first = middle + 1; else count = middle;
   }
   return first;
 }
@@ -140,7 +175,7 @@ __CLSAN_COLD __clsan_region __clsan_look_up(__private __clsan_context* context, 
   __clsan_region nearest = __CLSAN_NULL;
   ulong least = space == 0 ? base : ~0UL;  // Elsewhere, zero can be an address.
   // Of the allocations, only the two round the address and the one that `base` may lie in come into question.
-  __global __clsan_region* allocations = (__global __clsan_region*)(book + __clsan_log_allocations);
+  __global ulong* allocations = (__global ulong*)(book + __clsan_log_allocations);
   uint count = book[__clsan_log_allocation_count];
   uint after = __clsan_first_after(allocations, count, address);
   for (uint i = 0; i < context->__count + 3; ++i) {
@@ -151,7 +186,8 @@ __CLSAN_COLD __clsan_region __clsan_look_up(__private __clsan_context* context, 
       uint turn = i - context->__count;
       uint place = turn == 0 ? after - 1 : turn == 1 ? __clsan_first_after(allocations, count, base) - 1 : after;
       if (place >= count) continue;
-      region = allocations[place];
+      region = __clsan_make(allocations[4 * place], allocations[4 * place + 1], allocations[4 * place + 3]);
+      region.__writable = allocations[4 * place + 2];
     }
     if ((region.__id >> __clsan_is_local_bit & 1) != is_local) continue;
     if (__clsan_fits(address - region.__start, size, __clsan_limit(region, mode))) return region;

@@ -1,6 +1,7 @@
 #include "checks/kernels/fault_buffer_layout.h"
 #include "support/text.h"
 #include "types.h"
+#include "value_layout.h"
 #include "walk/access_walk.h"
 
 namespace clsan::rewriter {
@@ -13,21 +14,37 @@ constexpr size_t kLongestExpression = 200;
 
 }  // namespace
 
-std::optional<Place> AccessWalk::PlaceToCheck(const clang::Expr& lvalue) {
+bool AccessWalk::NeedsSite(const Place& place) const {
+  return !place.IsSurelyInside(ast_) || (detectors_ != 0 && IsWritableByOthers(place.variable->getType()));
+}
+
+std::optional<Place> AccessWalk::PlaceToCheck(const clang::Expr& lvalue, bool is_store) {
   const bool is_subscript = llvm::isa<clang::ArraySubscriptExpr>(lvalue.IgnoreParens());
   std::optional<Place> place = Place::Of(ast_, lvalue);
-  if (place && (place->size == 0 || place->IsSurelyInside(ast_))) return std::nullopt;
+  if (place && place->size == 0) return std::nullopt;
+  if (place && !NeedsSite(*place)) {
+    const bool may_hold_nan =
+        Detects(__clsan_detects_nan) && ContainsFloat(lvalue.getType()) &&
+        (!place->variable->hasLocalStorage() || (survey_.fills_floats_unseen && !place->steps.empty()));
+    return may_hold_nan || (is_store && HasTaint(place->variable)) ? place : std::nullopt;
+  }
   if (place && !lvalue.getType()->isOpenCLSpecificType()) return place;
   if (is_subscript) NoteGap(place ? "arrays of events" : "subscripts of arrays that have no name");
   return std::nullopt;
 }
 
-const Site& AccessWalk::AddSite(const clang::Expr& access, Site site) {
-  const Span span = source_.SpanOf(access.IgnoreParens()->getSourceRange());
+std::string AccessWalk::AddMark(clang::SourceRange tokens, Deed deed) {
+  const Span span = source_.SpanOf(tokens);
   std::string expression(source_.Original(span).substr(0, kLongestExpression));
   std::replace(expression.begin(), expression.end(), '\n', ' ');
+  result_.sites.push_back(
+      {input_.PlaceOf(span.begin), function_->getNameAsString(), std::move(expression), walked_->number, deed});
+  return IdOf({static_cast<uint32_t>(result_.sites.size() - 1)});
+}
+
+const Site& AccessWalk::AddSite(const clang::Expr& access, Site site) {
   site.number = static_cast<uint32_t>(result_.sites.size());
-  result_.sites.push_back({input_.PlaceOf(span.begin), function_->getNameAsString(), std::move(expression)});
+  AddMark(access.IgnoreParens()->getSourceRange());
   return walked_->sites[access.IgnoreParens()].emplace_back(site);
 }
 
@@ -41,16 +58,16 @@ MemoryAccess AccessWalk::Describe(const Site& site, clang::QualType pointer_type
           site.alignment, site.mode,      SpaceBehind(pointer_type)};
 }
 
-std::string AccessWalk::AskEmitters(const Site& site, const std::function<std::string(const Emitter&)>& ask) {
+std::string AccessWalk::AskEmitters(const Site& site, const std::function<std::string(const Emitter&)>& ask) const {
   std::vector<std::string> conditions;
-  for (const Emitter* emitter : Emitters()) {
+  for (const Emitter* emitter : Emitters(detectors_)) {
     if (const std::string condition = ask(*emitter); !condition.empty())
       conditions.push_back(Cat("(!(", SwitchOf(site), " & ", emitter->Bit(), ") || ", condition, ")"));
   }
   return Join(conditions, " && ");
 }
 
-std::string AccessWalk::Allows(const Site& site, const MemoryAccess& access) {
+std::string AccessWalk::Allows(const Site& site, const MemoryAccess& access) const {
   return AskEmitters(site, [&](const Emitter& emitter) { return emitter.Allows(access); });
 }
 
@@ -65,39 +82,59 @@ std::string AccessWalk::OffsetOf(const Place& place, const std::function<std::st
 
 AccessWalk::Guarded AccessWalk::Guard(const clang::Expr& lvalue, const Place& place, int mode) {
   Guarded guarded;
+  const bool needs_site = NeedsSite(place);
   // A variable's address is not needed, and taking it could keep an array out of registers.
   const std::pair<std::string, std::string> start =
-      place.variable ? std::pair<std::string, std::string>("0", RegionOf(*place.variable, /*at_its_address=*/false))
+      place.variable ? std::pair<std::string, std::string>(
+                           "0", needs_site ? RegionOf(*place.variable, /*at_its_address=*/false) : "")
                      : HoistPointer(*place.pointer, guarded.setup);
   guarded.lvalue = place.variable ? place.variable->getNameAsString() : start.first;
   std::map<const clang::Expr*, std::string> indices;
-  for (const Place::Step& step : place.steps)
+  for (const Place::Step& step : place.steps) {
     guarded.lvalue +=
         step.index ? Cat("[", indices[step.index] = Hoist(*step.index, guarded.setup), "]") : step.selector;
+    if (step.index) guarded.setup += Use(*step.index);
+  }
+  guarded.watched.access.offset = OffsetOf(place, [&](const clang::Expr& index) { return indices[&index]; });
+  if (!needs_site) {
+    guarded.condition = "true";
+    WatchPlace(lvalue, place, nullptr, guarded, mode);
+    return guarded;
+  }
 
   const Site site = AddSite(lvalue, {.size = place.size, .alignment = place.Alignment(ast_, lvalue), .mode = mode});
-  const MemoryAccess access = Describe(site, place.pointer ? place.pointer->getType() : ast_.VoidPtrTy, start,
-                                       OffsetOf(place, [&](const clang::Expr& index) { return indices[&index]; }));
-  guarded.condition = Cat("(", HoistCheck(place, site, access), Allows(site, access), ")");
+  const MemoryAccess access = guarded.watched.access =
+      Describe(site, place.pointer ? place.pointer->getType() : ast_.VoidPtrTy, start, guarded.watched.access.offset);
+  guarded.condition = Cat("(", UnlessGhost(), "(", HoistCheck(place, site, access), Allows(site, access), "))");
+  WatchPlace(lvalue, place, &site, guarded, mode);
   return guarded;
 }
 
 std::optional<std::string> AccessWalk::RewriteLoad(const clang::Expr& lvalue) {
-  const std::optional<Place> place = PlaceToCheck(lvalue);
+  const std::optional<Place> place = PlaceToCheck(lvalue, /*is_store=*/false);
   if (!place) return std::nullopt;
   const Guarded guarded = Guard(lvalue, *place, __clsan_reads);
   const std::string value = NewName();
-  const std::string start = Cat("({ ", guarded.setup, DeclareZero(ast_, lvalue.getType(), value));
+  const std::string taint = NeedsSite(*place) ? TaintVariableFor(*lvalue.IgnoreParens()) : "";
+  const std::string start = Cat("({ ", guarded.setup, taint.empty() ? "" : Cat(taint, " = __CLSAN_CLEAN; "),
+                                DeclareZero(ast_, lvalue.getType(), value));
   // A structure may have members that cannot be assigned, and a conditional would widen a char.
-  if (lvalue.getType()->isRecordType())
-    return Cat(start, guarded.condition, " ? ", guarded.lvalue, " : ", value, "; })");
-  return Cat(start, " if (", guarded.condition, ") ", value, " = ", guarded.lvalue, "; ", value, "; })");
+  if (!lvalue.getType()->isRecordType()) {
+    return Cat(start, " if (", guarded.condition, ") { ", value, " = ", guarded.lvalue, "; ",
+               Loaded(guarded, lvalue.getType(), value, taint), "} ", value, "; })");
+  }
+  if (detectors_ == 0) return Cat(start, guarded.condition, " ? ", guarded.lvalue, " : ", value, "; })");
+  const std::string allowed = NewName();
+  const std::string loaded = NewName();
+  return Cat(start, " bool ", allowed, " = ", guarded.condition, "; ", Declare(ast_, lvalue.getType(), loaded), " = ",
+             allowed, " ? ", guarded.lvalue, " : ", value, "; if (", allowed, ") { ",
+             Loaded(guarded, lvalue.getType(), loaded, taint), "} ", loaded, "; })");
 }
 
 std::optional<std::string> AccessWalk::RewriteStore(const clang::BinaryOperator& assignment) {
   const clang::Expr& lvalue = *assignment.getLHS();
   const clang::Expr& source = *assignment.getRHS();
-  const std::optional<Place> place = PlaceToCheck(lvalue);
+  const std::optional<Place> place = PlaceToCheck(lvalue, /*is_store=*/true);
   if (!place) {
     const auto* name = dyn_cast<clang::DeclRefExpr>(lvalue.IgnoreParens());
     const auto* variable = name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
@@ -111,11 +148,19 @@ std::optional<std::string> AccessWalk::RewriteStore(const clang::BinaryOperator&
     const std::string value = Hoist(source, setup);
     const Guarded guarded = Guard(lvalue, *place, __clsan_writes);
     return Cat("({ ", lvalue.getType()->isRecordType() ? guarded.setup + setup : setup + guarded.setup, "if (",
-               guarded.condition, ") ", guarded.lvalue, " = ", value, "; ", value, "; })");
+               guarded.condition, ") { ", Storing(guarded, lvalue.getType(), value, TaintOf(source)), guarded.lvalue,
+               " = ", value, "; } ", value, "; })");
   }
-  const std::string operand =
-      lvalue.HasSideEffects(ast_) || source.HasSideEffects(ast_) ? HoistFactors(source, setup) : Text(source);
-  return Update(lvalue, *place, setup, "", Cat(" ", assignment.getOpcodeStr().str(), " (", operand, ")"));
+  const bool needs_value =
+      MayBeTainted(assignment) && lvalue.getType()->isIntegerType() && source.getType()->isIntegerType();
+  const std::string operand = needs_value                                                  ? Hoist(source, setup)
+                              : lvalue.HasSideEffects(ast_) || source.HasSideEffects(ast_) ? HoistFactors(source, setup)
+                                                                                           : Text(source);
+  return Update(assignment, lvalue, *place, setup, "", Cat(" ", assignment.getOpcodeStr().str(), " (", operand, ")"),
+                [&](const TaintedOperand& old) {
+                  return Combine(clang::BinaryOperator::getOpForCompoundAssignment(assignment.getOpcode()), old.type,
+                                 old, {TaintOf(source), source.getType(), operand});
+                });
 }
 
 // A compiler may fuse the product in `x += a * b` with the sum only while they are one expression.
@@ -132,24 +177,34 @@ std::string AccessWalk::HoistFactors(const clang::Expr& operand, std::string& se
 }
 
 std::optional<std::string> AccessWalk::RewriteIncrement(const clang::UnaryOperator& increment) {
-  const std::optional<Place> place = PlaceToCheck(*increment.getSubExpr());
+  const std::optional<Place> place = PlaceToCheck(*increment.getSubExpr(), /*is_store=*/true);
   if (!place) return std::nullopt;
   const char* sign = increment.isIncrementOp() ? "++" : "--";
-  return Update(*increment.getSubExpr(), *place, "", increment.isPrefix() ? sign : "",
-                increment.isPrefix() ? "" : sign);
+  return Update(increment, *increment.getSubExpr(), *place, "", increment.isPrefix() ? sign : "",
+                increment.isPrefix() ? "" : sign, [&](const TaintedOperand& old) {
+                  return Combine(clang::BO_Add, old.type, old, {"", old.type});
+                });
 }
 
 // Applies an operator to a copy. Its operand is evaluated whatever the check says, since it may hold a barrier.
-std::string AccessWalk::Update(const clang::Expr& lvalue, const Place& place, const std::string& setup,
-                               const std::string& before, const std::string& after) {
+std::string AccessWalk::Update(const clang::Expr& update, const clang::Expr& lvalue, const Place& place,
+                               const std::string& setup, const std::string& before, const std::string& after,
+                               const std::function<std::string(const TaintedOperand&)>& combine) {
+  const clang::QualType type = lvalue.getType();
   const Guarded guarded = Guard(lvalue, place, __clsan_reads | __clsan_writes);
   const std::string allowed = NewName();
   const std::string copy = NewName();
   const std::string result = NewName();
+  const std::string taint = TaintVariableFor(update);
+  const std::string old = NewName();
+  const std::string combined = taint.empty() ? "" : combine({taint, type, old});
   return Cat("({ ", setup, guarded.setup, "bool ", allowed, " = ", guarded.condition, "; ",
-             DeclareZero(ast_, lvalue.getType(), copy), " if (", allowed, ") ", copy, " = ", guarded.lvalue, "; ",
-             Declare(ast_, lvalue.getType(), result), " = (", before, copy, after, "); if (", allowed, ") ",
-             guarded.lvalue, " = ", copy, "; ", result, "; })");
+             taint.empty() ? "" : Cat(taint, " = __CLSAN_CLEAN; "), DeclareZero(ast_, type, copy), " if (", allowed,
+             ") { ", copy, " = ", guarded.lvalue, "; ", Loaded(guarded, type, copy, taint), "} ",
+             taint.empty() ? "" : Cat(Declare(ast_, type, old), " = ", copy, "; "), Declare(ast_, type, result), " = (",
+             before, copy, after, "); ",
+             taint.empty() ? "" : Cat(taint, " = ", combined.empty() ? "__CLSAN_CLEAN" : combined, "; "), "if (",
+             allowed, ") { ", Storing(guarded, type, copy, taint), guarded.lvalue, " = ", copy, "; } ", result, "; })");
 }
 
 }  // namespace clsan::rewriter

@@ -20,11 +20,20 @@ std::string AccessWalk::RewriteOwnCall(const clang::CallExpr& call, const std::s
   std::vector<std::string> added = {is_kernel ? "__clsan->__log, __clsan->__launch" : "__clsan"};
   for (const clang::Expr* argument : call.arguments()) {
     if (HasRegion(argument->getType())) added.push_back(Cat(is_kernel ? "__clsan_pack(" : "(", Origin(*argument), ")"));
+    if (taints_ && !is_kernel && !survey_.is_unit &&
+        taints_->HasTaint(*call.getDirectCallee(), static_cast<unsigned>(arguments.size()))) {
+      const std::string taint = TaintOf(*argument);
+      added.push_back(taint.empty() ? "__CLSAN_CLEAN" : taint);
+    }
     arguments.push_back(Text(*argument));
   }
+  if (is_kernel) added.back() += ShadowArguments(*call.getDirectCallee());
   if (!result_region.empty()) added.push_back(Cat("&", result_region));
   arguments.insert(arguments.end(), added.begin(), added.end());
-  return CallOf(call, arguments);
+  if (!MayBeTainted(call)) return CallOf(call, arguments);
+  const std::string value = NewName();
+  return Cat("({ ", Declare(ast_, call.getType(), value), " = ", CallOf(call, arguments), "; ", TaintVariable(&call),
+             " = __clsan->__returned; ", value, "; })");
 }
 
 std::optional<std::string> AccessWalk::RewriteBuiltinCall(const clang::CallExpr& call) {
@@ -35,15 +44,15 @@ std::optional<std::string> AccessWalk::RewriteBuiltinCall(const clang::CallExpr&
   if (call.getType()->isPointerType() && name.starts_with("to_"))
     return Cat("((", Declare(ast_, call.getType(), ""), ")", CallOf(call, {Text(*call.getArg(0))}), ")");
   if (builtin.kind == Kind::kImageAccess) return RewriteImageAccess(call);
-  const bool takes_pointer = std::any_of(call.arg_begin(), call.arg_end(), [&](const clang::Expr* argument) {
-    return argument->getType()->isPointerType() ||
-           (argument->getType()->isImageType() && builtin.kind == Kind::kUnknown);
-  });
-  if (!takes_pointer || builtin.kind == Kind::kHarmless) return std::nullopt;
   if (builtin.kind == Kind::kAsyncCopy) return RewriteAsyncCopy(call);
-  if (builtin.kind != Kind::kUnknown) return RewritePointerBuiltin(call, builtin);
-  NoteGap(Cat("calls of ", name));
-  return std::nullopt;
+  if (IsUnknownAccess(call)) {
+    NoteGap(Cat("calls of ", name));
+    walked_->has_unseen_accesses = true;
+  }
+  if (builtin.kind == Kind::kUnknown || builtin.kind == Kind::kHarmless) return RewriteCollective(call);
+  const bool takes_pointer =
+      llvm::any_of(call.arguments(), [](const clang::Expr* one) { return one->getType()->isPointerType(); });
+  return takes_pointer ? std::optional(RewritePointerBuiltin(call, builtin)) : std::nullopt;
 }
 
 std::string AccessWalk::RewritePointerBuiltin(const clang::CallExpr& call, const Builtin& builtin) {
@@ -54,6 +63,9 @@ std::string AccessWalk::RewritePointerBuiltin(const clang::CallExpr& call, const
   std::string setup;
   std::vector<std::string> arguments;
   std::vector<std::string> conditions;
+  const std::string value = NewName();
+  std::string before;
+  std::string after;
   for (const clang::Expr* argument : call.arguments()) {
     if (!argument->getType()->isPointerType()) {
       // A memory order must stay a constant.
@@ -69,15 +81,22 @@ std::string AccessWalk::RewritePointerBuiltin(const clang::CallExpr& call, const
     const Site site = AddSite(call, {.size = element * builtin.lanes,
                                      .alignment = element * (builtin.is_aligned ? builtin.stride : 1),
                                      .mode = mode});
-    conditions.push_back(Allows(site, Describe(site, pointer.getType(), names, offset)));
+    const MemoryAccess access = Describe(site, pointer.getType(), names, offset);
+    conditions.push_back(Allows(site, access));
+    if (is_vector) setup += Use(*call.getArg(static_cast<unsigned>(arguments.size()) - 1));
+    const auto notes = WatchBuiltin(call, builtin, site, access, static_cast<unsigned>(arguments.size()),
+                                    builtin.kind == Kind::kVectorStore ? arguments[0] : value);
+    before += notes.first;
+    after += notes.second;
     arguments.push_back(names.first);
   }
-  const std::string test = Cat("if (", Join(conditions, " && "), ") ");
-  if (call.getType()->isVoidType()) return Cat("({ ", setup, test, CallOf(call, arguments), "; })");
+  if (MayBeTainted(call) && builtin.kind != Kind::kSecondResult)
+    setup += Cat(TaintVariable(&call), " = __CLSAN_CLEAN; ");
+  const std::string test = Cat("if (", UnlessGhost(), Join(conditions, " && "), ") { ", before);
+  if (call.getType()->isVoidType()) return Cat("({ ", setup, test, CallOf(call, arguments), "; ", after, "} })");
 
-  const std::string value = NewName();
-  std::string text =
-      Cat("({ ", setup, DeclareZero(ast_, call.getType(), value), test, value, " = ", CallOf(call, arguments), "; ");
+  std::string text = Cat("({ ", setup, DeclareZero(ast_, call.getType(), value), test, value, " = ",
+                         CallOf(call, arguments), "; ", after, "} ");
   if (builtin.kind == Kind::kSecondResult) {
     const std::string spare = NewName();
     arguments.back() = Cat("&", spare);
@@ -97,19 +116,31 @@ std::string AccessWalk::RewriteAsyncCopy(const clang::CallExpr& call) {
   const std::string count = Hoist(*call.getArg(2), setup);
   const std::string stride = call.getNumArgs() == 5 ? Hoist(*call.getArg(3), setup) : "";
   std::string room = count;
+  const std::string allowed = NewName();
+  WatchedCopy copy{.to = {}, .from = {}, .count = allowed, .to_stride = {}, .from_stride = {}};
   for (const size_t end : {0, 1}) {
     const int64_t element = SizeOf(ast_, call.getArg(0)->getType()->getPointeeType());
     const Site site =
         AddSite(call, {.size = element, .alignment = element, .mode = end == 0 ? __clsan_writes : __clsan_reads});
     const MemoryAccess first = Describe(site, ends[end]->getType(), names[end], "0");
-    for (const Emitter* emitter : Emitters()) {
-      const std::string fits =
-          emitter->Room(first, count, first.space == kGlobalSpace && !stride.empty() ? stride : "1");
+    const std::string own_stride = first.space == kGlobalSpace && !stride.empty() ? stride : "1";
+    (end == 0 ? copy.to_stride : copy.from_stride) = own_stride;
+    (end == 0 ? copy.to : copy.from) = Watch(site, first, ends[end]->getType()->getPointeeType().getAddressSpace(),
+                                             end == 0 ? Deed::kCopyTo : Deed::kCopyFrom, {}, element);
+    for (const Emitter* emitter : Emitters(detectors_)) {
+      const std::string fits = emitter->Room(first, count, own_stride);
       if (!fits.empty())
         room = Cat("__clsan_least(", room, ", ", SwitchOf(site), " & ", emitter->Bit(), " ? ", fits, " : ", count, ")");
     }
   }
-  std::vector<std::string> arguments = {names[0].first, names[1].first, Cat("(size_t)", room)};
+  const auto offset = [&](size_t end) {
+    return Cat("(size_t)", names[end].first, " - ", names[end].second, ".__start");
+  };
+  setup += Compare(call, {offset(0), offset(1), count, stride.empty() ? "1" : stride});
+  setup += Arrive(call);
+  setup += Cat("size_t ", allowed, " = ", has_ghosts_ ? "__clsan->__is_stopped ? 0 : " : "", room, "; ",
+               AskDetectors([&](const Emitter& emitter) { return emitter.Copying(copy); }));
+  std::vector<std::string> arguments = {names[0].first, names[1].first, allowed};
   if (!stride.empty()) arguments.push_back(stride);
   arguments.push_back(Text(*call.getArg(call.getNumArgs() - 1)));
   return Cat("({ ", setup, CallOf(call, arguments), "; })");

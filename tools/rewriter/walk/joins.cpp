@@ -23,13 +23,17 @@ void AccessWalk::CollectWithJoin(const clang::Stmt& branch, std::vector<Edit>& e
   if (llvm::isa<clang::CompoundStmt>(branch)) edits.push_back({source_.SpanOf(branch.getEndLoc()), Cat(kJoin, "}")});
 }
 
+const char* AccessWalk::JoinMark() const { return keeps_joins_ ? kJoin : ""; }
+
 std::string AccessWalk::RewriteReturn(const clang::ReturnStmt& exit) {
   const clang::Expr* value = exit.getRetValue();
-  const char* join = keeps_joins_ ? kJoin : "";
+  const char* join = JoinMark();
   if (function_->getReturnType()->isVoidType())
     return Cat("do { ", value ? Text(*value) : "", ";", join, "return; } while (0)");
   const std::string name = NewName();
-  const std::string text = value->getType()->isPointerType() ? Capture(*value, "*__clsan_result") : Text(*value);
+  const std::string text = value->getType()->isPointerType()              ? Capture(*value, "*__clsan_result")
+                           : taints_ && taints_->ReturnsTaint(*function_) ? CaptureTaint(*value, "__clsan->__returned")
+                                                                          : Text(*value);
   return Cat("return ({ ", Declare(ast_, value->getType(), name), " = (", text, ");", join, name, "; })");
 }
 

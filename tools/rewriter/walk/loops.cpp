@@ -7,34 +7,20 @@
 
 namespace clsan::rewriter {
 
-namespace {
-
-// Clang leaves it out of a statement's range.
-bool EndsBeforeSemicolon(const clang::Stmt& statement) {
-  if (const auto* choice = llvm::dyn_cast<clang::IfStmt>(&statement))
-    return EndsBeforeSemicolon(choice->getElse() ? *choice->getElse() : *choice->getThen());
-  return !llvm::isa<clang::CompoundStmt, clang::NullStmt, clang::SwitchStmt>(statement);
-}
-
-}  // namespace
-
 bool AccessWalk::CollectCountedLoop(const clang::ForStmt& loop, std::vector<Edit>& edits) {
   const std::optional<CountedLoop> counted = hoisting_ ? std::nullopt : CountedLoop::Of(ast_, survey_, loop);
   if (!counted) return false;
-  Span span = source_.SpanOf(loop.getSourceRange());
+  const Span span = WholeSpanOf(loop);
   // A hint must be followed by its loop.
-  if (Trim(source_.Original({0, span.begin})).ends_with(kEndOfLoopHint)) return false;
+  if (span.begin != source_.SpanOf(loop.getSourceRange()).begin) return false;
 
   const std::string start = loop.getInit() ? Text(*loop.getInit()) : "";
   Hoisting hoisting{*counted, NewName()};
   hoisting_ = &hoisting;
   std::string body = Text(*loop.getBody());
   hoisting_ = nullptr;
-  if (EndsBeforeSemicolon(*loop.getBody())) {
-    span.end = source_.Original(source_.Whole()).find(';', span.end) + 1;
-    body += ';';
-  }
-  const std::string turns = Cat("for (; ", Text(*loop.getCond()), "; ", Text(*loop.getInc()), ") ", body);
+  if (span.end != source_.SpanOf(loop.getSourceRange()).end) body += ';';
+  const std::string turns = Cat("for (; ", RewriteCondition(loop), "; ", Text(*loop.getInc()), ") ", body);
   const auto copy = [&](int is_hoisted) {
     return Cat("{ enum { ", hoisting.name, " = ", is_hoisted, " }; ", turns, " }");
   };

@@ -108,11 +108,15 @@ std::string AccessWalk::RegionOf(const clang::VarDecl& variable, bool at_its_add
     const clang::SourceManager& sources = ast_.getSourceManager();
     const std::string space = AddressSpaceOf(type);
     result_.variables.push_back({input_.PlaceOf(sources.getFileOffset(sources.getFileLoc(variable.getLocation()))),
-                                 name, space.empty() ? "private" : space.substr(2), static_cast<uint64_t>(size)});
+                                 name, space.empty() ? "private" : space.substr(2), static_cast<uint64_t>(size),
+                                 function_->getNameAsString()});
   }
   const uint64_t is_local = type.getAddressSpace() == LangAS::opencl_local ? 1 : 0;
+  if (is_local && Detects(__clsan_detects_with_shadows) && local_places_.try_emplace(&variable, local_bytes_).second)
+    local_bytes_ += llvm::alignTo(size, __clsan_largest_granule);
+  const uint64_t place = local_places_.contains(&variable) ? local_places_[&variable] : 0;
   return Cat("__clsan_make(", at_its_address ? Cat("(size_t)&", name) : "0", ", ", size, ", ",
-             known->second | is_local << __clsan_is_local_bit, "UL)");
+             known->second | is_local << __clsan_is_local_bit | place << __clsan_place_bit, "UL)");
 }
 
 std::string AccessWalk::Shadow(const clang::VarDecl& variable) {
@@ -121,11 +125,7 @@ std::string AccessWalk::Shadow(const clang::VarDecl& variable) {
   return name;
 }
 
-std::string AccessWalk::NewRegionVariable() {
-  std::string name = NewName();
-  declarations_ += Cat("__clsan_region ", name, " = ", kUnlimited, ";\n");
-  return name;
-}
+std::string AccessWalk::NewRegionVariable() { return NewVariable("__clsan_region", kUnlimited); }
 
 std::string AccessWalk::Capture(const clang::Expr& pointer, const std::string& destination) {
   std::string setup;

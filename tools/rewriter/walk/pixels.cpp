@@ -2,6 +2,7 @@
 #include "images.h"
 #include "support/text.h"
 #include "types.h"
+#include "value_layout.h"
 #include "walk/access_walk.h"
 
 namespace clsan::rewriter {
@@ -20,7 +21,7 @@ std::optional<std::string> AccessWalk::RewriteImageAccess(const clang::CallExpr&
     return std::nullopt;
   }
   const clang::Expr& image = *call.getArg(0);
-  const Site& site = AddSite(call, {.mode = parts->writes ? __clsan_writes : __clsan_reads});
+  const Site site = AddSite(call, {.mode = parts->writes ? __clsan_writes : __clsan_reads});
   PixelAccess access{IdOf(site),
                      Origin(image),
                      parts->sampler ? SamplerMode(*parts->sampler) : Cat(int{__clsan_sampler_has_no_addressing}),
@@ -38,11 +39,19 @@ std::optional<std::string> AccessWalk::RewriteImageAccess(const clang::CallExpr&
     }
   }
   const std::string test =
-      Cat("if (", AskEmitters(site, [&](const Emitter& emitter) { return emitter.AllowsPixel(access); }), ") ");
+      Cat("if (", UnlessGhost(), AskEmitters(site, [&](const Emitter& emitter) { return emitter.AllowsPixel(access); }),
+          ") ");
+  const clang::QualType colour = call.getArg(call.getNumArgs() - 1)->getType();
+  if (parts->writes && Detects(__clsan_detects_nan) && ContainsFloat(colour)) {
+    result_.sites[site.number].may_store_nan = true;
+    return Cat("({ ", setup, test, "{ if (", HasNan(*ScalarsOf(ast_, colour, arguments.back())),
+               ") __clsan_stores_nan(__clsan, ", access.site, ", ", access.region, ", 0, ", access.region,
+               ".__start, 0, 0, 0); ", CallOf(call, arguments), "; } })");
+  }
   if (parts->writes) return Cat("({ ", setup, test, CallOf(call, arguments), "; })");
   const std::string value = NewName();
   return Cat("({ ", setup, DeclareZero(ast_, call.getType(), value), test, value, " = ", CallOf(call, arguments), "; ",
-             value, "; })");
+             NoteGivenNan(call.getType(), value), value, "; })");
 }
 
 }  // namespace clsan::rewriter

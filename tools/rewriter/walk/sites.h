@@ -23,6 +23,8 @@ struct WalkedFunction {
   std::map<const clang::Expr*, std::vector<Site>> sites;
   std::set<const clang::FunctionDecl*> callees;  // Their definitions.
   bool has_gap = false;                          // It may use memory where no site is.
+  bool has_unseen_accesses = false;              // To local or global memory.
+  bool has_assembly = false;
   bool sees_groups = false;
 };
 

@@ -63,6 +63,8 @@ void Interpreter::Access(const Frame& frame, const Instruction& access, const Pa
       visit.is_exact = false;
     }
   }
+  if (scope_ == Scope::kLaunchWithSharing && address.is_defined && address.object >= 0)
+    visit.patterns = PatternsOf(offset, access.number, path);
   if (visit.needed != 0 || visit.object >= 0) visits_.push_back(visit);
 }
 
@@ -139,6 +141,7 @@ Verdict Interpreter::Conclude() const {
       add_to(footprint.writes, visit.is_sure && visit.coverage != Coverage::kComparingExchange);
   }
   if (!is_traced) verdict.footprints.clear();
+  if (is_traced && scope_ == Scope::kLaunchWithSharing) verdict.sharing = FindSharing();
   return verdict;
 }
 

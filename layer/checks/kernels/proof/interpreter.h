@@ -7,8 +7,8 @@
 
 namespace clsan::proof {
 
-// Runs a model once, for all work-items at a time. The methods are spread over interpreter.cpp, loops.cpp, values.cpp
-// and accesses.cpp.
+// Runs a model once, for all work-items at a time. The methods are spread over interpreter.cpp, loops.cpp, values.cpp,
+// accesses.cpp and sharing.cpp.
 class Interpreter {
  public:
   Interpreter(const Model& model, const Range& range, std::span<const ArgumentFacts> arguments, bool sees_groups,
@@ -38,6 +38,19 @@ class Interpreter {
     std::vector<Value> results{};
   };
 
+  // An offset as a sum of multiples of the work-item's ids, and of numbers that lie within intervals.
+  struct Pattern {
+    struct Digit {
+      int64_t stride = 0;
+      Interval range{};
+    };
+
+    std::vector<Digit> ids;
+    std::vector<Digit> others;
+    Int start;
+    int64_t size;
+  };
+
   // What one visit to a site has shown.
   struct Visit {
     uint32_t site;
@@ -49,6 +62,7 @@ class Interpreter {
     Coverage coverage = Coverage::kSomeBytes;
     std::optional<Rows> must{};  // If it is sure.
     bool is_exact = false;
+    std::vector<Pattern> patterns{};  // By global ids; and then by group and local ids, if those are known.
   };
 
   // What a variable may be at the start of each turn of a loop.
@@ -103,6 +117,11 @@ class Interpreter {
   ArgumentFacts ObjectOf(const Value& pointer) const;
   void FindTouchedRows(const Linear& offset, int64_t size, const Path& path, Visit& visit);
   Verdict Conclude() const;
+
+  // Sharing.
+  std::vector<Pattern> PatternsOf(const Linear& offset, int64_t size, const Path& path) const;
+  static bool AreDisjoint(std::span<const Pattern* const> patterns);
+  std::vector<Sharing> FindSharing() const;
 
   const Model& model_;
   const Range& range_;

@@ -29,14 +29,21 @@ struct ArgumentFacts {
 // By site, the checks that are needed there.
 using Checks = std::map<uint32_t, int>;
 
+// How the work-items of a launch use one argument.
+struct Sharing {
+  std::set<uint32_t> sites{};
+  bool may_race = false;  // With itself. It says nothing of other arguments that are the same memory.
+};
+
 struct Verdict {
   bool IsProved() const { return is_complete && !sees_other_memory && needed.empty(); }
 
   bool is_complete = false;        // If not, every check is needed.
   bool sees_other_memory = false;  // In ways that have no site.
   Checks needed{};
-  Footprints footprints{};  // Empty if it may reach memory other than through its arguments.
-  uint64_t steps = 0;       // That it took, of about 0.1 microseconds each.
+  Footprints footprints{};         // Empty if it may reach memory other than through its arguments.
+  std::vector<Sharing> sharing{};  // By argument, for Scope::kLaunchWithSharing. Empty if the footprints are.
+  uint64_t steps = 0;              // That it took, of about 0.1 microseconds each.
 };
 
 // The arguments that a verdict can depend on.
@@ -45,6 +52,7 @@ std::vector<uint32_t> ArgumentsThatMatter(const Model& model, const KernelDescri
 // The work-items that a verdict speaks for.
 enum class Scope {
   kLaunch,
+  kLaunchWithSharing,
   kFirstWorkItem,  // Its ids are plain numbers, which leaves fewer branches open.
   kAnyRange,
 };

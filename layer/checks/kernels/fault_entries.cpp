@@ -1,0 +1,56 @@
+#include "checks/kernels/fault_entries.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace clsan::kernels {
+
+std::optional<Target> FindTarget(const LaunchFacts& launch, uint32_t region) {
+  if (const size_t place = region - __clsan_first_allocation;
+      launch.allocations && place < launch.allocations->memories.size())
+    return Target{region, "", launch.allocations->memories[place], launch.allocations->memories[place]->size};
+  const auto listed =
+      std::find_if(launch.targets.begin(), launch.targets.end(), [&](const Target& one) { return one.id == region; });
+  return listed == launch.targets.end() ? std::nullopt : std::optional(*listed);
+}
+
+std::string DescribeRegion(const LaunchFacts& launch, uint32_t region, Finding& finding) {
+  if (const std::optional<Target> target = FindTarget(launch, region)) {
+    finding = target->memory
+                  ? FindingAbout(finding.kind, *target->memory)
+                  : Finding{.object = "local argument", .size = target->size, .names = {Quoted(target->name)}};
+    finding.details = {Cat(region >= __clsan_first_allocation
+                               ? "reached through a pointer"
+                               : Cat("argument ", region - __clsan_first_argument, " ", Quoted(target->name)),
+                           "; ")};
+    if (!target->memory) return Cat("the ", target->size, "-byte local argument ", Quoted(target->name));
+    finding.sites = {{kCreated, target->memory->created}};
+    return Mention(*target->memory);
+  }
+  if (const DeclaredVariable* variable = FindById(launch, &Rewritten::variables, region)) {
+    finding = {.object = "variable", .size = variable->size, .names = {Quoted(variable->name)}};
+    finding.details = {Cat("declared at ", variable->place.file, ":", variable->place.line, "; ")};
+    return Cat("the ", variable->size, "-byte ", variable->space, " variable ", Quoted(variable->name));
+  }
+  finding = {.object = "pointer", .details = {""}};
+  return "";
+}
+
+void DescribeLaunch(const LaunchFacts& launch, const AccessSite& site, Finding& finding) {
+  finding.kernels = {launch.kernel->name};
+  finding.details[0] += launch.range.Describe();
+  finding.sites.insert(finding.sites.begin(), {"launched", launch.site});
+  if (!site.place.file.starts_with('/')) finding.sites.push_back({"source given", launch.program_created});
+}
+
+KernelAccess AccessAt(const AccessSite& site) {
+  return {site.place.file, site.place.line, site.place.column, site.function, site.place.text, site.expression};
+}
+
+std::vector<uint64_t> WorkItemOf(const LaunchFacts& launch, const Fault& fault) {
+  const Words ids = fault.entry.subspan(__clsan_entry_work_item, launch.range.dimensions);
+  return {ids.begin(), ids.end()};
+}
+
+}  // namespace clsan::kernels
