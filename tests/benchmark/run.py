@@ -76,8 +76,9 @@ class Benchmark:
         self.scaling_program = str(options.build / "tests/clsan_scaling")
         self.library = str((options.build / "lib/libclsan.so").resolve())
         self.side: int = options.side
+        self.detect = ["--detect", options.detect] if options.detect else []
         self.tools = {"clsan": [self.clsan, "--error-exitcode", "0", *["--kernel-checks"] * options.kernel_checks,
-                                "--"]}
+                                *self.detect, "--"]}
         for peer in options.peer:
             name, _, command = peer.partition("=")
             if not command.strip() or name in ("bare", *self.tools):
@@ -170,7 +171,7 @@ class Benchmark:
 
     def kernels(self) -> None:
         plain = self.tools["clsan"]
-        self.tools["clsan"] = [self.clsan, "--kernel-checks", "--"]
+        self.tools["clsan"] = [self.clsan, "--kernel-checks", *self.detect, "--"]
         print("\nOne launch, with kernel checks:")
         commands = {name: [self.kernel_program, name, str(self.side)] for name in self.kernel_names}
         self.compare(commands, lambda one: one.loop_seconds, result=lambda one: one.out.split()[-3])
@@ -253,6 +254,7 @@ def main() -> None:
     parser.add_argument("--side", type=positive, default=256, help="of kernels' and gemm's data; a multiple of 16")
     parser.add_argument("--suite", action="append", choices=suites, help="default: all but the last two")
     parser.add_argument("--kernel-checks", action="store_true", help="for patterns, programs and libraries too")
+    parser.add_argument("--detect", metavar="LIST", help="clsan's option of that name, for kernels too")
     parser.add_argument("only", nargs="*", help="names of patterns, programs or kernels")
     options = parser.parse_args()
     benchmark = Benchmark(options)

@@ -51,7 +51,7 @@ def compare(suite: str, job: Job, options: argparse.Namespace) -> Counter[str]:
     clsan = str(options.build.resolve() / "bin/clsan")
     bare = run(job, [], options.timeout)
     flags = ["--error-exitcode", "0", "--output", str(folder), *["--kernel-checks"] * options.kernel_checks,
-             *["--verify-proofs"] * options.verify_proofs]
+             *["--verify-proofs"] * options.verify_proofs, *["--detect", options.detect] * bool(options.detect)]
     checked = run(job, [clsan, *flags, "--"], 3 * options.timeout)
     (folder / "bare.txt").write_text(bare.output)
     (folder / "clsan.txt").write_text(checked.output)
@@ -85,6 +85,7 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="only a few jobs of each suite")
     parser.add_argument("--kernel-checks", action="store_true")
     parser.add_argument("--verify-proofs", action="store_true", help="kernel checks, at proved accesses too")
+    parser.add_argument("--detect", metavar="LIST", help="clsan's option of that name")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="how many run at once")
     parser.add_argument("--timeout", type=int, default=600, help="seconds for a bare run; three times that with clsan")
     parser.add_argument("only", nargs="*", metavar="SUITE[/NAME]", help=f"of: {', '.join(SUITES)}")
@@ -104,7 +105,7 @@ def main() -> int:
     with ThreadPoolExecutor(options.jobs) as pool:
         for (suite, _), counts in zip(chosen, pool.map(lambda pair: compare(pair[0], pair[1], options), chosen)):
             totals[suite].update(counts)
-    columns = COLUMNS + KERNEL_COLUMNS * (options.kernel_checks or options.verify_proofs)
+    columns = COLUMNS + KERNEL_COLUMNS * (options.kernel_checks or options.verify_proofs or bool(options.detect))
     print("| Suite |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
     for suite, counts in totals.items():
         print(f"| {suite} |", " | ".join(str(counts[column]) for column in columns), "|")

@@ -41,6 +41,13 @@ std::optional<Place> OfMember(const clang::ASTContext& ast, const clang::MemberE
   const clang::ValueDecl* field = member.getMemberDecl();
   if (field->getIdentifier()) place->steps.push_back({Cat(".", field->getName().str())});
   place->offset += ast.toCharUnitsFromBits(static_cast<int64_t>(ast.getFieldOffset(field))).getQuantity();
+  const auto* declared = llvm::dyn_cast<clang::FieldDecl>(field);
+  if (place->variable && !place->HasSubscript() && declared && !declared->getParent()->isUnion() &&
+      field->getType()->isConstantArrayType()) {
+    place->member_steps = place->steps.size();
+    place->member_offset = place->offset;
+    place->member_size = SizeOf(ast, field->getType());
+  }
   return place;
 }
 
@@ -103,8 +110,11 @@ int64_t Place::Alignment(const clang::ASTContext& ast, const clang::Expr& lvalue
 }
 
 bool Place::IsSurelyInside(const clang::ASTContext& ast) const {
-  return variable && offset >= 0 && offset + size <= SizeOf(ast, variable->getType()) &&
-         std::none_of(steps.begin(), steps.end(), [](const Step& step) { return step.index != nullptr; });
+  return variable && offset >= 0 && offset + size <= SizeOf(ast, variable->getType()) && !HasSubscript();
+}
+
+bool Place::HasSubscript() const {
+  return std::any_of(steps.begin(), steps.end(), [](const Step& step) { return step.index != nullptr; });
 }
 
 }  // namespace clsan::rewriter

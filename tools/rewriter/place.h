@@ -19,6 +19,8 @@ struct Place {
   // Empty for one that lies in a temporary.
   static std::optional<Place> Of(const clang::ASTContext& ast, const clang::Expr& lvalue);
 
+  bool HasSubscript() const;  // That is not a constant.
+  bool IsInMember() const { return member_steps != 0 && HasSubscript(); }
   // Whether the compiler can see that it lies inside its variable.
   bool IsSurelyInside(const clang::ASTContext& ast) const;
   // What `pointer` must be a multiple of, for an access to the lvalue that this was made from.
@@ -30,6 +32,12 @@ struct Place {
   int64_t offset = 0;  // What the constant steps add up to.
   int64_t size = 0;
   bool is_components = false;  // Of a vector.
+
+  // An array in a structure variable, which a subscript that is not a constant must stay inside. Through a pointer, a
+  // last member may be longer than it is declared.
+  size_t member_steps = 0;  // That lead to it. Zero if there is none.
+  int64_t member_offset = 0;
+  int64_t member_size = 0;
 };
 
 // Zero for a type that has none.

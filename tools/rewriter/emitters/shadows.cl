@@ -25,7 +25,9 @@ __CLSAN_INLINE uint __clsan_local_number(void) {
   return get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
 }
 
-__CLSAN_INLINE uint __clsan_group_size(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
+// The compiler must see that it is not zero. It would else make an endless copy of a loop with this step, and PoCL would take
+// the next barrier for a conditional one, and send all work-items the first one's way.
+__CLSAN_INLINE uint __clsan_group_size(void) { return ((get_local_size(0) * get_local_size(1) * get_local_size(2) - 1) & 0xFFFFFF) + 1; }
 
 __CLSAN_INLINE ulong __clsan_group_number(void) {
   return get_group_id(0) + (ulong)get_num_groups(0) * (get_group_id(1) + (ulong)get_num_groups(1) * get_group_id(2));

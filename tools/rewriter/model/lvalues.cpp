@@ -52,8 +52,13 @@ Lowering::Target Lowering::Locate(const clang::Expr& lvalue) {
   }
   const Place& place = *target.place;
   if (variables_.contains(place.variable)) target.variables_in_doubt = variables_[place.variable];
-  target.base = place.variable ? Object(SizeOf(ast_, place.variable->getType())) : Value(*place.pointer)[0];
-  target.address = place.offset == 0 ? target.base : Offset(target.base, Constant(kLong, place.offset), 1);
+  // A pointer to an element may go anywhere in the variable.
+  const bool is_in_member = walked_->sites.contains(target.lvalue) && place.IsInMember();
+  target.base = is_in_member     ? Object(place.member_size)
+                : place.variable ? Object(SizeOf(ast_, place.variable->getType()))
+                                 : Value(*place.pointer)[0];
+  const int64_t offset = place.offset - (is_in_member ? place.member_offset : 0);
+  target.address = offset == 0 ? target.base : Offset(target.base, Constant(kLong, offset), 1);
   for (const Place::Step& step : place.steps) {
     if (!step.index) continue;
     const Lanes index = Value(*step.index);

@@ -89,6 +89,10 @@ class AccessWalk {
   std::string OriginOfLvalue(const clang::Expr& lvalue, clang::QualType pointer_type);
   std::string UnknownOrigin(clang::QualType pointer_type);
   std::string RegionOf(const clang::VarDecl& variable, bool at_its_address);
+  // Of one that names its variable, with addresses that count from the start of that.
+  std::string RegionOfAccess(const Place& place);
+  // The id of a variable, or of a member of one, with the bits above it.
+  uint64_t RegionId(const clang::VarDecl& variable, const std::string& name, int64_t offset, int64_t size);
   // The variable that holds the region of a traceable one.
   std::string Shadow(const clang::VarDecl& variable);
   std::string NewRegionVariable();
@@ -213,7 +217,7 @@ class AccessWalk {
   Rewritten& result_;
   SourceText source_;
   uint32_t names_ = 0;
-  std::map<const clang::VarDecl*, uint32_t> variable_ids_;
+  std::map<std::pair<const clang::VarDecl*, std::string>, uint32_t> variable_ids_;
   std::map<const clang::Stmt*, std::string> rewritten_by_origin_;
   WalkedFunctions functions_;
   std::optional<VotePlan> votes_;

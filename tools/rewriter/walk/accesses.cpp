@@ -85,8 +85,7 @@ AccessWalk::Guarded AccessWalk::Guard(const clang::Expr& lvalue, const Place& pl
   const bool needs_site = NeedsSite(place);
   // A variable's address is not needed, and taking it could keep an array out of registers.
   const std::pair<std::string, std::string> start =
-      place.variable ? std::pair<std::string, std::string>(
-                           "0", needs_site ? RegionOf(*place.variable, /*at_its_address=*/false) : "")
+      place.variable ? std::pair<std::string, std::string>("0", needs_site ? RegionOfAccess(place) : "")
                      : HoistPointer(*place.pointer, guarded.setup);
   guarded.lvalue = place.variable ? place.variable->getNameAsString() : start.first;
   std::map<const clang::Expr*, std::string> indices;

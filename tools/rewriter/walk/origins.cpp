@@ -1,4 +1,5 @@
 #include <clang/Basic/SourceManager.h>
+#include <span>
 #include "checks/kernels/fault_buffer_layout.h"
 #include "support/text.h"
 #include "types.h"
@@ -102,8 +103,23 @@ std::string AccessWalk::RegionOf(const clang::VarDecl& variable, bool at_its_add
   const int64_t size = SizeOf(ast_, type);
   if (size == 0) NoteGap("arrays that are declared without a size");
   if (size == 0 || type->getBaseElementTypeUnsafe()->isOpenCLSpecificType()) return kUnlimited;
-  const auto [known, is_new] = variable_ids_.try_emplace(&variable, result_.first_id + result_.variables.size());
   const std::string name = variable.getNameAsString();
+  return Cat("__clsan_make(", at_its_address ? Cat("(size_t)&", name) : "0", ", ", size, ", ",
+             RegionId(variable, name, 0, size), "UL)");
+}
+
+std::string AccessWalk::RegionOfAccess(const Place& place) {
+  if (!place.IsInMember()) return RegionOf(*place.variable, /*at_its_address=*/false);
+  std::string name = place.variable->getNameAsString();
+  for (const Place::Step& step : std::span(place.steps).first(place.member_steps)) name += step.selector;
+  return Cat("__clsan_make(", place.member_offset, ", ", place.member_size, ", ",
+             RegionId(*place.variable, name, place.member_offset, place.member_size), "UL)");
+}
+
+uint64_t AccessWalk::RegionId(const clang::VarDecl& variable, const std::string& name, int64_t offset, int64_t size) {
+  const clang::QualType type = variable.getType();
+  const auto [known, is_new] =
+      variable_ids_.try_emplace({&variable, name}, result_.first_id + result_.variables.size());
   if (is_new) {
     const clang::SourceManager& sources = ast_.getSourceManager();
     const std::string space = AddressSpaceOf(type);
@@ -111,12 +127,12 @@ std::string AccessWalk::RegionOf(const clang::VarDecl& variable, bool at_its_add
                                  name, space.empty() ? "private" : space.substr(2), static_cast<uint64_t>(size),
                                  function_->getNameAsString()});
   }
-  const uint64_t is_local = type.getAddressSpace() == LangAS::opencl_local ? 1 : 0;
-  if (is_local && Detects(__clsan_detects_with_shadows) && local_places_.try_emplace(&variable, local_bytes_).second)
-    local_bytes_ += llvm::alignTo(size, __clsan_largest_granule);
-  const uint64_t place = local_places_.contains(&variable) ? local_places_[&variable] : 0;
-  return Cat("__clsan_make(", at_its_address ? Cat("(size_t)&", name) : "0", ", ", size, ", ",
-             known->second | is_local << __clsan_is_local_bit | place << __clsan_place_bit, "UL)");
+  if (type.getAddressSpace() != LangAS::opencl_local) return known->second;
+  const uint64_t id = known->second | uint64_t{1} << __clsan_is_local_bit;
+  if (!Detects(__clsan_detects_with_shadows)) return id;
+  if (local_places_.try_emplace(&variable, local_bytes_).second)
+    local_bytes_ += llvm::alignTo(SizeOf(ast_, type), __clsan_largest_granule);
+  return id | (local_places_[&variable] + offset) << __clsan_place_bit;
 }
 
 std::string AccessWalk::Shadow(const clang::VarDecl& variable) {
