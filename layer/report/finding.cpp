@@ -103,7 +103,7 @@ std::string Identity(const Finding& finding) {
   if (finding.kind != Kind::kLeak) identity += Cat("|", Join(finding.kernels, "|"));
   // It sets many arguments from one line, too.
   if (finding.kind == Kind::kInvalidCall) identity += Cat("|", Join(finding.names, "|"));
-  for (const KernelAccess& access : finding.accesses)
+  for (const KernelAccess& access : finding.TellingAccesses())
     identity += Cat("|", access.file, ":", access.line, ":", access.column, "|", access.expression, "|",
                     Join(finding.names, "|"));
   return identity;

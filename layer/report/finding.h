@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -137,6 +139,10 @@ struct Finding {
   std::vector<uint64_t> shared_bytes{};  // Of a race: the first and the last of a run, or nothing.
   std::string hint{};                    // If the check knows better than Hint.
 
+  // Those that tell one finding from another. What a store is seen to race with differs from run to run.
+  std::span<const KernelAccess> TellingAccesses() const {
+    return std::span(accesses).first(std::min<size_t>(accesses.size(), kind == Kind::kDataRace ? 1 : 2));
+  }
   // Adds another occurrence of the same finding. Both must name their stacks from the same table.
   void Absorb(const Finding& other);
 };

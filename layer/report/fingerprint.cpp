@@ -73,7 +73,7 @@ void Assign(Report& report, std::string ReportedFinding::*fingerprint, std::stri
     std::string text = Cat(Info(finding.kind).name, "|", finding.object, "|",
                            finding.kind != Kind::kLeak && finding.kernels.size() == 1 ? finding.kernels[0] : "");
     std::vector<uint64_t> lines;
-    for (const KernelAccess& access : finding.accesses) {
+    for (const KernelAccess& access : finding.TellingAccesses()) {
       text += Cat("|", access.function, "|", access.expression);
       lines.insert(lines.end(), {access.line, access.column});
     }

@@ -47,7 +47,7 @@ __CLSAN_INLINE __clsan_taint __clsan_computed(__clsan_taint taint, uint size) {
 
 __CLSAN_COLD ulong __clsan_spread_lanes(ulong bytes, uint lanes, uint from_size, uint to_size) {
   ulong result = 0;
-  for (uint i = 0; i < lanes; ++i) {
+  for (uint i = 0; i < lanes && bytes != 0; ++i) {
     if (bytes >> i * from_size & __clsan_low_bits(from_size)) result |= __clsan_low_bits(to_size) << i * to_size;
   }
   return result;
@@ -55,7 +55,7 @@ __CLSAN_COLD ulong __clsan_spread_lanes(ulong bytes, uint lanes, uint from_size,
 
 // The same, lane by lane.
 __CLSAN_INLINE __clsan_taint __clsan_by_lanes(__clsan_taint taint, uint lanes, uint from_size, uint to_size) {
-  return __clsan_make_taint(__builtin_expect(taint.__bytes == 0, 1) ? 0 : __clsan_spread_lanes(taint.__bytes, lanes, from_size, to_size),
+  return __clsan_make_taint(__CLSAN_MAY_BE_SET(taint.__bytes) ? __clsan_spread_lanes(taint.__bytes, lanes, from_size, to_size) : 0,
                             taint.__origin | 1);
 }
 
@@ -66,6 +66,7 @@ __CLSAN_INLINE __clsan_taint __clsan_resized(__clsan_taint taint, uint lanes, ui
 
 // Masks and shifts move bytes, and a factor of zero wipes them. `sign` is the operator's first character.
 __CLSAN_COLD ulong __clsan_surviving_bytes(char sign, ulong a, ulong x, ulong b, ulong y, uint size) {
+  if ((a | b) == 0) return 0;
   uint shift = y & (8 * size - 1);
   if (sign == '*') return (a == 0 && x == 0) || (b == 0 && y == 0) ? 0 : (a | b) | -(a | b);
   if (sign == '<') return b ? 0 : a << shift / 8 & a << (shift + 7) / 8;
@@ -80,7 +81,7 @@ __CLSAN_COLD ulong __clsan_surviving_bytes(char sign, ulong a, ulong x, ulong b,
 
 __CLSAN_INLINE __clsan_taint __clsan_of_integers(char sign, __clsan_taint a, ulong x, __clsan_taint b, ulong y, uint size) {
   __clsan_taint taint = __clsan_either(a, b);
-  if (__builtin_expect(taint.__bytes == 0, 1)) return taint;
+  if (!__CLSAN_MAY_BE_SET(taint.__bytes)) return taint;
   return __clsan_make_taint(__clsan_surviving_bytes(sign, a.__bytes, x, b.__bytes, y, size) & __clsan_low_bits(size), taint.__origin | (sign == '*'));
 }
 
@@ -122,7 +123,7 @@ __CLSAN_INLINE __CLSAN_GROUP_SPACE uchar* __clsan_local_shadow(__private __clsan
   return context->__group_shadow + (__clsan_end_of_cells(context->__local_bytes) + (uint)(region.__id >> __clsan_place_bit) + offset);
 }
 
-__CLSAN_INLINE __clsan_taint __clsan_load_taint(__private __clsan_context* context, uint site, __clsan_region region, ulong base,
+__CLSAN_HOOK __clsan_taint __clsan_load_taint(__private __clsan_context* context, uint site, __clsan_region region, ulong base,
                                                 ulong offset, uint size, uint mode, uint space) {
   region = __clsan_settle(context, region, base, offset, size, mode, space);
   offset += base - region.__start;
@@ -138,7 +139,7 @@ __CLSAN_INLINE __clsan_taint __clsan_load_taint(__private __clsan_context* conte
                                                 __CLSAN_TAG(site) << __clsan_origin_tag_bit));
 }
 
-__CLSAN_INLINE void __clsan_store_taint(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
+__CLSAN_HOOK void __clsan_store_taint(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
                                         uint size, uint mode, uint space, __clsan_taint taint) {
   region = __clsan_settle(context, region, base, offset, size, mode, space);
   offset += base - region.__start;
@@ -154,17 +155,30 @@ __CLSAN_INLINE uint __clsan_taint_event(uint event, __clsan_taint taint) {
   return __CLSAN_EVENT(event, (uint)taint.__origin >> __clsan_origin_tag_bit & __clsan_tags);
 }
 
+__CLSAN_HOOK void __clsan_report_use(__private __clsan_context* context, uint site, __clsan_taint taint) {
+  if (taint.__bytes != 0 && !context->__is_ghost) __clsan_report(context, site, 0, __clsan_taint_event(__clsan_event_use, taint), 0, taint.__origin);
+}
+
 // A branch or an address depends on the value.
 __CLSAN_INLINE void __clsan_use(__private __clsan_context* context, uint site, __clsan_taint taint) {
-  if (__builtin_expect(taint.__bytes != 0, 0) && !context->__is_ghost) {
-    __clsan_report(context, site, 0, __clsan_taint_event(__clsan_event_use, taint), 0, taint.__origin);
+  if (__CLSAN_MAY_BE_SET(taint.__bytes)) __clsan_report_use(context, site, taint);
+}
+
+// Each work-item moves the shadows of some elements of an asynchronous copy. Each end has a stride after its space.
+__CLSAN_HOOK void __clsan_copy_taints(__private __clsan_context* context, uint site, __clsan_region to, ulong to_base, uint to_space,
+                                      ulong to_stride, __clsan_region from, ulong from_base, uint from_space, ulong from_stride,
+                                      uint size, ulong count) {
+  for (ulong i = __clsan_local_number(context); i < count; i += __clsan_group_size(context)) {
+    __clsan_taint taint = __CLSAN_CLEAN;
+    if (size <= __clsan_widest_taint) taint = __clsan_load_taint(context, site, from, from_base, i * from_stride * size, size, __clsan_reads, from_space);
+    __clsan_store_taint(context, site, to, to_base, i * to_stride * size, size, __clsan_writes, to_space, taint);
   }
 }
 
 // Before a store to global memory; tiles in local memory are computed on junk as a rule. A result that is undefined as a
 // whole is reported, and from then on counts as defined. A copy, or a vector's spare lane, matters only if the host reads
 // it. `meaningful` has the bytes of the value that are no padding.
-__CLSAN_INLINE __clsan_taint __clsan_publish(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
+__CLSAN_HOOK __clsan_taint __clsan_publish(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
                                              uint size, uint mode, uint space, __clsan_taint taint, ulong meaningful, bool is_structure) {
   ulong bytes = taint.__bytes & meaningful;
   if (__builtin_expect(bytes == 0, 1) || space == 1) return taint;

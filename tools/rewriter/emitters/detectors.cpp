@@ -83,18 +83,12 @@ class DefinednessEmitter : public Emitter {
   }
 
   std::string Copying(const WatchedCopy& copy) const override {
-    const auto element = [](MemoryAccess end, const std::string& stride) {
-      end.offset = Cat("__clsan_element * ", stride, " * ", end.size);
-      return Operands(end);
+    const auto end = [](const MemoryAccess& access, const std::string& stride) {
+      return Cat(access.region, ", ", access.base, ", ", int{access.space}, ", ", stride, ", ");
     };
-    const bool moves = copy.from.access.size <= __clsan_widest_taint;
-    return IfOn(
-        copy.to, Bit(),
-        Cat("for (ulong __clsan_element = __clsan_local_number(); __clsan_element < ", copy.count,
-            "; __clsan_element += __clsan_group_size()) __clsan_store_taint(", element(copy.to.access, copy.to_stride),
-            ", ",
-            moves ? Cat("__clsan_load_taint(", element(copy.from.access, copy.from_stride), ")") : "__CLSAN_CLEAN",
-            "); "));
+    return IfOn(copy.to, Bit(),
+                Cat("__clsan_copy_taints(__clsan, ", copy.to.access.site, ", ", end(copy.to.access, copy.to_stride),
+                    end(copy.from.access, copy.from_stride), copy.to.access.size, ", ", copy.count, "); "));
   }
 
   // In the value. Only a structure has them anywhere but at its start.
@@ -130,7 +124,7 @@ class NanEmitter : public Emitter {
     }
     MemoryAccess lane = store.Part(0, 1);
     lane.offset += Cat(" + (", first, ")");
-    return Cat(statements, "if (__builtin_expect(", test, ", 0)) __clsan_stores_nan(", Operands(lane), "); ");
+    return Cat(statements, "__clsan_stores_nan(", Operands(lane), ", ", test, "); ");
   }
 };
 

@@ -5,14 +5,14 @@ __CLSAN_INLINE bool __clsan_is_nan(ulong bits, uint size) {
 }
 
 // Before a value goes to other work-items, who cannot know that a NaN in it was given.
-__CLSAN_INLINE void __clsan_share(__private __clsan_context* context) {
+__CLSAN_HOOK void __clsan_share(__private __clsan_context* context) {
   volatile __global uint* first = context->__log + __clsan_log_given_nan;
   if (__builtin_expect(context->__was_given_nan, 0) && *first < ~context->__launch) atomic_max(first, ~context->__launch);
 }
 
-__CLSAN_INLINE void __clsan_stores_nan(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
-                                       uint size, uint mode, uint space) {
-  if (context->__was_given_nan) return;
+__CLSAN_HOOK void __clsan_stores_nan(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
+                                       uint size, uint mode, uint space, bool is_nan) {
+  if (__builtin_expect(!is_nan, 1) || context->__was_given_nan) return;
   region = __clsan_settle(context, region, base, offset, size, mode, space);
   if (space == 0 || (!__clsan_is_local(region, space) && (uint)region.__id >= __clsan_first_argument && (uint)region.__id < __clsan_first_variable)) {
     __clsan_report(context, site, region.__id, __CLSAN_EVENT(__clsan_event_nan, 0), 0, base - region.__start + offset);

@@ -77,9 +77,13 @@ typedef struct {
   __CLSAN_GROUP_SPACE uchar* __group_shadow;
   uint __local_bytes;
   bool __has_group_shadow;
+#if __CLSAN_IS_CPU
+  uint __ids[3], __order, __local_number, __full_sizes[3], __group_size;
+  ulong __group_number;
+#endif
   // races.cl. The arrays are by address space.
   __global ulong* __cells;
-  uint __stamps[2], __id_bits[2], __barriers, __acquired, __lockstep;
+  uint __stamps[2], __id_bits[2], __unfenced[2], __acquired, __lockstep;
   bool __watches[2], __uses_atomic_results;
   // votes.cl
   uint __turn, __departure, __split;
@@ -140,7 +144,10 @@ __CLSAN_COLD void __clsan_write_down(volatile __global uint* book, uint launch, 
 
 __CLSAN_INLINE void __clsan_report(__private __clsan_context* context, uint site, uint region, uint mode, uint size,
                                    ulong offset) {
-#if __CLSAN_IS_CPU
+#if __CLSAN_IS_CPU && __CLSAN_DETECTS
+  __clsan_write_down(context->__log, context->__launch, site, region, mode, size, offset, context->__ids[0], context->__ids[1],
+                     context->__ids[2], context->__order);
+#elif __CLSAN_IS_CPU
   __CLSAN_FIND_WORK_ITEM;
   __clsan_write_down(context->__log, context->__launch, site, region, mode, size, offset, x, y, z, order);
 #else

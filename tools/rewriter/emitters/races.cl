@@ -17,35 +17,31 @@ enum {
   __clsan_cell_kind = 3,
   // Who has made such an access. Zero in an empty cell.
   __clsan_by_one = 4, __clsan_by_group = 8, __clsan_by_groups = 12,
-  __clsan_cell_barriers_bit = 4,  // How many of any kind came before it, modulo four.
+  __clsan_cell_barriers_bit = 4,  // How many that are no fence for it came before it in its epoch, up to three.
   __clsan_cell_tag_bit = 6,
   // For a store, a hash of its value: the other store may not have reached memory yet. For a load or an atomic, the tag of
   // an access of another kind that its own group has made before, which only other groups race with.
   __clsan_cell_extra_bit = 19,
 };
 
-#if __OPENCL_C_VERSION__ >= 200
-#define __CLSAN_FULL_SIZE get_enqueued_local_size
-#else
-#define __CLSAN_FULL_SIZE get_local_size
-#endif
-
-__CLSAN_INLINE void __clsan_begin_races(__private __clsan_context* context, uint watchers, __global ulong* cells,
-                                        bool uses_atomic_results) {
-  uint local_bits = 32 - clz((uint)(__CLSAN_FULL_SIZE(0) * __CLSAN_FULL_SIZE(1) * __CLSAN_FULL_SIZE(2) - 1));
-  uint id_bits = local_bits + 64 - clz((ulong)get_num_groups(0) * get_num_groups(1) * get_num_groups(2) - 1);
+__CLSAN_HOOK void __clsan_begin_races(__private __clsan_context* context, uint watchers, __global ulong* cells,
+                                      bool uses_atomic_results, ulong groups) {
+  uint local_bits = 32 - clz((uint)(__clsan_full_size(context, 0) * __clsan_full_size(context, 1) * __clsan_full_size(context, 2) - 1));
+  uint id_bits = local_bits + 64 - clz(groups - 1);
   context->__cells = cells;
   context->__id_bits[0] = id_bits < 31 ? id_bits : 31;
   context->__id_bits[1] = local_bits;
-  context->__stamps[0] = (uint)__clsan_group_number() << local_bits | __clsan_local_number();
-  context->__stamps[1] = __clsan_local_number();
-  context->__watches[0] = __clsan_group_number() >> (31 - local_bits) == 0;
+  context->__stamps[0] = (uint)__clsan_group_number(context) << local_bits | __clsan_local_number(context);
+  context->__stamps[1] = __clsan_local_number(context);
+  context->__watches[0] = __clsan_group_number(context) >> (31 - local_bits) == 0;
   context->__watches[1] = context->__has_group_shadow && (watchers & __clsan_detects_races);
   context->__uses_atomic_results = uses_atomic_results;
   if (!context->__watches[0]) __clsan_doubt(context->__log, __clsan_doubt_epochs);
 }
 
-__CLSAN_INLINE void __clsan_end_epoch(__private __clsan_context* context, uint space) {
+__CLSAN_INLINE void __clsan_count_barrier(__private __clsan_context* context, uint space, bool is_fence) {
+  context->__unfenced[space] = is_fence ? 0 : context->__unfenced[space] + (context->__unfenced[space] < 3);
+  if (!is_fence) return;
   uint step = 1U << context->__id_bits[space];
   context->__stamps[space] += step;
   if (context->__stamps[space] >= step) return;
@@ -53,10 +49,9 @@ __CLSAN_INLINE void __clsan_end_epoch(__private __clsan_context* context, uint s
   __clsan_doubt(context->__log, __clsan_doubt_epochs);
 }
 
-__CLSAN_INLINE void __clsan_pass_barrier(__private __clsan_context* context, uint flags) {
-  ++context->__barriers;
-  if (flags & CLK_GLOBAL_MEM_FENCE) __clsan_end_epoch(context, 0);
-  if (flags & CLK_LOCAL_MEM_FENCE) __clsan_end_epoch(context, 1);
+__CLSAN_HOOK void __clsan_pass_barrier(__private __clsan_context* context, uint flags) {
+  __clsan_count_barrier(context, 0, flags & CLK_GLOBAL_MEM_FENCE);
+  __clsan_count_barrier(context, 1, flags & CLK_LOCAL_MEM_FENCE);
 }
 
 // What the cell becomes after an access. If the two race, `rival` is the cell as it was, with the tag of the access to blame.
@@ -119,7 +114,7 @@ __CLSAN_COLD uint __clsan_judge_race(__global uint* book, ulong rival, ulong acc
 }
 
 // `what` is the low half of the cell, less the site and the barriers.
-__CLSAN_INLINE void __clsan_watch(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
+__CLSAN_HOOK void __clsan_watch(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
                                   uint size, uint mode, uint space, uint what) {
   region = __clsan_settle(context, region, base, offset, size, mode, space);
   offset += base - region.__start;
@@ -132,7 +127,7 @@ __CLSAN_INLINE void __clsan_watch(__private __clsan_context* context, uint site,
   ulong end = is_local ? at + size : __clsan_least(at + size, region.__watched_bytes);
   uint local_bits = context->__id_bits[1], id_bits = is_local ? local_bits : context->__id_bits[0];
   uint stamp = is_local ? context->__stamps[1] : context->__stamps[0], kind = what & __clsan_cell_kind;
-  ulong access = (ulong)stamp << 32 | what | __CLSAN_TAG(site) << __clsan_cell_tag_bit | (context->__barriers & 3) << __clsan_cell_barriers_bit;
+  ulong access = (ulong)stamp << 32 | what | __CLSAN_TAG(site) << __clsan_cell_tag_bit | (is_local ? context->__unfenced[1] : context->__unfenced[0]) << __clsan_cell_barriers_bit;
   uint count = ((end - 1) >> bits) - (at >> bits) + 1;
 #pragma unroll 1
   for (uint i = 0; i < count; ++i) {
@@ -147,8 +142,9 @@ __CLSAN_INLINE void __clsan_watch(__private __clsan_context* context, uint site,
     uint event = __clsan_judge_race(context->__log, rival, access, local_bits, id_bits, context->__acquired, context->__lockstep,
                                     context->__uses_atomic_results);
     if (event == 0) continue;
-    for (uint axis = 0; axis < 3; ++axis) context->__log[__clsan_log_local_size + axis] = axis == 0 ? __CLSAN_FULL_SIZE(0) : axis == 1 ? __CLSAN_FULL_SIZE(1) : __CLSAN_FULL_SIZE(2);
-    uint other = ((uint)(rival >> 32) & ((1U << id_bits) - 1)) | (is_local ? (uint)__clsan_group_number() << local_bits : 0);
+    __global uint* sizes = context->__log + __clsan_log_local_size;
+    sizes[0] = __clsan_full_size(context, 0), sizes[1] = __clsan_full_size(context, 1), sizes[2] = __clsan_full_size(context, 2);
+    uint other = ((uint)(rival >> 32) & ((1U << id_bits) - 1)) | (is_local ? (uint)__clsan_group_number(context) << local_bits : 0);
     __clsan_report(context, site, region.__id, event, other, i == 0 ? offset : offset + (((at >> bits) + i) << bits) - at);
     return;
   }
@@ -157,10 +153,10 @@ __CLSAN_INLINE void __clsan_watch(__private __clsan_context* context, uint site,
 __CLSAN_INLINE uint __clsan_hash(uint hash, ulong bits) { return (hash * 0x2C1B3C6DU + (uint)bits + (uint)(bits >> 32) * 0x297A2D39U) * 0x9E3779B1U; }
 
 // An asynchronous copy is the whole group's access. Each work-item enters some of its elements.
-__CLSAN_INLINE void __clsan_watch_copy(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
+__CLSAN_HOOK void __clsan_watch_copy(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
                                        uint size, uint mode, uint space, ulong count, ulong stride) {
-  uint what = (mode == __clsan_reads ? __clsan_cell_load : __clsan_cell_update) | (__clsan_group_size() == 1 ? __clsan_by_one : __clsan_by_group);
-  for (ulong i = __clsan_local_number(); i < count; i += __clsan_group_size()) {
+  uint what = (mode == __clsan_reads ? __clsan_cell_load : __clsan_cell_update) | (__clsan_group_size(context) == 1 ? __clsan_by_one : __clsan_by_group);
+  for (ulong i = __clsan_local_number(context); i < count; i += __clsan_group_size(context)) {
     __clsan_watch(context, site, region, base, offset + i * stride * size, size, mode, space, what);
   }
 }

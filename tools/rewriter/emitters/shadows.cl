@@ -21,16 +21,42 @@ __CLSAN_INLINE bool __clsan_is_local(__clsan_region region, uint space) {
   return space != 0 && (region.__id >> __clsan_is_local_bit & 1);
 }
 
-__CLSAN_INLINE uint __clsan_local_number(void) {
-  return get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
-}
+// PoCL takes it that all work-items leave a barrier's part of the kernel by the same branch, and its optimizer merges the
+// detectors' branches with the program's. So on a CPU they are all kept out of line, where they may not ask for the
+// work-item: the driver would inline them.
+#if __CLSAN_IS_CPU
+#define __CLSAN_HOOK __CLSAN_COLD
+#define __CLSAN_ASK(context, member, query) (context)->member
+#define __CLSAN_MAY_BE_SET(bits) (!__builtin_constant_p(bits) || (bits) != 0)
+#else
+#define __CLSAN_HOOK __CLSAN_INLINE
+#define __CLSAN_ASK(context, member, query) (query)
+#define __CLSAN_MAY_BE_SET(bits) __builtin_expect((bits) != 0, 0)
+#endif
 
-// The compiler must see that it is not zero. It would else make an endless copy of a loop with this step, and PoCL would take
-// the next barrier for a conditional one, and send all work-items the first one's way.
-__CLSAN_INLINE uint __clsan_group_size(void) { return ((get_local_size(0) * get_local_size(1) * get_local_size(2) - 1) & 0xFFFFFF) + 1; }
+// The last group may be smaller.
+#if __OPENCL_C_VERSION__ >= 200
+#define __CLSAN_FULL_SIZE get_enqueued_local_size
+#else
+#define __CLSAN_FULL_SIZE get_local_size
+#endif
+#define __CLSAN_LOCAL_NUMBER (uint)(get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2)))
+#define __CLSAN_GROUP_SIZE (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2))
+#define __CLSAN_GROUP_NUMBER (get_group_id(0) + (ulong)get_num_groups(0) * (get_group_id(1) + (ulong)get_num_groups(1) * get_group_id(2)))
+#define __clsan_local_number(context) __CLSAN_ASK(context, __local_number, __CLSAN_LOCAL_NUMBER)
+#define __clsan_group_size(context) __CLSAN_ASK(context, __group_size, __CLSAN_GROUP_SIZE)
+#define __clsan_group_number(context) __CLSAN_ASK(context, __group_number, __CLSAN_GROUP_NUMBER)
+#define __clsan_full_size(context, axis) __CLSAN_ASK(context, __full_sizes[axis], __CLSAN_FULL_SIZE(axis))
 
-__CLSAN_INLINE ulong __clsan_group_number(void) {
-  return get_group_id(0) + (ulong)get_num_groups(0) * (get_group_id(1) + (ulong)get_num_groups(1) * get_group_id(2));
+__CLSAN_INLINE void __clsan_begin(__private __clsan_context* context) {
+#if __CLSAN_IS_CPU
+  __CLSAN_FIND_WORK_ITEM;
+  context->__ids[0] = x, context->__ids[1] = y, context->__ids[2] = z, context->__order = order;
+  context->__full_sizes[0] = __CLSAN_FULL_SIZE(0), context->__full_sizes[1] = __CLSAN_FULL_SIZE(1), context->__full_sizes[2] = __CLSAN_FULL_SIZE(2);
+  context->__local_number = __CLSAN_LOCAL_NUMBER;
+  context->__group_size = __CLSAN_GROUP_SIZE;
+  context->__group_number = __CLSAN_GROUP_NUMBER;
+#endif
 }
 
 #if __CLSAN_DETECTS & __CLSAN_WITH_SHADOWS
@@ -53,18 +79,17 @@ __CLSAN_INLINE uint __clsan_end_of_cells(uint local_bytes) {
   return __clsan_ballot_bytes + (__CLSAN_DETECTS & __clsan_detects_races ? (local_bytes >> __CLSAN_LOCAL_GRANULE_BITS) * __clsan_cell_bytes : 0);
 }
 
-// All work-items call it, before anything else.
-__CLSAN_INLINE void __clsan_clear_group_shadow(__private __clsan_context* context, ulong4 layout, uint watchers,
+// All work-items call it before anything else, and then pass a barrier.
+__CLSAN_HOOK void __clsan_clear_group_shadow(__private __clsan_context* context, ulong4 layout, uint watchers,
                                                __CLSAN_GROUP_SPACE ulong* shadows) {
-  context->__has_group_shadow = __CLSAN_GROUP_FENCE == CLK_LOCAL_MEM_FENCE ? layout.y != 0 : __clsan_group_number() < layout.y;
-  if (__CLSAN_GROUP_FENCE != CLK_LOCAL_MEM_FENCE) shadows += (layout.w + layout.z * __clsan_group_number()) / 8;
+  context->__has_group_shadow = __CLSAN_GROUP_FENCE == CLK_LOCAL_MEM_FENCE ? layout.y != 0 : __clsan_group_number(context) < layout.y;
+  if (__CLSAN_GROUP_FENCE != CLK_LOCAL_MEM_FENCE) shadows += (layout.w + layout.z * __clsan_group_number(context)) / 8;
   context->__group_shadow = (__CLSAN_GROUP_SPACE uchar*)shadows;
   context->__local_bytes = layout.x;
   uint words = context->__has_group_shadow ? layout.z / 8 : 0, zeros = __clsan_end_of_cells(layout.x) / 8;
   ulong undefined = watchers & __clsan_detects_uninitialized ? 0x0101010101010101UL : 0;
-  for (uint i = __clsan_local_number(); i < words; i += __clsan_group_size()) {
+  for (uint i = __clsan_local_number(context); i < words; i += __clsan_group_size(context)) {
     ((volatile __CLSAN_GROUP_SPACE ulong*)shadows)[i] = i < zeros ? 0 : undefined;
   }
-  barrier(__CLSAN_GROUP_FENCE);
 }
 #endif

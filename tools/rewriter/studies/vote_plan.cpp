@@ -109,7 +109,7 @@ void VotePlan::SpreadObstacles() {
     for (auto& [definition, function] : functions_) {
       for (const clang::FunctionDecl* callee : function.callees) {
         std::string& other = functions_[callee].obstacle;
-        if (other.empty() == function.obstacle.empty()) continue;
+        if (other.empty() == function.obstacle.empty() || (other.empty() && !LeadsToVotes(*callee))) continue;
         other.empty() ? other = function.obstacle : function.obstacle = other;
         has_spread = true;
       }

@@ -6,7 +6,7 @@
 namespace clsan::rewriter {
 
 // Where a work-group votes, so that it never gets to a barrier divided. A vote is a barrier too, so it can be taken
-// only where the group is sure to be together. If any is wanted elsewhere, the functions that share barriers with that
+// only where the group is sure to be together. If any is wanted elsewhere, the functions that share votes with that
 // one get none at all.
 class VotePlan {
  public:

@@ -44,9 +44,9 @@ std::optional<std::string> AccessWalk::RewriteImageAccess(const clang::CallExpr&
   const clang::QualType colour = call.getArg(call.getNumArgs() - 1)->getType();
   if (parts->writes && Detects(__clsan_detects_nan) && ContainsFloat(colour)) {
     result_.sites[site.number].may_store_nan = true;
-    return Cat("({ ", setup, test, "{ if (", HasNan(*ScalarsOf(ast_, colour, arguments.back())),
-               ") __clsan_stores_nan(__clsan, ", access.site, ", ", access.region, ", 0, ", access.region,
-               ".__start, 0, 0, 0); ", CallOf(call, arguments), "; } })");
+    return Cat("({ ", setup, test, "{ __clsan_stores_nan(__clsan, ", access.site, ", ", access.region, ", 0, ",
+               access.region, ".__start, 0, 0, 0, ", HasNan(*ScalarsOf(ast_, colour, arguments.back())), "); ",
+               CallOf(call, arguments), "; } })");
   }
   if (parts->writes) return Cat("({ ", setup, test, CallOf(call, arguments), "; })");
   const std::string value = NewName();

@@ -46,7 +46,8 @@ std::string AccessWalk::ShadowArguments(const clang::FunctionDecl& kernel) const
 }
 
 std::string AccessWalk::StartDetectors(const clang::FunctionDecl& kernel, KernelDescription& description) {
-  std::string steps;
+  if (detectors_ == 0) return "";
+  std::string steps = "__clsan_begin(__clsan);\n";
   for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
     if (parameter->getIdentifier()) steps += NoteGivenNan(parameter->getType(), parameter->getNameAsString());
   }
@@ -59,11 +60,13 @@ std::string AccessWalk::StartDetectors(const clang::FunctionDecl& kernel, Kernel
   if (description.has_group_shadow)
     steps +=
         "\n#if __CLSAN_HAS_GROUP_SHADOWS\n__clsan_clear_group_shadow(__clsan, __clsan_layout, __clsan_watchers, "
-        "__clsan_shadows);\n#endif\n";
+        "__clsan_shadows);\n"
+        "barrier(__CLSAN_GROUP_FENCE);\n#endif\n";
   if (!votes_) return steps;
   description.unvoted = Votes()->obstacle;
   return Cat(steps, "__clsan_begin_races(__clsan, __clsan_watchers, __clsan_cells, ",
-             signals_->In(kernel.getBody()) != Signals::kNone, ");\n");
+             signals_->In(kernel.getBody()) != Signals::kNone,
+             ", (ulong)get_num_groups(0) * get_num_groups(1) * get_num_groups(2));\n");
 }
 
 WatchedAccess AccessWalk::Watch(const Site& site, MemoryAccess access, LangAS space, Deed deed, std::vector<Run> runs,

@@ -59,6 +59,11 @@ const char* RoleOf(Deed deed) {
   }
 }
 
+// Stores come first, and then the source's order.
+auto Rank(const KernelAccess& access) {
+  return std::tuple(!access.is_store, access.file, access.line, access.column, access.expression);
+}
+
 bool IsCopy(const AccessSite& site) { return site.deed == Deed::kCopyFrom || site.deed == Deed::kCopyTo; }
 
 std::string Remedy(uint32_t mode, bool is_local, bool has_copy) {
@@ -67,7 +72,7 @@ std::string Remedy(uint32_t mode, bool is_local, bool has_copy) {
     return "they are in different work-groups, which no barrier orders; use atomics for both, other elements, or a "
            "second launch";
   if (mode & __clsan_race_spans_barrier) return Cat("the barrier between them lacks ", flag);
-  return Cat("they need barrier(", flag, ") between them",
+  return Cat("they need a barrier with ", flag, " between them",
              has_copy ? " before the copy, or wait_group_events after it" : "");
 }
 
@@ -105,8 +110,7 @@ Finding DescribeRace(const LaunchFacts& launch, Words local_size, const Fault& f
     }
   }
   // Which came first differs from run to run.
-  const auto place = [](const KernelAccess& one) { return std::tie(one.file, one.line, one.column, one.expression); };
-  if (place(finding.accesses[1]) < place(finding.accesses[0])) std::swap(finding.accesses[0], finding.accesses[1]);
+  if (Rank(finding.accesses[1]) < Rank(finding.accesses[0])) std::swap(finding.accesses[0], finding.accesses[1]);
 
   const bool has_copy = IsCopy(*fault.site) || IsCopy(other_site);
   if (!(fault.Mode() & (__clsan_race_spans_groups | __clsan_race_spans_barrier)) && !has_copy &&
@@ -139,7 +143,9 @@ void ReportRaces(Lock& lock, const LaunchFacts& launch, Words log, std::span<con
         continue;
       }
       Finding finding = DescribeRace(launch, log.subspan(__clsan_log_local_size, 3), fault, *other);
-      findings.try_emplace(Identity(finding), std::move(finding));
+      const auto [known, is_new] = findings.try_emplace(Identity(finding), finding);
+      if (!is_new && is_named && Rank(finding.accesses[1]) < Rank(known->second.accesses[1]))
+        known->second = std::move(finding);
     }
   }
   for (auto& [identity, finding] : findings) recorder::Raise(std::move(finding));
