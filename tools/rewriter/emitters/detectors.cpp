@@ -120,7 +120,8 @@ class NanEmitter : public Emitter {
     if (test.empty() || store.access.space == kLocalSpace) return statements;
     std::string first = "0";
     for (auto scalar = store.scalars.rbegin(); scalar != store.scalars.rend(); ++scalar) {
-      if (scalar->float_size != 0) first = Cat(HasNan({*scalar}), " ? ", scalar->at, " : ", first);
+      if (scalar->float_size != 0)
+        first = Cat("__clsan_choose(", HasNan({*scalar}), ", ", scalar->at, ", ", first, ")");
     }
     MemoryAccess lane = store.Part(0, 1);
     lane.offset += Cat(" + (", first, ")");

@@ -4,6 +4,9 @@ __CLSAN_INLINE bool __clsan_is_nan(ulong bits, uint size) {
   return size == 2 ? ((uint)bits & 0x7FFF) > 0x7C00 : size == 4 ? ((uint)bits & 0x7FFFFFFF) > 0x7F800000 : (bits & 0x7FFFFFFFFFFFFFFFUL) > 0x7FF0000000000000UL;
 }
 
+// With no branch.
+__CLSAN_INLINE uint __clsan_choose(bool is_first, uint first, uint second) { return is_first ? first : second; }
+
 // Before a value goes to other work-items, who cannot know that a NaN in it was given.
 __CLSAN_HOOK void __clsan_share(__private __clsan_context* context) {
   volatile __global uint* first = context->__log + __clsan_log_given_nan;

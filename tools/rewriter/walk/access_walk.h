@@ -131,6 +131,9 @@ class AccessWalk {
 
   // What the detectors note of accesses. All of it is empty if they are off.
   bool Detects(int detectors) const { return detectors_ & detectors; }
+  // Adds zero to an address that goes to a function out of line. PoCL's compiler crashes if that of a local variable is
+  // folded into one.
+  const char* Disguise() const { return is_cpu_ && detectors_ != 0 ? " + !__clsan->__launch" : ""; }
   std::string ShadowParameters(const clang::FunctionDecl& kernel) const;
   std::string ShadowArguments(const clang::FunctionDecl& kernel) const;
   std::string StartDetectors(const clang::FunctionDecl& kernel, KernelDescription& description);

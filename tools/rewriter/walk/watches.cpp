@@ -73,6 +73,7 @@ WatchedAccess AccessWalk::Watch(const Site& site, MemoryAccess access, LangAS sp
                                 int64_t grain) {
   const bool is_global = space == LangAS::opencl_global || space == LangAS::opencl_constant;
   access.space = is_global ? kGlobalSpace : space == LangAS::opencl_local ? kLocalSpace : kOtherSpace;
+  if (!is_global) access.base += Disguise();
   grain |= __clsan_largest_granule;
   for (const Run& run : runs) grain |= run.at | run.size;
   WatchedAccess watched{.access = std::move(access), .deed = deed, .granule = grain & -grain, .runs = std::move(runs)};
