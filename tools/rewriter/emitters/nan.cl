@@ -13,11 +13,15 @@ __CLSAN_HOOK void __clsan_share(__private __clsan_context* context) {
   if (__builtin_expect(context->__was_given_nan, 0) && *first < ~context->__launch) atomic_max(first, ~context->__launch);
 }
 
-__CLSAN_HOOK void __clsan_stores_nan(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
-                                       uint size, uint mode, uint space, bool is_nan) {
-  if (__builtin_expect(!is_nan, 1) || context->__was_given_nan) return;
-  region = __clsan_settle(context, region, base, offset, size, mode, space);
-  if (space == 0 || (!__clsan_is_local(region, space) && (uint)region.__id >= __clsan_first_argument && (uint)region.__id < __clsan_first_variable)) {
-    __clsan_report(context, site, region.__id, __CLSAN_EVENT(__clsan_event_nan, 0), 0, base - region.__start + offset);
+__CLSAN_HOOK void __clsan_judge_nan(__private __clsan_context* context, uint site, ulong id, ulong offset, uint space, bool is_nan) {
+  if (is_nan && !context->__was_given_nan && __clsan_is_global(id, space)) {
+    __clsan_report(context, site, id, __CLSAN_EVENT(__clsan_event_nan, 0), 0, offset);
   }
+}
+
+__CLSAN_INLINE void __clsan_stores_nan(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
+                                       uint size, uint mode, uint space, bool is_nan) {
+  if (!__CLSAN_MAY_BE_SET(is_nan)) return;
+  __CLSAN_LOCATE;
+  __clsan_judge_nan(context, site, region.__id, offset, space, is_nan);
 }

@@ -63,9 +63,7 @@ __CLSAN_INLINE ulong4 __clsan_pack(__clsan_region region) {
 #endif
 
 // Which bytes of a private value are undefined, and their origin.
-typedef struct {
-  ulong __bytes, __origin;
-} __clsan_taint;
+typedef ulong2 __clsan_taint;
 
 typedef struct {
   __global uint* __log;

@@ -113,18 +113,18 @@ __CLSAN_COLD uint __clsan_judge_race(__global uint* book, ulong rival, ulong acc
          (spread == 0 || difference == 0 ? __clsan_race_lacks_work_item : 0);
 }
 
+#define __CLSAN_CELLS_OF(region) region.__id, region.__watched_from, region.__watched_bytes, region.__first_cell, region.__granule_bits
+#define __CLSAN_CELLS ulong id, ulong watched_from, ulong watched_bytes, ulong first_cell, uint granule_bits
+
 // `what` is the low half of the cell, less the site and the barriers.
-__CLSAN_HOOK void __clsan_watch(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
-                                  uint size, uint mode, uint space, uint what) {
-  region = __clsan_settle(context, region, base, offset, size, mode, space);
-  offset += base - region.__start;
-  bool is_local = __clsan_is_local(region, space);
-  ulong at = is_local ? (uint)(offset + (region.__id >> __clsan_place_bit)) : offset - region.__watched_from;
-  if (is_local ? !context->__watches[1] : space == 1 || !context->__watches[0] || at >= region.__watched_bytes) return;
-  uint bits = is_local ? __CLSAN_LOCAL_GRANULE_BITS : region.__granule_bits;
+__CLSAN_HOOK void __clsan_enter(__private __clsan_context* context, uint site, __CLSAN_CELLS, ulong offset, uint size, uint space, uint what) {
+  bool is_local = __clsan_is_local(id, space);
+  ulong at = is_local ? (uint)(offset + (id >> __clsan_place_bit)) : offset - watched_from;
+  if (is_local ? !context->__watches[1] : space == 1 || !context->__watches[0] || at >= watched_bytes) return;
+  uint bits = is_local ? __CLSAN_LOCAL_GRANULE_BITS : granule_bits;
   // A load may cover a part of a granule, but a store that did would race with its neighbours.
   if ((what & __clsan_cell_kind) != __clsan_cell_load && ((at | size) & ((1 << bits) - 1))) return;
-  ulong end = is_local ? at + size : __clsan_least(at + size, region.__watched_bytes);
+  ulong end = is_local ? at + size : __clsan_least(at + size, watched_bytes);
   uint local_bits = context->__id_bits[1], id_bits = is_local ? local_bits : context->__id_bits[0];
   uint stamp = is_local ? context->__stamps[1] : context->__stamps[0], kind = what & __clsan_cell_kind;
   ulong access = (ulong)stamp << 32 | what | __CLSAN_TAG(site) << __clsan_cell_tag_bit | (is_local ? context->__unfenced[1] : context->__unfenced[0]) << __clsan_cell_barriers_bit;
@@ -132,7 +132,7 @@ __CLSAN_HOOK void __clsan_watch(__private __clsan_context* context, uint site, _
 #pragma unroll 1
   for (uint i = 0; i < count; ++i) {
     volatile __CLSAN_GROUP_SPACE ulong* near = (__CLSAN_GROUP_SPACE ulong*)(context->__group_shadow + __clsan_ballot_bytes) + ((uint)(at >> bits) + i);
-    volatile __global ulong* far = context->__cells + region.__first_cell + (at >> bits) + i;
+    volatile __global ulong* far = context->__cells + first_cell + (at >> bits) + i;
     ulong cell = is_local ? *near : *far;
     uint state = cell & (__clsan_by_groups | __clsan_cell_kind);
     if (kind < __clsan_cell_store && ((state == (kind | __clsan_by_group) && ((uint)(cell >> 32) ^ stamp) >> local_bits == 0) ||
@@ -145,18 +145,31 @@ __CLSAN_HOOK void __clsan_watch(__private __clsan_context* context, uint site, _
     __global uint* sizes = context->__log + __clsan_log_local_size;
     sizes[0] = __clsan_full_size(context, 0), sizes[1] = __clsan_full_size(context, 1), sizes[2] = __clsan_full_size(context, 2);
     uint other = ((uint)(rival >> 32) & ((1U << id_bits) - 1)) | (is_local ? (uint)__clsan_group_number(context) << local_bits : 0);
-    __clsan_report(context, site, region.__id, event, other, i == 0 ? offset : offset + (((at >> bits) + i) << bits) - at);
+    __clsan_report(context, site, id, event, other, i == 0 ? offset : offset + (((at >> bits) + i) << bits) - at);
     return;
   }
+}
+
+__CLSAN_INLINE void __clsan_watch(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
+                                  uint size, uint mode, uint space, uint what) {
+  __CLSAN_LOCATE;
+  __clsan_enter(context, site, __CLSAN_CELLS_OF(region), offset, size, space, what);
 }
 
 __CLSAN_INLINE uint __clsan_hash(uint hash, ulong bits) { return (hash * 0x2C1B3C6DU + (uint)bits + (uint)(bits >> 32) * 0x297A2D39U) * 0x9E3779B1U; }
 
 // An asynchronous copy is the whole group's access. Each work-item enters some of its elements.
-__CLSAN_HOOK void __clsan_watch_copy(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
-                                       uint size, uint mode, uint space, ulong count, ulong stride) {
-  uint what = (mode == __clsan_reads ? __clsan_cell_load : __clsan_cell_update) | (__clsan_group_size(context) == 1 ? __clsan_by_one : __clsan_by_group);
+__CLSAN_HOOK void __clsan_enter_copy(__private __clsan_context* context, uint site, __CLSAN_CELLS, ulong offset, uint size, uint space,
+                                     uint kind, ulong count, ulong stride) {
+  uint what = kind | (__clsan_group_size(context) == 1 ? __clsan_by_one : __clsan_by_group);
   for (ulong i = __clsan_local_number(context); i < count; i += __clsan_group_size(context)) {
-    __clsan_watch(context, site, region, base, offset + i * stride * size, size, mode, space, what);
+    __clsan_enter(context, site, id, watched_from, watched_bytes, first_cell, granule_bits, offset + i * stride * size, size, space, what);
   }
+}
+
+__CLSAN_INLINE void __clsan_watch_copy(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
+                                       uint size, uint mode, uint space, ulong count, ulong stride) {
+  __CLSAN_LOCATE;
+  __clsan_enter_copy(context, site, __CLSAN_CELLS_OF(region), offset, size, space, mode == __clsan_reads ? __clsan_cell_load : __clsan_cell_update,
+                     count, stride);
 }

@@ -16,14 +16,22 @@
 #define __CLSAN_TAG(site) ((site) % __clsan_tags + 1)
 #define __CLSAN_EVENT(event, tag) ((event) << __clsan_event_bit | (tag) << __clsan_tag_bit)
 
+// Makes `region` the one that an access lies in, and `offset` count from its start.
+#define __CLSAN_LOCATE                                                        \
+  region = __clsan_settle(context, region, base, offset, size, mode, space); \
+  offset += base - region.__start
+
 // `space` is as for __clsan_settle.
-__CLSAN_INLINE bool __clsan_is_local(__clsan_region region, uint space) {
-  return space != 0 && (region.__id >> __clsan_is_local_bit & 1);
+__CLSAN_INLINE bool __clsan_is_local(ulong id, uint space) { return space != 0 && (id >> __clsan_is_local_bit & 1); }
+
+__CLSAN_INLINE bool __clsan_is_global(ulong id, uint space) {
+  return space == 0 || (space == 2 && !__clsan_is_local(id, space) && (uint)id >= __clsan_first_argument && (uint)id < __clsan_first_variable);
 }
 
 // PoCL takes it that all work-items leave a barrier's part of the kernel by the same branch, and its optimizer merges the
 // detectors' branches with the program's. So on a CPU they are all kept out of line, where they may not ask for the
-// work-item: the driver would inline them.
+// work-item: the driver would inline them. Nor may they take a structure, of which it would put a copy for each call and each
+// work-item on the stack.
 #if __CLSAN_IS_CPU
 #define __CLSAN_HOOK __CLSAN_COLD
 #define __CLSAN_ASK(context, member, query) (context)->member

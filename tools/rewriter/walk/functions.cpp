@@ -113,9 +113,10 @@ std::string AccessWalk::KernelPrologue(const clang::FunctionDecl& kernel) {
       steps += Cat(region, " = __clsan_shadowed(", region, ", __watched", region, ", __undefined", region, ");\n");
     if (points && space != LangAS::opencl_constant) steps += Cat("__CLSAN_LIST(", region, ")\n");
   }
-  return Cat("__clsan_region __clsan_regions[", bounded.size() + local_variables_ + 1, "];\n",
-             "__clsan_context __clsan[1] = {{__clsan_log, __clsan_launch, 0, __clsan_regions}};\n", steps,
-             StartDetectors(kernel, result_.kernels[kernel.getNameAsString()]));
+  return Cat(
+      "__clsan_region __clsan_regions[", bounded.size() + local_variables_ + 1, "];\n",
+      "__clsan_context __clsan[1] = {{__clsan_log, __clsan_launch, 0, __CLSAN_LOOKS_UP ? __clsan_regions : 0}};\n",
+      steps, StartDetectors(kernel, result_.kernels[kernel.getNameAsString()]));
 }
 
 Edit AccessWalk::RewriteBody(const clang::FunctionDecl& function) {

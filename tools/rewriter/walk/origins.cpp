@@ -104,8 +104,7 @@ std::string AccessWalk::RegionOf(const clang::VarDecl& variable, bool at_its_add
   if (size == 0) NoteGap("arrays that are declared without a size");
   if (size == 0 || type->getBaseElementTypeUnsafe()->isOpenCLSpecificType()) return kUnlimited;
   const std::string name = variable.getNameAsString();
-  const char* disguise = type.getAddressSpace() == LangAS::opencl_local ? Disguise() : "";
-  return Cat("__clsan_make(", at_its_address ? Cat("(size_t)&", name, disguise) : "0", ", ", size, ", ",
+  return Cat("__clsan_make(", at_its_address ? Cat("(size_t)&", name) : "0", ", ", size, ", ",
              RegionId(variable, name, 0, size), "UL)");
 }
 
