@@ -41,6 +41,8 @@ KERNEL(members) {
   ((global int4*)b)[3 + over].yz = (int2)(8, 9);       // write 68
   b[4] = ((global int4*)(a + 4 * over))[3].hi.x;       // read 72
   b[5] = (*(global LooseInt2*)(a + 13 + 2 * over)).y;  // read 64
+  struct { int parts[2], next; } pair = {{1, 2}, 3};
+  b[6] = pair.parts[1 + over];                         // read 8
 }
 
 int Sum(global const int* from, global const int* to) {

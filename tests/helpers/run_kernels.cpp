@@ -1,4 +1,4 @@
-// run_kernels FILE OPTIONS NUMBER: builds the file, and runs each of its kernels in one work-group of four, on
+// run_kernels FILE OPTIONS NUMBER [GROUPS]: builds the file, and runs each of its kernels in work-groups of four, on
 // (global int* a, global int* b, local int* shared, int NUMBER). Each has 16 elements. Prints what a and b then hold.
 
 #include <cstdio>
@@ -11,7 +11,7 @@
 
 int main(int argc, char** argv) {
   using namespace clsan::test;
-  Require(argc == 4);
+  Require(argc == 4 || argc == 5);
   const App app;
   SkipUnless(!std::strstr(argv[2], "CL2") || app.Has(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT), "OpenCL C 2.0");
   std::ostringstream text;
@@ -41,7 +41,7 @@ int main(int argc, char** argv) {
     const int number = std::atoi(argv[3]);
     Check(clSetKernelArg(kernel, 2, bytes, nullptr));
     Check(clSetKernelArg(kernel, 3, sizeof number, &number));
-    app.Launch(kernel, {.global = 4, .local = 4}, a, b);
+    app.Launch(kernel, {.global = 4 * (argc == 5 ? std::stoul(argv[4]) : 1), .local = 4}, a, b);
     std::printf("%s:", name.c_str());
     for (cl_mem buffer : {*a.Address(), *b.Address()}) {
       Check(clEnqueueReadBuffer(app.queue, buffer, CL_TRUE, 0, bytes, values.data(), 0, nullptr, nullptr));

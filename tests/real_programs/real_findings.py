@@ -41,6 +41,12 @@ REAL_FINDINGS: list[RealFinding] = [
     RealFinding("opencv/geometry", "uninitialized-read: clEnqueueReadBuffer",
                 "on a discrete GPU, warpAffine downloads a new UMat before it overwrites it"),
     RealFinding("opencv/filters", "leak: 2 programs", "boxFilter builds two, and the program cache is never freed"),
+    RealFinding("piglit-programs/", "not-a-number", "the test expects it, as of 0 / 0"),
+    RealFinding("clfft", "data-race", "it transforms in place, and its barriers fence only local memory"),
+    RealFinding("opencv/filters", 'data-race: .* "stage2_hysteresis"',
+                "Canny's work-items mark pixels of the map that others are testing"),
+    RealFinding("pyopencl/(scans|sorting)", 'data-race: .* "scan_lev1"',
+                "the first work-item reads the others' last sum from global memory after a barrier for local memory"),
     RealFinding("pyfai", r"leak: \d+ kernels",
                 "PyOpenCL's all_kernels() retains each new kernel, whose count is then 2"),
 ]

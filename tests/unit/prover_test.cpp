@@ -15,7 +15,7 @@ constexpr size_t kHuge = size_t{1} << 29;
 
 struct Example {
   const char* body;
-  size_t elements;  // The fewest that `a` must have for a proof.
+  size_t elements = 0;  // The fewest that `a` must have for a proof.
   int n = 10;
   std::vector<size_t> global = {64};
   std::vector<size_t> local = {16};
@@ -39,7 +39,8 @@ Rewritten RewriteExamples(std::span<const Example> examples) {
   return kernels::RunRewriter(request);
 }
 
-Verdict Judge(const Rewritten& rewritten, size_t number, const Example& example, size_t elements) {
+Verdict Judge(const Rewritten& rewritten, size_t number, const Example& example, size_t elements,
+              Scope scope = Scope::kLaunch) {
   using Kind = ArgumentFacts::Kind;
   const int shape[] = {7, 3, 9};
   const ArgumentFacts arguments[] = {{.kind = Kind::kObject, .size = 4 * elements, .alignment = 128},
@@ -48,7 +49,7 @@ Verdict Judge(const Rewritten& rewritten, size_t number, const Example& example,
                                      {Kind::kScalar, {reinterpret_cast<const char*>(shape), sizeof shape}}};
   const Range range(example.global.size(), example.offset.empty() ? nullptr : example.offset.data(),
                     example.global.data(), example.local.empty() ? nullptr : example.local.data());
-  return Prove(rewritten.model, rewritten.kernels.at(Cat("k", number)), range, arguments);
+  return Prove(rewritten.model, rewritten.kernels.at(Cat("k", number)), range, arguments, scope);
 }
 
 void ExpectTight(const std::vector<Example>& examples) {
@@ -61,6 +62,41 @@ void ExpectTight(const std::vector<Example>& examples) {
         << example.body;
     EXPECT_FALSE(is_provable && Judge(rewritten, i, example, example.elements - 1).IsProved()) << example.body;
   }
+}
+
+void ExpectRaces(bool may_race, const std::vector<Example>& examples) {
+  const Rewritten rewritten = RewriteExamples(examples);
+  for (size_t i = 0; i < examples.size(); ++i) {
+    EXPECT_EQ(Judge(rewritten, i, examples[i], kHuge, Scope::kLaunchWithSharing).sharing.at(0).may_race, may_race)
+        << examples[i].body;
+  }
+}
+
+TEST(Prover, ElementsOfTheirOwn) {
+  ExpectRaces(false, {{.body = "a[i] += in[0];"},
+                      {.body = "a[3 * i] = a[3 * i + 2];"},
+                      {.body = "a[i] = a[i + 64];"},
+                      {.body = "for (int k = 0; k < n; ++k) a[64 * k + i] = k;"},
+                      {.body = "if (l == 0) a[get_group_id(0)] = 1;"},
+                      {.body = "a[i - l + 15 - l] = 1;"},
+                      {.body = "if (i < n) a[j * n + i] = 0;", .global = {16, 4}, .local = {2, 2}},
+                      {.body = "atomic_inc(a + in[i] % 4u);"},
+                      {.body = "j = a[0];"}});
+}
+
+TEST(Prover, ElementsThatMayBeShared) {
+  ExpectRaces(true, {{.body = "a[i] = a[i + 63];"},
+                     {.body = "a[2 * i] = a[2 * i + 2];"},
+                     {.body = "a[l] = i;"},
+                     {.body = "a[i / 2] = i;"},
+                     {.body = "a[in[i]] = i;"},
+                     {.body = "for (int k = 0; k < n; ++k) a[63 * k + i] = k;"},
+                     {.body = "if (l < 2) a[get_group_id(0)] = l;"},
+                     {.body = "if (i == 0) a[0] = 1; else if (i == 1) a[0] = 2;"},
+                     {.body = "a[i] = j;", .global = {16, 4}, .local = {2, 2}},
+                     {.body = "if (i <= n) a[j * n + i] = j;", .global = {16, 4}, .local = {2, 2}},
+                     {.body = "vstore2((int2)i, 0, a + i);"},
+                     {.body = "if (i == 0) a[0] = 0; atomic_inc(a);"}});
 }
 
 TEST(Prover, Ranges) {

@@ -194,10 +194,10 @@ __CLSAN_INLINE void __clsan_copy_taints(__private __clsan_context* context, uint
 
 // Returns the bytes that stay undefined.
 __CLSAN_HOOK ulong __clsan_judge_store(__private __clsan_context* context, uint site, ulong id, ulong offset, uint space, __clsan_taint taint,
-                                       ulong meaningful, bool is_structure) {
+                                       ulong meaningful, bool is_vector, bool is_structure) {
   ulong bytes = taint.lo & meaningful;
   if (bytes == 0 || !__clsan_is_global(id, space)) return taint.lo;
-  bool is_computed = taint.hi & 1, is_use = is_computed && (bytes == meaningful || is_structure);
+  bool is_computed = taint.hi & 1, is_use = is_computed && (bytes == meaningful || !is_vector);
   if (is_computed || (bytes == meaningful && !is_structure)) {
     __clsan_report(context, site, is_use ? 0 : id, __clsan_taint_event(is_use ? __clsan_event_use : __clsan_event_copy, taint),
                    __clsan_least(offset, ~0U), taint.hi);
@@ -205,12 +205,12 @@ __CLSAN_HOOK ulong __clsan_judge_store(__private __clsan_context* context, uint 
   return is_use ? 0 : taint.lo;
 }
 
-// Before a store to global memory; tiles in local memory are computed on junk as a rule. A result that is undefined as a
-// whole is reported, and from then on counts as defined. A copy, or a vector's spare lane, matters only if the host reads
+// Before a store to global memory; tiles in local memory are computed on junk as a rule. A result that is undefined
+// is reported, and from then on counts as defined. A copy, or a vector's spare lane, matters only if the host reads
 // it. `meaningful` has the bytes of the value that are no padding.
 __CLSAN_INLINE __clsan_taint __clsan_publish(__private __clsan_context* context, uint site, __clsan_region region, ulong base, ulong offset,
-                                             uint size, uint mode, uint space, __clsan_taint taint, ulong meaningful, bool is_structure) {
+                                             uint size, uint mode, uint space, __clsan_taint taint, ulong meaningful, bool is_vector, bool is_structure) {
   if (space == 1 || !__CLSAN_MAY_BE_SET(taint.lo)) return taint;
   __CLSAN_LOCATE;
-  return __clsan_make_taint(__clsan_judge_store(context, site, region.__id, offset, space, taint, meaningful, is_structure), taint.hi);
+  return __clsan_make_taint(__clsan_judge_store(context, site, region.__id, offset, space, taint, meaningful, is_vector, is_structure), taint.hi);
 }

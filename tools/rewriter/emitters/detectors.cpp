@@ -79,7 +79,8 @@ class DefinednessEmitter : public Emitter {
     }
     if (store.taint.empty()) return IfOn(store, Bit(), statements);
     return Cat("{ __clsan_taint __clsan_stored = __clsan_publish(", Operands(store.access), ", ", store.taint, ", ",
-               MeaningfulBytes(store), "UL, ", store.is_structure, "); ", IfOn(store, Bit(), statements), "} ");
+               MeaningfulBytes(store), "UL, ", !store.is_structure && store.scalars.size() > 1, ", ",
+               store.is_structure, "); ", IfOn(store, Bit(), statements), "} ");
   }
 
   std::string Copying(const WatchedCopy& copy) const override {

@@ -73,7 +73,7 @@ void Uniformity::NoteJump(const clang::Stmt& jump, const clang::Stmt* control) {
 
 void Uniformity::VisitLoop(const clang::Stmt& statement, const clang::Stmt* control) {
   const Loop loop = Loop::Of(statement);
-  const bool is_voted = barriers_.SureIn(loop.body);
+  const bool is_voted = barriers_.MayReach(&statement);
   if (!is_voted && Varies(loop.condition)) varying_.insert(&statement);
   const clang::Stmt* inner = IsUneven(statement) ? &statement : control;
   Visit(loop.start, control);

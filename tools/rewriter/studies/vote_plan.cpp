@@ -73,15 +73,18 @@ bool VotePlan::Reaches(const clang::Stmt* statement, bool (*test)(const clang::S
                      [&](const clang::Stmt* child) { return Reaches(child, test, seen); });
 }
 
-bool VotePlan::LeadsToVotes(const clang::FunctionDecl& definition) const {
-  std::vector<const clang::FunctionDecl*> reached = {&definition};
+std::vector<const VotePlan::Function*> VotePlan::ReachedFrom(const clang::FunctionDecl& definition) const {
+  std::vector<const Function*> reached = {&Of(definition)};
   for (size_t i = 0; i < reached.size(); ++i) {
-    if (Of(*reached[i]).HasVotes()) return true;
-    for (const clang::FunctionDecl* callee : Of(*reached[i]).callees) {
-      if (!llvm::is_contained(reached, callee)) reached.push_back(callee);
+    for (const clang::FunctionDecl* callee : reached[i]->callees) {
+      if (!llvm::is_contained(reached, &Of(*callee))) reached.push_back(&Of(*callee));
     }
   }
-  return false;
+  return reached;
+}
+
+bool VotePlan::LeadsToVotes(const clang::FunctionDecl& definition) const {
+  return llvm::any_of(ReachedFrom(definition), [](const Function* one) { return one->HasVotes(); });
 }
 
 bool VotePlan::HasVotes() const {
@@ -95,15 +98,15 @@ bool VotePlan::MaySplit() const {
 }
 
 void VotePlan::SpreadObstacles() {
-  const bool compares =
-      llvm::any_of(functions_, [](const auto& entry) { return !entry.second.compared_calls.empty(); });
   for (auto& [definition, function] : functions_) {
     function_ = &function;
     if (llvm::any_of(function.callees_when_split,
                      [&](const clang::FunctionDecl* callee) { return LeadsToVotes(*callee); }))
       Obstruct(kUnsure);
     // A ghost would not know what to pass.
-    if (compares && !function.departures.empty()) Obstruct(kUnsure);
+    if (!function.departures.empty() &&
+        llvm::any_of(ReachedFrom(*definition), [](const Function* one) { return !one->compared_calls.empty(); }))
+      Obstruct(kUnsure);
   }
   for (bool has_spread = true; std::exchange(has_spread, false);) {
     for (auto& [definition, function] : functions_) {

@@ -69,6 +69,7 @@ class VotePlan {
   // Whether the statement, or a function that it calls, has one that passes the test.
   bool Reaches(const clang::Stmt* statement, bool (*test)(const clang::Stmt&, const Survey&),
                std::set<const clang::Stmt*>& seen) const;
+  std::vector<const Function*> ReachedFrom(const clang::FunctionDecl& definition) const;
   void SpreadObstacles();
 
   const Survey& survey_;

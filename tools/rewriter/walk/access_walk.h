@@ -133,7 +133,7 @@ class AccessWalk {
   bool Detects(int detectors) const { return detectors_ & detectors; }
   // Adds zero to an address that goes to a function out of line. PoCL's compiler crashes if that of a local variable is
   // folded into one.
-  const char* Disguise() const { return is_cpu_ && detectors_ != 0 ? " + !__clsan->__launch" : ""; }
+  const char* Disguise() const { return is_cpu_ ? " + !__clsan->__launch" : ""; }
   std::string ShadowParameters(const clang::FunctionDecl& kernel) const;
   std::string ShadowArguments(const clang::FunctionDecl& kernel) const;
   std::string StartDetectors(const clang::FunctionDecl& kernel, KernelDescription& description);

@@ -25,7 +25,11 @@ std::string AccessWalk::RewriteOwnCall(const clang::CallExpr& call, const std::s
       const std::string taint = TaintOf(*argument);
       added.push_back(taint.empty() ? "__CLSAN_CLEAN" : taint);
     }
-    arguments.push_back(Text(*argument));
+    const clang::QualType type = Unconverted(*argument).getType();
+    const bool may_be_local = type->isPointerType() && SpaceBehind(type) == kLocalSpace &&
+                              SizeOf(ast_, type->getPointeeType()) != 0 &&
+                              !argument->IgnoreParenImpCasts()->getType()->isIntegerType();
+    arguments.push_back(may_be_local ? Cat("(", Text(*argument), ")", Disguise()) : Text(*argument));
   }
   if (is_kernel) added.back() += ShadowArguments(*call.getDirectCallee());
   if (!result_region.empty()) added.push_back(Cat("&", result_region));

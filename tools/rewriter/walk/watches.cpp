@@ -82,7 +82,7 @@ WatchedAccess AccessWalk::Watch(const Site& site, MemoryAccess access, LangAS sp
   watched.checks = SwitchOf(site);
   AccessSite& described = result_.sites[site.number];
   described.deed = deed;
-  described.size = site.size;
+  described.size = watched.runs.empty() ? site.size : watched.runs[0].size;
   described.granule = watched.granule;
   described.may_be_global = watched.access.space != kLocalSpace;
   described.may_be_local = watched.access.space != kGlobalSpace;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "checks/kernels/coverage.h"
 #include "checks/kernels/detectors/definedness.h"
 #include "checks/kernels/detectors/events.h"
 #include "recorder/recorder.h"
@@ -8,6 +9,9 @@
 namespace clsan::kernels {
 
 namespace {
+
+// Of a root.
+struct IsExcused {};
 
 // As fault_buffer_layout.h describes it.
 struct Origin {
@@ -73,7 +77,13 @@ Finding Describe(const LaunchFacts& launch, const Fault& fault, const AccessSite
 
 }  // namespace
 
-void ReportUndefinedValues(Lock& lock, const LaunchFacts& launch, std::span<const Fault> faults) {
+void ExcuseUndefinedValues(Lock& /*lock*/, const LaunchFacts& launch) {
+  for (const Target& target : launch.targets) {
+    if (target.junk_copies) target.memory->root->attached.Get<IsExcused>();
+  }
+}
+
+bool ReportUndefinedValues(Lock& lock, const LaunchFacts& launch, std::span<const Fault> faults) {
   // One finding for each load, with the first of its uses in the source.
   std::map<const AccessSite*, const Fault*> first_uses;
   for (const Fault& fault : faults) {
@@ -84,20 +94,28 @@ void ReportUndefinedValues(Lock& lock, const LaunchFacts& launch, std::span<cons
     const Fault*& first = first_uses[source];
     if (!first || std::pair(fault.Event(), fault.site) < std::pair(first->Event(), first->site)) first = &fault;
   }
+  bool is_used = false;
   for (const auto& [source, fault] : first_uses) {
-    if (fault->Event() == __clsan_event_use) {
-      recorder::Raise(Describe(launch, *fault, *source));
-      continue;
-    }
-    // Programs move buffers whole, of which they have filled only a part.
     const Origin origin(fault->Offset());
     const std::optional<Target> from =
         source->deed == Deed::kDeclaration ? std::nullopt : FindTarget(launch, origin.region);
     const std::optional<Target> to = FindTarget(launch, fault->entry[__clsan_entry_region]);
-    if (to && to->junk_copies && (origin.is_computed || !from || !from->memory || from->was_never_written))
+    // Programs move buffers whole, of which they have filled only a part.
+    const bool is_own_junk = origin.is_computed || !from || !from->memory || from->was_never_written;
+    if (from && from->memory && from->memory->root->attached.Find<IsExcused>()) {
+      NoteUncheckedPart(
+          lock, *launch.kernel,
+          "undefined values are not reported in what a launch with a data race or a divergent barrier has left");
+      ExcuseUndefinedValues(lock, launch);
+    } else if (fault->Event() == __clsan_event_use) {
+      recorder::Raise(Describe(launch, *fault, *source));
+      is_used = true;
+    } else if (to && to->junk_copies && is_own_junk) {
       to->junk_copies->NoteCopy(lock, to->memory->origin + fault->entry[__clsan_entry_size],
                                 Describe(launch, *fault, *source));
+    }
   }
+  return is_used;
 }
 
 }  // namespace clsan::kernels

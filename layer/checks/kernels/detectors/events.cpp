@@ -16,9 +16,6 @@ constexpr std::pair<uint32_t, const char*> kDoubts[] = {
     {__clsan_doubt_epochs, "races are not looked for past 2^32 work-items times barriers"},
     {__clsan_doubt_split, "a group split on a condition round a barrier, where a CPU's driver may not follow it"}};
 
-// Under the Lock. What such a group would have written is missing from then on.
-bool any_group_was_stopped = false;
-
 void ReportDivergence(const LaunchFacts& launch, const Fault& arrival, std::span<const Fault> faults) {
   const AccessSite* condition =
       SiteWithTag(launch, arrival, [](const AccessSite& site) { return site.deed == Deed::kOther; });
@@ -28,7 +25,6 @@ void ReportDivergence(const LaunchFacts& launch, const Fault& arrival, std::span
   });
   const bool compares = condition == arrival.site;
   const bool was_stopped = arrival.Mode() & __clsan_group_was_stopped;
-  any_group_was_stopped = any_group_was_stopped || was_stopped;
   Finding finding{.kind = Kind::kBarrierDivergence, .count = arrival.launches, .object = "barrier", .details = {""}};
   finding.message =
       Cat("kernel ", Quoted(launch.kernel->name),
@@ -114,19 +110,23 @@ Explained ReportEvents(Lock& lock, const FaultBuffer& fault_buffer, Words log, s
     ReportDivergence(launch, fault, faults);
     diverges = true;
   }
-  if (diverges) return Explained::kAll;
-
   for (const auto& [bit, reason] : kDoubts) {
-    if (log[__clsan_log_doubts] & bit) NoteUncheckedPart(lock, *launch.kernel, reason);
+    if (!diverges && (log[__clsan_log_doubts] & bit)) NoteUncheckedPart(lock, *launch.kernel, reason);
   }
-  ReportRaces(lock, launch, log, faults);
+  // A load that comes too soon gives junk, and junk may be a NaN.
+  if (diverges || ReportRaces(lock, launch, log, faults)) {
+    const auto moves_junk = [](const Fault& fault) { return fault.Event() >= __clsan_event_use; };
+    if (!diverges && std::none_of(faults.begin(), faults.end(), moves_junk)) return Explained::kNone;
+    if (!diverges)
+      NoteUncheckedPart(lock, *launch.kernel,
+                        "undefined values and NaNs are not reported for a launch that has a data race");
+    ExcuseUndefinedValues(lock, launch);
+    return diverges ? Explained::kAll : Explained::kNone;
+  }
+  if (ReportUndefinedValues(lock, launch, faults)) return Explained::kNone;
   for (const Fault& fault : faults) {
     if (fault.Event() == __clsan_event_nan && launch.reports_nan) ReportNan(lock, fault_buffer, log, fault);
-    if (fault.Event() == __clsan_event_use && any_group_was_stopped)
-      NoteUncheckedPart(lock, *launch.kernel,
-                        "what they found undefined may be missing only because a divergent barrier stopped a group");
   }
-  if (!any_group_was_stopped) ReportUndefinedValues(lock, launch, faults);
   return Explained::kNone;
 }
 

@@ -15,7 +15,11 @@ const AccessSite* SiteWithTag(const LaunchFacts& launch, const Fault& fault, boo
 // "(3, 7)".
 std::string DescribeWorkItem(const std::vector<uint64_t>& ids);
 
-void ReportRaces(Lock& lock, const LaunchFacts& launch, Words log, std::span<const Fault> faults);
-void ReportUndefinedValues(Lock& lock, const LaunchFacts& launch, std::span<const Fault> faults);
+// Returns whether there are any.
+bool ReportRaces(Lock& lock, const LaunchFacts& launch, Words log, std::span<const Fault> faults);
+// Returns whether any was used.
+bool ReportUndefinedValues(Lock& lock, const LaunchFacts& launch, std::span<const Fault> faults);
+// What is undefined in the launch's buffers may come of a fault that has been reported.
+void ExcuseUndefinedValues(Lock& lock, const LaunchFacts& launch);
 
 }  // namespace clsan::kernels

@@ -124,7 +124,7 @@ Finding DescribeRace(const LaunchFacts& launch, Words local_size, const Fault& f
 
 }  // namespace
 
-void ReportRaces(Lock& lock, const LaunchFacts& launch, Words log, std::span<const Fault> faults) {
+bool ReportRaces(Lock& lock, const LaunchFacts& launch, Words log, std::span<const Fault> faults) {
   std::map<std::string, Finding> findings;
   for (const bool is_named : {true, false}) {
     for (const Fault& fault : faults) {
@@ -149,6 +149,7 @@ void ReportRaces(Lock& lock, const LaunchFacts& launch, Words log, std::span<con
     }
   }
   for (auto& [identity, finding] : findings) recorder::Raise(std::move(finding));
+  return !findings.empty();
 }
 
 }  // namespace clsan::kernels

@@ -1,0 +1,72 @@
+// What the detectors must know from the host: which bytes commands have written, and which arguments are one memory.
+
+#include <vector>
+
+#include "scenarios/harness/app.h"
+
+namespace clsan::test {
+namespace {
+
+constexpr const char* kSource = R"(
+  kernel void spread(global int* to, int stride) { to[stride * get_global_id(0)] = 1; }
+  kernel void add_one(global const int* from, global int* to) { to[get_global_id(0)] = from[get_global_id(0)] + 1; }
+)";
+constexpr size_t kCount = 64;
+constexpr size_t kBytes = kCount * sizeof(int);
+
+void AddOne(const App& app, const Owned<cl_mem>& from, const LaunchOptions& options = {.global = kCount}) {
+  app.Launch(app.Kernel("add_one", kSource), options, from, app.Buffer(kBytes));
+}
+
+void UndefinedBytesFollowEachCommand(bool buggy) {
+  const App app;
+  NextLineIs("created");
+  const Owned second = app.Buffer(kBytes);
+  const Owned first = app.Buffer(kBytes);
+  app.Launch(app.Kernel("spread", kSource), {.global = kCount / 2}, first, 2);
+  Check(clEnqueueCopyBuffer(app.queue, first, second, 0, 0, kBytes, 0, nullptr, nullptr));
+
+  const std::vector<int> odd(kCount / 2);
+  const size_t origin[] = {sizeof(int), 0, 0};
+  const size_t none[] = {0, 0, 0};
+  const size_t region[] = {sizeof(int), kCount / 2 - 1, 1};
+  Check(clEnqueueWriteBufferRect(app.queue, second, CL_TRUE, origin, none, region, 2 * sizeof(int), 0, 0, 0, odd.data(),
+                                 0, nullptr, nullptr));
+  app.Unmap(second, app.Map(second, CL_MAP_WRITE_INVALIDATE_REGION, kBytes - 4, buggy ? 1 : 4));
+  AddOne(app, second);
+  app.Finish();
+}
+SCENARIO(UndefinedBytesFollowEachCommand)
+    .Options("detect=uninitialized")
+    .Finds("uninitialized-read", "used 3 bytes at offset 253 of a 256-byte buffer");
+
+// The write is enqueued later, and runs first.
+void HeldUpLaunchTakesMemoryForWritten() {
+  const App app;
+  const Owned other = app.Queue();
+  const Owned buffer = app.Buffer(kBytes);
+  const Owned gate = app.UserEvent();
+  AddOne(app, buffer, {.global = kCount, .queue = other, .after = gate});
+  app.Write(buffer, std::vector<int>(kCount).data(), kBytes);
+  Check(clSetUserEventStatus(gate, CL_COMPLETE));
+  Check(clFinish(other));
+}
+SCENARIO(HeldUpLaunchTakesMemoryForWritten)
+    .Options("detect=uninitialized")
+    .LeavesUnchecked("a buffer was taken for written");
+
+void ArgumentsThatOverlapRace(bool buggy) {
+  const App app;
+  const size_t step = app.SubBufferAlignment();
+  const Owned parent = app.Filled(4 * step);
+  const Owned to = App::SubBuffer(parent, (buggy ? 1 : 2) * step, 2 * step);
+  const Owned kernel = app.Kernel("add_one", kSource);
+  const Owned queue = app.Queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  app.Finish();
+  app.Launch(kernel, {.global = 2 * step / sizeof(int), .queue = queue}, App::SubBuffer(parent, 0, 2 * step), to);
+  Check(clFinish(queue));
+}
+SCENARIO(ArgumentsThatOverlapRace).Options("detect=races").Finds("data-race", "work-items of kernel \"add_one\" race");
+
+}  // namespace
+}  // namespace clsan::test
