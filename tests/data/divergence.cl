@@ -53,6 +53,17 @@ KERNEL(skipped_turn) {
   }
 }
 
+KERNEL(queue_of_jobs) {
+  for (;;) {
+    if (L == 0) shared[0] = a[get_group_id(0)]++;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    int job = shared[0];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (job >= 4) break;
+    b[G] += 1;
+  }
+}
+
 // The group splits, but an inner test skips the barrier for all.
 KERNEL(split_without_a_barrier) {
   if (L == 3) return;

@@ -45,6 +45,7 @@ KERNEL(through_a_stored_pointer) {
 
 KERNEL(with_a_copy) {
   event_t done = async_work_group_copy(shared, a, 4, 0);  // data-race
+  barrier(CLK_LOCAL_MEM_FENCE);
   if (bug) b[G] = shared[L] > 99;
   wait_group_events(1, &done);
   b[G] = shared[3 - L];

@@ -40,7 +40,9 @@ KERNEL(junk_that_is_not_used) {
   Point copy = points[3 - L];
   copy.place *= copy.tag;
   int word = (shared[L] & ~255) | 7;
-  b[G] = copy.place.x + copy.place.z + (char)word;
+  int edge = shared[L + 4];
+  if (edge < 0) edge = 0;
+  if ((edge > 3) | (L < 4)) b[G] = copy.place.x + copy.place.z + (char)word + (uint)word % 256;
 }
 
 KERNEL(junk_that_reaches_the_host) {

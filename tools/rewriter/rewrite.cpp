@@ -36,10 +36,10 @@ class Parser : public clang::ASTFrontendAction {
 std::string Prelude(const Survey& survey, const Rewritten& result, int detectors) {
   // Other units, and kernels that call this one, have memory that it cannot list.
   const bool stands_alone = !survey.is_unit && !survey.calls_kernels;
-  std::string text =
-      Cat("#define __CLSAN_LOOKS_UP ", result.looks_up, "\n#define __CLSAN_KNOWS_LOCAL ", stands_alone,
-          "\n#define __CLSAN_USES_SUB_GROUPS ", survey.uses_sub_groups, "\n#define __CLSAN_KNOWS_GLOBAL ",
-          stands_alone && !survey.reaches_other_memory, "\n", embedded::kLayout, embedded::kPrelude);
+  std::string text = Cat("#define __CLSAN_LOOKS_UP ", result.looks_up, "\n#define __CLSAN_KNOWS_LOCAL ",
+                         stands_alone && !survey.guesses_local_pointers, "\n#define __CLSAN_USES_SUB_GROUPS ",
+                         survey.uses_sub_groups, "\n#define __CLSAN_KNOWS_GLOBAL ",
+                         stands_alone && !survey.reaches_other_memory, "\n", embedded::kLayout, embedded::kPrelude);
   if (detectors != 0) text += embedded::kShadows;
   for (const Emitter* emitter : Emitters(detectors)) text += emitter->Prelude();
   if (detectors & __clsan_detects_races) text += embedded::kVotes;
@@ -64,6 +64,7 @@ Rewritten Rewrite(const RewriteRequest& request, const Preprocessed& input) {
       result.source = Cat("#define __CLSAN_IS_CPU ", request.is_cpu, "\n#define __CLSAN_DETECTS ", request.detectors,
                           "\n#define __CLSAN_HAS_ATOMICS ", walk.HasAtomicsOrFences(), "\n",
                           Prelude(survey, result, request.detectors), text);
+      result.has_barriers = survey.has_barriers;
       result.calls_kernels = survey.calls_kernels;
       result.uses_sub_groups = survey.uses_sub_groups;
       result.has_state = survey.has_state;

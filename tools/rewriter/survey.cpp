@@ -158,8 +158,11 @@ void Survey::Visit(const clang::Stmt* statement) {
     fills_floats_unseen = fills_floats_unseen || FillsFloatsUnseen(*expression);
   }
   if (const auto* call = dyn_cast<clang::CallExpr>(statement); call && call->getDirectCallee()) {
+    const std::string name = call->getDirectCallee()->getNameAsString();
+    has_barriers = has_barriers || NeedsWholeGroup(name);
+    guesses_local_pointers = guesses_local_pointers || name == "to_local";
     calls_kernels = calls_kernels || IsKernel(*call->getDirectCallee());
-    uses_sub_groups = uses_sub_groups || DependsOnSubGroups(call->getDirectCallee()->getNameAsString());
+    uses_sub_groups = uses_sub_groups || DependsOnSubGroups(name);
     if (!IsOwn(*call->getDirectCallee()) && call->getType()->isPointerType()) reaches_other_memory = true;
   }
   const auto* unary = dyn_cast<clang::UnaryOperator>(statement);

@@ -31,8 +31,10 @@ struct Survey {
   bool calls_kernels = false;
   bool has_state = false;
   bool uses_sub_groups = false;
-  bool fills_floats_unseen = false;   // Outside global memory, by integer stores or by asynchronous copies.
-  bool reaches_other_memory = false;  // A global pointer may come from somewhere other than an argument.
+  bool fills_floats_unseen = false;  // Outside global memory, by integer stores or by asynchronous copies.
+  bool has_barriers = false;
+  bool guesses_local_pointers = false;  // By to_local, which a CPU's driver may answer for any pointer.
+  bool reaches_other_memory = false;    // A global pointer may come from somewhere other than an argument.
 
  private:
   void Visit(const clang::DeclContext& scope);

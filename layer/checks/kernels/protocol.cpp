@@ -45,8 +45,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelDescription, argument_count, parameters
                                    local_bytes, has_group_shadow, has_votes, has_unseen_accesses, has_unseen_barriers,
                                    unvoted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, questions, source, files, first_id, sites, variables, kernels,
-                                   function_count, model, gaps, has_state, is_unit, uses_sub_groups, calls_kernels,
-                                   looks_up)
+                                   function_count, model, gaps, has_state, is_unit, uses_sub_groups, has_barriers,
+                                   calls_kernels, looks_up)
 
 namespace {
 

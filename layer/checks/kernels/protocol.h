@@ -125,6 +125,7 @@ struct Rewritten {
   bool has_state = false;        // Program-scope variables that kernels can change.
   bool is_unit = false;
   bool uses_sub_groups = false;
+  bool has_barriers = false;
   bool calls_kernels = false;
   bool looks_up = false;  // Some pointers are traced by their address.
 };

@@ -81,7 +81,7 @@ typedef struct {
 #endif
   // races.cl. The arrays are by address space.
   __global ulong* __cells;
-  uint __stamps[2], __id_bits[2], __unfenced[2], __acquired, __lockstep;
+  uint __stamps[2], __id_bits[2], __unfenced[2], __waits, __acquired, __lockstep;
   bool __watches[2], __uses_atomic_results;
   // votes.cl
   uint __turn, __departure, __split;

@@ -20,7 +20,8 @@ enum {
   __clsan_cell_barriers_bit = 4,  // How many that are no fence for it came before it in its epoch, up to three.
   __clsan_cell_tag_bit = 6,
   // For a store, a hash of its value: the other store may not have reached memory yet. For a load or an atomic, the tag of
-  // an access of another kind that its own group has made before, which only other groups race with.
+  // an access of another kind that its own group has made before, which only other groups race with. For what
+  // a copy writes, how many waits came before it, plus one: no barrier orders it until the next.
   __clsan_cell_extra_bit = 19,
 };
 
@@ -55,13 +56,14 @@ __CLSAN_HOOK void __clsan_pass_barrier(__private __clsan_context* context, uint 
 }
 
 // What the cell becomes after an access. If the two race, `rival` is the cell as it was, with the tag of the access to blame.
-__CLSAN_INLINE ulong __clsan_next_cell(ulong cell, ulong access, uint local_bits, uint id_bits, __private ulong* rival) {
+__CLSAN_INLINE ulong __clsan_next_cell(ulong cell, ulong access, uint local_bits, uint id_bits, uint waits, __private ulong* rival) {
   uint low = cell, kind = access & __clsan_cell_kind, was = low & __clsan_cell_kind, spread = low & __clsan_by_groups;
   if (spread == 0) return access;
   uint ids = (1U << id_bits) - 1, difference = (cell ^ access) >> 32, extra = low >> __clsan_cell_extra_bit;
   bool in_group = spread != __clsan_by_groups && (difference & ids) >> local_bits == 0;
   bool is_own = difference == 0 && spread == __clsan_by_one && (access & __clsan_by_groups) == __clsan_by_one;
-  if (is_own || (in_group && difference >> id_bits != 0)) {
+  bool is_under_way = was == __clsan_cell_update && spread == __clsan_by_group && extra == waits + 1;
+  if (is_own || (in_group && difference >> id_bits != 0 && !is_under_way)) {
     if (kind >= __clsan_cell_store) return access;
     if (is_own && (was == kind || was >= __clsan_cell_store)) return cell;
     uint earlier = id_bits == local_bits ? 0 : was == kind ? extra : low >> __clsan_cell_tag_bit & __clsan_tags;
@@ -86,9 +88,9 @@ __CLSAN_INLINE ulong __clsan_next_cell(ulong cell, ulong access, uint local_bits
 }
 
 #define __CLSAN_DEFINE_ENTER(name, space)                                                                          \
-  __CLSAN_COLD ulong name(volatile space ulong* place, ulong cell, ulong access, uint local_bits, uint id_bits) { \
+  __CLSAN_COLD ulong name(volatile space ulong* place, ulong cell, ulong access, uint local_bits, uint id_bits, uint waits) { \
     for (;;) {                                                                                                     \
-      ulong rival = 0, next = __clsan_next_cell(cell, access, local_bits, id_bits, &rival);                        \
+      ulong rival = 0, next = __clsan_next_cell(cell, access, local_bits, id_bits, waits, &rival);                 \
       ulong seen = next == cell ? cell : __CLSAN_EXCHANGE(place, cell, next);                                      \
       if (seen == cell || rival != 0) return rival;                                                                \
       cell = seen;                                                                                                 \
@@ -118,6 +120,9 @@ __CLSAN_COLD uint __clsan_judge_race(__global uint* book, ulong rival, ulong acc
 
 // `what` is the low half of the cell, less the site and the barriers.
 __CLSAN_HOOK void __clsan_enter(__private __clsan_context* context, uint site, __CLSAN_CELLS, ulong offset, uint size, uint space, uint what) {
+#ifndef cl_khr_int64_base_atomics
+  return;
+#endif
   bool is_local = __clsan_is_local(id, space);
   ulong at = is_local ? (uint)(offset + (id >> __clsan_place_bit)) : offset - watched_from;
   if (is_local ? !context->__watches[1] : space == 1 || !context->__watches[0] || at >= watched_bytes) return;
@@ -137,7 +142,7 @@ __CLSAN_HOOK void __clsan_enter(__private __clsan_context* context, uint site, _
     uint state = cell & (__clsan_by_groups | __clsan_cell_kind);
     if (kind < __clsan_cell_store && ((state == (kind | __clsan_by_group) && ((uint)(cell >> 32) ^ stamp) >> local_bits == 0) ||
                                       (!is_local && state == (kind | __clsan_by_groups)))) continue;
-    ulong rival = is_local ? __clsan_enter_local(near, cell, access, local_bits, id_bits) : __clsan_enter_global(far, cell, access, local_bits, id_bits);
+    ulong rival = is_local ? __clsan_enter_local(near, cell, access, local_bits, id_bits, context->__waits) : __clsan_enter_global(far, cell, access, local_bits, id_bits, context->__waits);
     if (__builtin_expect(rival == 0, 1)) continue;
     uint event = __clsan_judge_race(context->__log, rival, access, local_bits, id_bits, context->__acquired, context->__lockstep,
                                     context->__uses_atomic_results);
@@ -162,6 +167,7 @@ __CLSAN_INLINE uint __clsan_hash(uint hash, ulong bits) { return (hash * 0x2C1B3
 __CLSAN_HOOK void __clsan_enter_copy(__private __clsan_context* context, uint site, __CLSAN_CELLS, ulong offset, uint size, uint space,
                                      uint kind, ulong count, ulong stride) {
   uint what = kind | (__clsan_group_size(context) == 1 ? __clsan_by_one : __clsan_by_group);
+  if (kind == __clsan_cell_update && context->__waits < __clsan_tags) what |= (context->__waits + 1) << __clsan_cell_extra_bit;
   for (ulong i = __clsan_local_number(context); i < count; i += __clsan_group_size(context)) {
     __clsan_enter(context, site, id, watched_from, watched_bytes, first_cell, granule_bits, offset + i * stride * size, size, space, what);
   }

@@ -49,10 +49,40 @@ void TaintFlow::FindEscapes(const clang::Stmt* statement) {
   }
 }
 
+bool TaintFlow::IsCandidate(const clang::VarDecl* variable) const {
+  return variable && variable->hasLocalStorage() && !IsWritableByOthers(variable->getType()) &&
+         !escaped_.contains(variable) && CanHaveTaint(variable->getType());
+}
+
 void TaintFlow::Taint(const clang::VarDecl* variable) {
-  if (variable && variable->hasLocalStorage() && !IsWritableByOthers(variable->getType()) &&
-      !escaped_.contains(variable) && CanHaveTaint(variable->getType()))
-    tainted_.insert(variable);
+  if (IsCandidate(variable)) tainted_.insert(variable);
+}
+
+bool TaintFlow::OnlyAssigns(const clang::Stmt* statement, std::vector<const clang::VarDecl*>& variables) const {
+  if (!statement) return true;
+  if (!isa<clang::Expr, clang::CompoundStmt, clang::IfStmt, clang::NullStmt, clang::DeclStmt>(statement)) return false;
+  const auto* binary = dyn_cast<clang::BinaryOperator>(statement);
+  const auto* unary = dyn_cast<clang::UnaryOperator>(statement);
+  if (const clang::Expr* lvalue = binary && binary->isAssignmentOp()         ? binary->getLHS()
+                                  : unary && unary->isIncrementDecrementOp() ? unary->getSubExpr()
+                                                                             : nullptr) {
+    if (!IsCandidate(NamedVariable(lvalue)) || lvalue->getType()->isRecordType()) return false;
+    variables.push_back(NamedVariable(lvalue));
+  } else if (const clang::FunctionDecl* callee = CalleeOf(*statement);
+             callee && (survey_.IsOwn(*callee) ||
+                        DiffersAmongWorkItems(callee->getNameAsString(), llvm::cast<clang::CallExpr>(*statement)))) {
+    return false;
+  }
+  return llvm::all_of(statement->children(), [&](const clang::Stmt* child) { return OnlyAssigns(child, variables); });
+}
+
+std::optional<std::vector<const clang::VarDecl*>> TaintFlow::ChosenBy(const clang::Stmt& branch) const {
+  const auto* choice = dyn_cast<clang::IfStmt>(&branch);
+  std::vector<const clang::VarDecl*> variables;
+  if (!choice || !MayBeTainted(choice->getCond()) || !OnlyAssigns(choice->getThen(), variables) ||
+      !OnlyAssigns(choice->getElse(), variables))
+    return std::nullopt;
+  return variables;
 }
 
 void TaintFlow::Visit(const clang::Stmt* statement, const clang::FunctionDecl& function) {
@@ -67,6 +97,8 @@ void TaintFlow::Visit(const clang::Stmt* statement, const clang::FunctionDecl& f
   } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(statement);
              binary && binary->isAssignmentOp() && MayBeTainted(binary->getRHS())) {
     if (const std::optional<Place> place = Place::Of(ast_, *binary->getLHS())) Taint(place->variable);
+  } else if (const auto chosen = ChosenBy(*statement)) {
+    for (const clang::VarDecl* variable : *chosen) Taint(variable);
   } else if (const auto* exit = dyn_cast<clang::ReturnStmt>(statement)) {
     if (crosses_calls && MayBeTainted(exit->getRetValue())) tainted_.insert(&function);
   } else if (const clang::FunctionDecl* callee = CalleeOf(*statement);

@@ -18,11 +18,15 @@ class TaintFlow {
   bool ReturnsTaint(const clang::FunctionDecl& function) const { return tainted_.contains(function.getDefinition()); }
   // For an lvalue, that is what would be loaded from it.
   bool MayBeTainted(const clang::Expr* value) const;
+  // The variables that it assigns, if that is all it does. Like `?:`, it then only passes its condition's taint on.
+  std::optional<std::vector<const clang::VarDecl*>> ChosenBy(const clang::Stmt& branch) const;
   bool CanHaveTaint(clang::QualType type) const;
 
  private:
   void FindEscapes(const clang::Stmt* statement);
   void Visit(const clang::Stmt* statement, const clang::FunctionDecl& function);
+  bool OnlyAssigns(const clang::Stmt* statement, std::vector<const clang::VarDecl*>& variables) const;
+  bool IsCandidate(const clang::VarDecl* variable) const;
   void Taint(const clang::VarDecl* variable);
   bool Judge(const clang::Expr& value) const;
 

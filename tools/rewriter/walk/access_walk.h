@@ -175,17 +175,24 @@ class AccessWalk {
   std::string CaptureTaint(const clang::Expr& value, const std::string& destination);
   // A statement that reports it if it is undefined.
   std::string Use(const clang::Expr& value);
+  // Takes the place of Collect for a branch that only assigns variables, if it returns true.
+  bool CollectChoice(const clang::Stmt& statement, std::vector<Edit>& edits);
   std::string ResetTaints(const clang::DeclStmt& declarations);
 
   // Votes, and barriers.
   const VotePlan::Function* Votes() const { return votes_ ? &votes_->Of(*function_) : nullptr; }
   // What to put before the condition of an access.
   std::string UnlessGhost() const { return has_ghosts_ ? "!__clsan->__is_ghost && " : ""; }
+  // For those that a vote has let go on. Without it PoCL takes their next branch for a part of the vote's, and sends
+  // all the first one's way.
+  const char* Regroup() const { return is_cpu_ ? "barrier(__CLSAN_GROUP_FENCE); " : ""; }
   bool CollectVoted(const clang::Stmt& statement, std::vector<Edit>& edits);
   // That of a branch or a loop, with its vote and the check of its taint.
   std::string RewriteCondition(const clang::Stmt& statement);
+  std::string RewriteVotedLoop(const clang::Stmt& statement);
   void CollectLoop(const clang::Stmt& statement, std::vector<Edit>& edits);
   std::optional<std::string> RewriteVotedJump(const clang::Stmt& jump);
+  // It also names the label at the end of the turn. Empty if the loop has no late break.
   std::string BreakFlag(const clang::Stmt& loop);
   std::optional<std::string> RewriteCollective(const clang::CallExpr& call);
   // A statement that has the group vote on the hoisted arguments, if they may differ.
@@ -239,6 +246,7 @@ class AccessWalk {
   uint64_t local_bytes_ = 0;
   std::map<const void*, std::string> taint_variables_;
   std::map<const clang::Stmt*, std::string> break_flags_;
+  std::map<const clang::Stmt*, std::pair<std::string, std::string>> vote_marks_;  // Of the condition and the barrier.
   const clang::Stmt* start_of_loop_ = nullptr;  // Nothing can be put before a declaration there.
   bool keeps_joins_ = false;
 };

@@ -184,6 +184,7 @@ void AccessWalk::CollectUnvoted(const clang::Stmt& statement, std::vector<Edit>&
     walked_->has_assembly = true;
   }
   if (const auto* loop = dyn_cast<clang::ForStmt>(&statement); loop && CollectCountedLoop(*loop, edits)) return;
+  if (taints_ && CollectChoice(statement, edits)) return;
   if (detectors_ != 0 && Loop::Of(statement).body) return CollectLoop(statement, edits);
   if (!llvm::isa<clang::IfStmt, clang::SwitchStmt>(statement)) return CollectChildren(statement, edits);
   const clang::Expr* condition = ConditionOf(statement);

@@ -80,6 +80,11 @@ std::string AccessWalk::Combine(clang::BinaryOperatorKind kind, clang::QualType 
                "', ", OrClean(left.taint), ", ", is_sum ? "1" : left.value, ", ", OrClean(right.taint), ", ",
                is_sum ? "1" : right.value, ", ", SizeOf(ast_, type), ")");
   }
+  if (!type->isVectorType() && clang::BinaryOperator::isComparisonOp(kind))
+    return Computed(Either(left.taint, right.taint), left.type, ast_.CharTy);
+  // The divisor may be a power of two, which leaves out the high bytes.
+  if (!type->isVectorType() && are_integers && kind == clang::BO_Rem)
+    return Computed(Either(PartOf(left.taint, 0, 1, 0), right.taint), type, type);
   if (ast_.hasSameUnqualifiedType(left.type, right.type))
     return Computed(Either(left.taint, right.taint), left.type, type);
   return Either(Computed(left.taint, left.type, type), Computed(right.taint, right.type, type));
@@ -96,7 +101,8 @@ std::string AccessWalk::TaintOf(const clang::Expr& expression) {
   if (const auto* literal = dyn_cast<clang::CompoundLiteralExpr>(&value)) return TaintOf(*literal->getInitializer());
   if (const auto* bits = dyn_cast<clang::AsTypeExpr>(&value)) return TaintOf(*bits->getSrcExpr());
   if (const auto* choice = dyn_cast<clang::ConditionalOperator>(&value))
-    return Both(TaintOf(*choice->getTrueExpr()), TaintOf(*choice->getFalseExpr()));
+    return Either(Computed(TaintOf(*choice->getCond()), choice->getCond()->getType(), value.getType()),
+                  Both(TaintOf(*choice->getTrueExpr()), TaintOf(*choice->getFalseExpr())));
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(&value)) {
     const clang::Expr& operand = *unary->getSubExpr();
     if (unary->isIncrementDecrementOp()) return TaintVariable(unary);
@@ -161,12 +167,17 @@ std::string AccessWalk::TaintOfList(const clang::InitListExpr& list) {
 std::string AccessWalk::TaintOfBuiltin(const clang::CallExpr& call) {
   // These may leave an operand, or a part of one, out of their result.
   static const llvm::Regex choosing(
-      "^(any|all|shuffle2?|bitselect|select|mix|upsample|rotate|mul24|mad24|(mul|mad)_hi|mad_sat|__builtin_.*|.*_group_"
+      "^(any|all|shuffle2?|bitselect|select|upsample|rotate|mul24|mad24|(mul|mad)_hi|mad_sat|__builtin_.*|.*_group_"
       ".*)$");
   const std::string name = call.getDirectCallee()->getNameAsString();
   const Builtin::Kind kind = Builtin::Named(name).kind;
   if (kind == Builtin::Kind::kVectorLoad || kind == Builtin::Kind::kAtomic) return TaintVariable(&call);
-  if (name == "select" && call.getNumArgs() == 3) return Both(TaintOf(*call.getArg(0)), TaintOf(*call.getArg(1)));
+  if (name == "select" && call.getNumArgs() == 3)
+    return Either(Computed(TaintOf(*call.getArg(2)), call.getArg(2)->getType(), call.getType()),
+                  Both(TaintOf(*call.getArg(0)), TaintOf(*call.getArg(1))));
+  if (name.starts_with("convert_") && name.find("_sat") == std::string::npos && call.getType()->isIntegerType() &&
+      call.getArg(0)->getType()->isIntegerType())
+    return PartOf(TaintOf(*call.getArg(0)), 0, SizeOf(ast_, call.getType()), 0);
   if (choosing.match(name) || (kind != Builtin::Kind::kUnknown && kind != Builtin::Kind::kSecondResult)) return "";
   std::string taint;
   for (const clang::Expr* argument : call.arguments())
@@ -217,6 +228,25 @@ std::optional<std::string> AccessWalk::RewriteTainted(const clang::Expr& value) 
 std::string AccessWalk::Use(const clang::Expr& value) {
   const std::string taint = TaintOf(value);
   return taint.empty() ? "" : Cat("__clsan_use(__clsan, ", AddMark(value.getSourceRange()), ", ", taint, "); ");
+}
+
+bool AccessWalk::CollectChoice(const clang::Stmt& statement, std::vector<Edit>& edits) {
+  const auto chosen = taints_->ChosenBy(statement);
+  if (!chosen || (has_ghosts_ && Votes()->votes.contains(&statement))) return false;
+  const auto& choice = llvm::cast<clang::IfStmt>(statement);
+  const std::string taint = TaintVariable(&choice);
+  std::vector<Edit> inner = {
+      {source_.SpanOf(choice.getCond()->getSourceRange()), CaptureTaint(*choice.getCond(), taint)}};
+  Collect(choice.getThen(), inner);
+  Collect(choice.getElse(), inner);
+  std::string after;
+  for (const clang::VarDecl* variable : *chosen)
+    after +=
+        Cat(TaintVariable(variable), " = ",
+            Either(Computed(taint, choice.getCond()->getType(), variable->getType()), TaintVariable(variable)), "; ");
+  const Span span = WholeSpanOf(statement);
+  edits.push_back({span, Cat("{ ", source_.Splice(span, std::move(inner)), " ", after, "}")});
+  return true;
 }
 
 std::string AccessWalk::ResetTaints(const clang::DeclStmt& declarations) {

@@ -11,16 +11,18 @@ bool AccessWalk::CollectVoted(const clang::Stmt& statement, std::vector<Edit>& e
   if (!has_ghosts_) return false;
   const auto departure = Votes()->departures.find(&statement);
   const auto vote = Votes()->votes.find(&statement);
-  const bool may_split = vote != Votes()->votes.end() && !vote->second.barrier;
-  if (departure == Votes()->departures.end() && !may_split) return false;
+  std::string after;
+  if (departure != Votes()->departures.end()) {
+    after = Cat("if (__clsan_all_leave(__clsan, ", AddMark(departure->second->getSourceRange()), ")) {", JoinMark(),
+                "return; } ", Regroup());
+  } else if (vote != Votes()->votes.end() && llvm::isa<clang::IfStmt>(statement)) {
+    after = !vote->second.barrier ? "__clsan->__split = 0; " : votes_->barriers.MayReach(&statement) ? "" : Regroup();
+  }
+  if (after.empty()) return false;
   std::vector<Edit> inner;
   CollectUnvoted(statement, inner);
   const Span span = WholeSpanOf(statement);
-  edits.push_back(
-      {span, Cat("{ ", source_.Splice(span, std::move(inner)),
-                 may_split ? " __clsan->__split = 0; }"
-                           : Cat(" if (__clsan_all_leave(__clsan, ", AddMark(departure->second->getSourceRange()),
-                                 ")) {", JoinMark(), "return; } }"))});
+  edits.push_back({span, Cat("{ ", source_.Splice(span, std::move(inner)), " ", after, "}")});
   return true;
 }
 
@@ -42,7 +44,8 @@ std::optional<std::string> AccessWalk::RewriteVotedJump(const clang::Stmt& jump)
   const auto late = Votes()->late_breaks.find(&jump);
   if (late == Votes()->late_breaks.end()) return std::nullopt;
   // A ghost must keep its counters in step with the others'.
-  return Cat("if (!__clsan->__is_ghost) { ", BreakFlag(*late->second), " = true; continue; } else (void)0");
+  return Cat("if (!__clsan->__is_ghost) { ", BreakFlag(*late->second), " = true; goto ", BreakFlag(*late->second),
+             "; } else (void)0");
 }
 
 std::string AccessWalk::RewriteCondition(const clang::Stmt& statement) {
@@ -72,15 +75,37 @@ std::string AccessWalk::RewriteCondition(const clang::Stmt& statement) {
       cause = *llvm::find_if(jumps, [&](const clang::Stmt* jump) { return Votes()->late_breaks.contains(jump); });
     }
   }
-  const std::string site = AddMark(cause->getSourceRange());
+  // A loop's is written twice.
+  std::pair<std::string, std::string>& marks = vote_marks_[&statement];
+  if (marks.first.empty())
+    marks = {AddMark(cause->getSourceRange()),
+             vote->second.barrier ? AddMark(vote->second.barrier->getSourceRange()) : ""};
+  const std::string& site = marks.first;
   if (!vote->second.barrier) return Cat("__clsan_poll(__clsan, ", site, ", !!(", text, "))");
-  return Cat("__clsan_decide(__clsan, ", site, ", ", AddMark(vote->second.barrier->getSourceRange()), ", !!(", text,
-             "), ", vote->second.arrives_if, ")");
+  return Cat("__clsan_decide(__clsan, ", site, ", ", marks.second, ", !!(", text, "), ", vote->second.arrives_if, ")");
+}
+
+// It is tested at its end, and has one way back there. PoCL 7 otherwise copies a barrier of its body for each way that
+// leads to that, and sends all work-items the first one's.
+std::string AccessWalk::RewriteVotedLoop(const clang::Stmt& statement) {
+  const Loop loop = Loop::Of(statement);
+  const std::string flag = BreakFlag(statement);
+  const std::string start = loop.start ? Text(*loop.start) : "";
+  const std::string entry = llvm::isa<clang::DoStmt>(statement) ? "true" : RewriteCondition(statement);
+  const std::string step =
+      loop.step ? Cat("({ if (", flag.empty() ? "true" : Cat("!", flag), ") ", Text(*loop.step), "; }), ") : "";
+  std::vector<Edit> body;
+  Collect(loop.body, body);
+  return Cat("{ ", start, "; if (", entry, ") { do { ", source_.Splice(WholeSpanOf(*loop.body), std::move(body)),
+             flag.empty() ? "" : Cat(" ", flag, ": ;"), JoinMark(), "} while (", step, RewriteCondition(statement),
+             ");", JoinMark(), "} }");
 }
 
 void AccessWalk::CollectLoop(const clang::Stmt& statement, std::vector<Edit>& edits) {
   const Loop loop = Loop::Of(statement);
   start_of_loop_ = loop.start;
+  if (has_ghosts_ && Votes()->votes.contains(&statement))
+    return edits.push_back({WholeSpanOf(statement), RewriteVotedLoop(statement)});
   Collect(loop.start, edits);
   if (loop.condition) {
     edits.push_back({source_.SpanOf(loop.condition->getSourceRange()), RewriteCondition(statement)});
@@ -90,12 +115,7 @@ void AccessWalk::CollectLoop(const clang::Stmt& statement, std::vector<Edit>& ed
     const size_t place = source_.Original(source_.Whole()).find(';', start) + 1;
     edits.push_back({{place, place}, RewriteCondition(statement)});
   }
-  if (const std::string flag = BreakFlag(statement); loop.step && !flag.empty()) {
-    edits.push_back(
-        {source_.SpanOf(loop.step->getSourceRange()), Cat("({ if (!", flag, ") ", Text(*loop.step), "; })")});
-  } else {
-    Collect(loop.step, edits);
-  }
+  Collect(loop.step, edits);
   Collect(loop.body, edits);
 }
 
@@ -146,6 +166,7 @@ std::optional<std::string> AccessWalk::RewriteCollective(const clang::CallExpr& 
     after = Cat("__clsan_pass_barrier(__clsan, ", flags,
                 "); __clsan->__acquired |= ", int{signals_->Before(call, *function_)}, "; ");
   }
+  if (votes_ && is_wait) after += "++__clsan->__waits; ";
   if (NeedsWholeGroup(name)) setup += Compare(call, numbers) + Arrive(call);
   // The whole group has entered a copy's elements in the shadows.
   if (has_shadows && is_wait) setup += Cat("barrier(", flags, "); ");

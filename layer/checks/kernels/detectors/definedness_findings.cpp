@@ -55,7 +55,7 @@ Finding Describe(const LaunchFacts& launch, const Fault& fault, const AccessSite
   } else {
     const std::string object = DescribeRegion(launch, RegionOf(launch, origin), finding);
     finding.message = Cat(subject, Counted(origin.length, "byte"), " at offset ", origin.offset, " of ", object,
-                          ", which nothing has defined");
+                          ", whose value is undefined");
     load.role = "loaded";
     load.offset = static_cast<int64_t>(origin.offset);
     load.size = origin.length;
@@ -70,6 +70,8 @@ Finding Describe(const LaunchFacts& launch, const Fault& fault, const AccessSite
   if (source.deed == Deed::kDeclaration) std::swap(load.work_item, use.work_item);
   load.hits = use.hits = fault.hits;
   finding.accesses = {std::move(load), std::move(use)};
+  if (source.IsAccess())
+    finding.details.emplace_back("nothing has written these bytes, or they were made from others that nothing had");
   if (source.may_be_local && !source.may_be_global)
     finding.hint = "local memory is not cleared: each work-group must write it before it reads it";
   return finding;

@@ -123,6 +123,11 @@ Explained ReportEvents(Lock& lock, const FaultBuffer& fault_buffer, Words log, s
     ExcuseUndefinedValues(lock, launch);
     return diverges ? Explained::kAll : Explained::kNone;
   }
+  // A store through a pointer that led to no object has left its shadow as it was.
+  if (log[__clsan_log_untraced] != 0) {
+    ExcuseUndefinedValues(lock, launch);
+    return Explained::kNone;
+  }
   if (ReportUndefinedValues(lock, launch, faults)) return Explained::kNone;
   for (const Fault& fault : faults) {
     if (fault.Event() == __clsan_event_nan && launch.reports_nan) ReportNan(lock, fault_buffer, log, fault);

@@ -112,6 +112,16 @@ Finding DescribeRace(const LaunchFacts& launch, Words local_size, const Fault& f
   // Which came first differs from run to run.
   if (Rank(finding.accesses[1]) < Rank(finding.accesses[0])) std::swap(finding.accesses[0], finding.accesses[1]);
 
+  for (const Target& alias : launch.targets) {
+    if (!is_local && alias.id != region && alias.memory && alias.memory->root == target->memory->root &&
+        alias.memory->InRoot().Overlaps(target->memory->InRoot()))
+      finding.details.push_back(
+          Cat("argument ", alias.id - __clsan_first_argument, " ", Quoted(alias.name), " overlaps it"));
+  }
+  if (fault.site == &other_site && !IsCopy(other_site)) {
+    finding.hint = "several work-items store there by this one line; use an atomic, or give each an element of its own";
+    if (!(fault.Mode() & __clsan_race_spans_barrier)) return finding;
+  }
   const bool has_copy = IsCopy(*fault.site) || IsCopy(other_site);
   if (!(fault.Mode() & (__clsan_race_spans_groups | __clsan_race_spans_barrier)) && !has_copy &&
       (!is_named || LocalNumber(launch.range, local_size, own) / kWidestSubGroup ==

@@ -94,6 +94,8 @@ SiteSummary::SiteSummary(const CheckedProgram& program, const Units& units, cons
       if (site.Writes() && site.may_be_local) local_granule = std::min(local_granule, site.granule);
       if (site.Writes() && site.may_be_global) global_granule = std::min(global_granule, site.granule);
     }
+    if (one.get() != &unit && one->has_barriers && (ChosenDetectors() & __clsan_detects_races))
+      omissions.emplace_back("barriers in another linked part are not checked for divergence");
     has_group_shadows = has_group_shadows && !one->calls_kernels;
     if (one->calls_kernels)
       drop(__clsan_detects_with_shadows | __clsan_detects_nan,
@@ -164,7 +166,8 @@ WatchPlan WatchPlan::Of(const Kernel& kernel, const Rewritten& unit, const Kerne
     const auto is_open = [&](const Argument& one, Extent extent) {
       return one.memory && !IsDefined(lock, *one.memory->root, extent);
     };
-    const bool reads_junk = std::any_of(plan.arguments.begin(), plan.arguments.end(),
+    const bool reads_junk = summary.has_bare_variables || !summary.local_sites.empty() ||
+                            std::any_of(plan.arguments.begin(), plan.arguments.end(),
                                         [&](const Argument& one) { return is_open(one, one.reads); });
     for (Argument& argument : plan.arguments) {
       argument.needs_definedness = is_open(argument, argument.reads) ||
