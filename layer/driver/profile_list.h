@@ -15,5 +15,6 @@
   X(bool, parent_window, false, "off|on", "A padded buffer must be reached through a sub-buffer over all of it") \
   X(bool, ordered_release, true, "off|on", "A sub-buffer must outlive those that lie inside it") \
   X(bool, marker_waits, true, "off|on", "clFinish and blocking calls may return before flushed commands end") \
-  X(bool, reads_move_shared_usm, true, "off|on", "Reading shared USM with a command takes it from the host")
+  X(bool, reads_move_shared_usm, true, "off|on", "Reading shared USM with a command takes it from the host") \
+  X(bool, votes_inside_loops, true, "off|on", "A barrier may come before a branch round another, inside a loop")
 // clang-format on

@@ -65,6 +65,7 @@ Refusal CheckedProgram::CollectUnits(Units& units) {
   }
   RewriteRequest with_detectors = request;
   with_detectors.detectors = ChosenDetectors();
+  with_detectors.may_vote_inside_loops = context->profile.votes_inside_loops;
   std::optional<Rewritten> made = Rewrite(*context, device, std::move(with_detectors));
   if (!made) return {kInCallback};
   if (const Lock lock; !rewritten) rewritten = std::make_shared<const Rewritten>(std::move(*made));

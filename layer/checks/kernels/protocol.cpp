@@ -34,7 +34,7 @@ void from_json(const nlohmann::json& json, Function& function) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, source, headers, files, working_folder, definitions, include_folders,
                                    flags, driver_macros, not_driver_macros, overridden_macros, has_generic_pointers,
                                    address_bits, is_cpu, is_unit, is_for_any_driver, collects_files, cache_folder,
-                                   detectors)
+                                   may_vote_inside_loops, detectors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, file, line, column, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, place, function, expression, function_number, deed, size, granule,
                                    may_be_global, may_be_local, may_store_nan)

@@ -31,7 +31,8 @@ struct RewriteRequest {
   bool is_for_any_driver = false;  // Only the model is wanted, so nothing is asked that the source does not test.
   bool collects_files = false;     // Only that is asked: to fill in `files` from the disk.
   std::string cache_folder{};      // To prune.
-  int detectors = 0;               // As fault_buffer_layout.h has them.
+  bool may_vote_inside_loops = true;
+  int detectors = 0;  // As fault_buffer_layout.h has them.
 };
 
 // A place in the source as the user wrote it.

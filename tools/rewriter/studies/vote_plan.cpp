@@ -41,8 +41,11 @@ const clang::IfStmt* AsGuard(const clang::Stmt& statement, const std::vector<con
 
 }  // namespace
 
-VotePlan::VotePlan(const clang::ASTContext& ast, const Survey& survey)
-    : barriers(ast, survey), uniformity(ast, survey, barriers), survey_(survey) {
+VotePlan::VotePlan(const clang::ASTContext& ast, const Survey& survey, bool may_vote_inside_loops)
+    : barriers(ast, survey),
+      uniformity(ast, survey, barriers),
+      survey_(survey),
+      may_vote_inside_loops_(may_vote_inside_loops) {
   for (const clang::FunctionDecl* function : survey.functions) {
     if (!function->doesThisDeclarationHaveABody()) continue;
     function_ = &functions_[function];
@@ -52,7 +55,8 @@ VotePlan::VotePlan(const clang::ASTContext& ast, const Survey& survey)
       std::set<const clang::Stmt*> seen;
       return Reaches(body, test, seen);
     };
-    may_have_ghosts_ = IsKernel(*function) && !reaches(ActsWithoutSite);
+    is_kernel_ = IsKernel(*function);
+    may_have_ghosts_ = is_kernel_ && !reaches(ActsWithoutSite);
     may_be_split_ = false;
     Plan(body, {});
     if (reaches(IsGoto)) Obstruct("they have both barriers and goto");
@@ -131,6 +135,11 @@ void VotePlan::NeedWholeGroup() {
   if (may_be_split_) Obstruct(kUnsure);
 }
 
+void VotePlan::NeedRejoining(const Sequel& sequel) {
+  if (!may_vote_inside_loops_ && (sequel.loop || !is_kernel_))
+    Obstruct("this driver miscompiles a vote on a branch inside a loop or a helper");
+}
+
 void VotePlan::Plan(const clang::Stmt* statement, const Sequel& sequel) {
   if (!statement) return;
   if (!barriers.MayReach(statement)) return PlanJumps(*statement, sequel);
@@ -173,6 +182,7 @@ void VotePlan::PlanIf(const clang::IfStmt& choice, const Sequel& sequel) {
   if (varies) {
     NeedWholeGroup();
     if (!sure && !JumpsOutOf(&choice).empty()) Obstruct(kUnsure);
+    NeedRejoining(sequel);
     function_->votes[&choice] = {sure, if_true != nullptr};
   }
   bool stays_split = was_split;
@@ -264,6 +274,7 @@ void VotePlan::PlanJumps(const clang::Stmt& statement, const Sequel& sequel) {
     function_->departures[&statement] = varying[0].condition;
     function_->ghost_returns.insert(jumps.begin(), jumps.end());
   } else if (guard && sequel.sure && !sequel.breaks_switch) {
+    NeedRejoining(sequel);
     function_->votes[guard] = {sequel.sure, /*arrives_if=*/false};
   } else {
     Obstruct(kUnsure);

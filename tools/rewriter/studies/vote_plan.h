@@ -30,7 +30,7 @@ class VotePlan {
     std::set<const clang::FunctionDecl*> callees_when_split;
   };
 
-  VotePlan(const clang::ASTContext& ast, const Survey& survey);
+  VotePlan(const clang::ASTContext& ast, const Survey& survey, bool may_vote_inside_loops);
 
   const Function& Of(const clang::FunctionDecl& definition) const { return functions_.at(&definition); }
   // Itself or through its callees.
@@ -65,6 +65,8 @@ class VotePlan {
   void FindVaryingJumps(const clang::Stmt* statement, const clang::Expr* condition,
                         const std::vector<const clang::Stmt*>& jumps, std::vector<VaryingJump>& found) const;
   void NeedWholeGroup();
+  // For a vote on a branch round a barrier whose two ways meet again.
+  void NeedRejoining(const Sequel& sequel);
   void Obstruct(const char* obstacle);
   // Whether the statement, or a function that it calls, has one that passes the test.
   bool Reaches(const clang::Stmt* statement, bool (*test)(const clang::Stmt&, const Survey&),
@@ -73,10 +75,12 @@ class VotePlan {
   void SpreadObstacles();
 
   const Survey& survey_;
+  bool may_vote_inside_loops_;
   std::map<const clang::FunctionDecl*, Function> functions_;
 
   // Of the function in hand.
   Function* function_ = nullptr;
+  bool is_kernel_ = false;
   bool may_have_ghosts_ = false;
   bool may_be_split_ = false;
 };

@@ -183,9 +183,6 @@ class AccessWalk {
   const VotePlan::Function* Votes() const { return votes_ ? &votes_->Of(*function_) : nullptr; }
   // What to put before the condition of an access.
   std::string UnlessGhost() const { return has_ghosts_ ? "!__clsan->__is_ghost && " : ""; }
-  // For those that a vote has let go on. Without it PoCL takes their next branch for a part of the vote's, and sends
-  // all the first one's way.
-  const char* Regroup() const { return is_cpu_ ? "barrier(__CLSAN_GROUP_FENCE); " : ""; }
   bool CollectVoted(const clang::Stmt& statement, std::vector<Edit>& edits);
   // That of a branch or a loop, with its vote and the check of its taint.
   std::string RewriteCondition(const clang::Stmt& statement);

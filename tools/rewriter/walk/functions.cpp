@@ -50,7 +50,8 @@ AccessWalk::AccessWalk(const clang::ASTContext& ast, const Survey& survey, const
       result_(result),
       source_(ast) {
   if (Detects(__clsan_detects_with_shadows)) signals_.emplace(survey);
-  if (Detects(__clsan_detects_races)) has_ghosts_ = votes_.emplace(ast, survey).HasVotes();
+  if (Detects(__clsan_detects_races))
+    has_ghosts_ = votes_.emplace(ast, survey, request.may_vote_inside_loops).HasVotes();
   if (Detects(__clsan_detects_uninitialized)) taints_.emplace(ast, survey);
 }
 

@@ -14,11 +14,12 @@ bool AccessWalk::CollectVoted(const clang::Stmt& statement, std::vector<Edit>& e
   std::string after;
   if (departure != Votes()->departures.end()) {
     after = Cat("if (__clsan_all_leave(__clsan, ", AddMark(departure->second->getSourceRange()), ")) {", JoinMark(),
-                "return; } ", Regroup());
-  } else if (vote != Votes()->votes.end() && llvm::isa<clang::IfStmt>(statement)) {
-    after = !vote->second.barrier ? "__clsan->__split = 0; " : votes_->barriers.MayReach(&statement) ? "" : Regroup();
+                "return; } ");
+  } else if (vote != Votes()->votes.end() && !vote->second.barrier) {
+    after = "__clsan->__split = 0; ";
+  } else {
+    return false;
   }
-  if (after.empty()) return false;
   std::vector<Edit> inner;
   CollectUnvoted(statement, inner);
   const Span span = WholeSpanOf(statement);
