@@ -103,7 +103,9 @@ __CLSAN_DEFINE_ENTER(__clsan_enter_local, __CLSAN_GROUP_SPACE)
 __CLSAN_COLD uint __clsan_judge_race(__global uint* book, ulong rival, ulong access, uint local_bits, uint id_bits, uint acquired,
                                      uint lockstep, bool uses_atomic_results) {
   uint difference = (uint)((rival ^ access) >> 32) & ((1U << id_bits) - 1), spread = rival & __clsan_by_groups;
-  bool in_group = difference >> local_bits == 0 && !(difference == 0 && spread == __clsan_by_groups);
+  // The one that the cell has kept may be in order with this one.
+  bool is_innocent = difference >> local_bits == 0 && (difference == 0 || (rival ^ access) >> 32 >> id_bits != 0);
+  bool in_group = difference >> local_bits == 0 && !(is_innocent && spread == __clsan_by_groups);
   // A loop round a comparing exchange starts from a plain load.
   bool is_guess = uses_atomic_results && ((rival | access) & __clsan_cell_kind) == __clsan_cell_atomic;
   if (is_guess || acquired > (in_group ? 0 : 1) || (in_group && difference < lockstep)) {
@@ -112,7 +114,7 @@ __CLSAN_COLD uint __clsan_judge_race(__global uint* book, ulong rival, ulong acc
   }
   return __CLSAN_EVENT(__clsan_event_race, (uint)rival >> __clsan_cell_tag_bit & __clsan_tags) |
          (!in_group ? __clsan_race_spans_groups : (rival ^ access) >> __clsan_cell_barriers_bit & 3 ? __clsan_race_spans_barrier : 0) |
-         (spread == 0 || difference == 0 ? __clsan_race_lacks_work_item : 0);
+         (spread == 0 || is_innocent ? __clsan_race_lacks_work_item : 0);
 }
 
 #define __CLSAN_CELLS_OF(region) region.__id, region.__watched_from, region.__watched_bytes, region.__first_cell, region.__granule_bits

@@ -93,6 +93,10 @@ Finding DescribeRace(const LaunchFacts& launch, Words local_size, const Fault& f
   const std::vector<uint64_t> own = WorkItemOf(launch, fault);
   const WorkItem other = Decode(launch.range, local_size, fault.entry[__clsan_entry_size]);
   const bool is_named = !(fault.Mode() & __clsan_race_lacks_work_item) && !IsCopy(other_site);
+  bool is_own_group = true;
+  for (size_t axis = 0; axis < own.size(); ++axis)
+    is_own_group = is_own_group &&
+                   (own[axis] - launch.range.offset[axis]) / std::max(local_size[axis], 1U) == other.group_id[axis];
   for (const bool is_own : {false, true}) {
     const AccessSite& site = is_own ? *fault.site : other_site;
     KernelAccess& access = finding.accesses.emplace_back(AccessAt(site));
@@ -105,8 +109,9 @@ Finding DescribeRace(const LaunchFacts& launch, Words local_size, const Fault& f
     if (is_own || is_named) {
       access.work_item = is_own ? own : other.global_id;
     } else {
-      access.role +=
-          other.global_id == own ? " by another work-item" : Cat(" in work-group ", DescribeWorkItem(other.group_id));
+      access.role += !(fault.Mode() & __clsan_race_spans_groups) ? " by another work-item"
+                     : is_own_group                              ? " in another work-group"
+                                    : Cat(" in work-group ", DescribeWorkItem(other.group_id));
     }
   }
   // Which came first differs from run to run.
@@ -135,7 +140,8 @@ Finding DescribeRace(const LaunchFacts& launch, Words local_size, const Fault& f
 }  // namespace
 
 bool ReportRaces(Lock& lock, const LaunchFacts& launch, Words log, std::span<const Fault> faults) {
-  std::map<std::string, Finding> findings;
+  // By the object, whichever argument has led there, and the store.
+  std::map<std::tuple<const Memory*, uint32_t, decltype(Rank({}))>, Finding> findings;
   for (const bool is_named : {true, false}) {
     for (const Fault& fault : faults) {
       if (fault.Event() != __clsan_event_race || is_named == ((fault.Mode() & __clsan_race_lacks_work_item) != 0))
@@ -153,12 +159,15 @@ bool ReportRaces(Lock& lock, const LaunchFacts& launch, Words log, std::span<con
         continue;
       }
       Finding finding = DescribeRace(launch, log.subspan(__clsan_log_local_size, 3), fault, *other);
-      const auto [known, is_new] = findings.try_emplace(Identity(finding), finding);
+      const std::optional<Target> target = FindTarget(launch, fault.entry[__clsan_entry_region]);
+      const Memory* root = target && target->memory ? target->memory->root : nullptr;
+      const auto [known, is_new] = findings.try_emplace(
+          {root, root ? 0 : fault.entry[__clsan_entry_region], Rank(finding.accesses[0])}, finding);
       if (!is_new && is_named && Rank(finding.accesses[1]) < Rank(known->second.accesses[1]))
         known->second = std::move(finding);
     }
   }
-  for (auto& [identity, finding] : findings) recorder::Raise(std::move(finding));
+  for (auto& [store, finding] : findings) recorder::Raise(std::move(finding));
   return !findings.empty();
 }
 
