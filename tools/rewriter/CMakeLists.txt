@@ -48,7 +48,7 @@ file(CONFIGURE OUTPUT generated/embedded_sources.h @ONLY CONTENT "@embedded@}\n"
 # Reading Clang's headers is most of the time that a file takes to compile, or to lint.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(clsan_rewriter ${sources})
-set_target_properties(clsan_rewriter PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 19)
+set_target_properties(clsan_rewriter PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 21)
 target_include_directories(clsan_rewriter PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(clsan_rewriter SYSTEM PRIVATE ${clang_root}/include)
 target_link_libraries(clsan_rewriter PRIVATE clsan_protocol ${clang_library} ${llvm_library})

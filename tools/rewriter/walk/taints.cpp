@@ -129,7 +129,7 @@ std::string AccessWalk::TaintOfLvalue(const clang::Expr& lvalue) {
 
 std::string AccessWalk::TaintOfCast(const clang::CastExpr& cast) {
   const clang::Expr& operand = *cast.getSubExpr();
-  const std::string taint = TaintOf(operand);
+  std::string taint = TaintOf(operand);
   const int64_t size = SizeOf(ast_, cast.getType());
   switch (cast.getCastKind()) {
     case clang::CK_LValueToRValue:
