@@ -1,5 +1,6 @@
 // What the detectors must know from the host: which bytes commands have written, and which arguments are one memory.
 
+#include <cstdlib>
 #include <vector>
 
 #include "scenarios/harness/app.h"
@@ -67,6 +68,39 @@ void ArgumentsThatOverlapRace(bool buggy) {
   Check(clFinish(queue));
 }
 SCENARIO(ArgumentsThatOverlapRace).Options("detect=races").Finds("data-race", "work-items of kernel \"add_one\" race");
+
+// Bytes take eight times their size in cells.
+void ShadowsThatDoNotFitWatchAPart(bool buggy) {
+  setenv("POCL_MEMORY_LIMIT", "1", 1);
+  const App app;
+  const auto memory = Ask<cl_ulong>(clGetDeviceInfo, app.device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  SkipUnless(memory <= cl_ulong{1} << 30, "a device with little memory");
+  const Owned kernel = app.Kernel("scatter", R"(
+    kernel void scatter(global char* to, global const int* places, int step) {
+      to[places[0] + step * get_global_id(0)] = get_global_id(0);
+    })");
+  app.Launch(kernel, {.global = 2}, app.Buffer(memory / 24), app.Filled(sizeof(int), 0), buggy ? 0 : 1);
+  app.Finish();
+}
+SCENARIO(ShadowsThatDoNotFitWatchAPart)
+    .Options("detect=races")
+    .Finds("data-race", "element 0 (1 byte")
+    .LeavesUnchecked("their shadows did not fit");
+
+void LocalMemoryTooLargeForAShadowBesideIt(bool buggy) {
+  const App app;
+  const Owned kernel = app.Kernel("mirror", R"(
+    kernel void mirror(global int* out, int waits, local int* tile) {
+      tile[get_local_id(0)] = get_global_id(0);
+      barrier(waits ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE);
+      out[get_global_id(0)] = 1 + tile[3 - get_local_id(0)];
+    })");
+  Check(clSetKernelArg(kernel, 2, Ask<cl_ulong>(clGetDeviceInfo, app.device, CL_DEVICE_LOCAL_MEM_SIZE) / 2, nullptr));
+  const Owned out = app.Buffer(kBytes);
+  app.Launch(kernel, {.global = kCount, .local = 4}, out, buggy ? 0 : 1);
+  Require(buggy || app.Read(out, kBytes)[kBytes - sizeof(int)] == kCount - 3);
+}
+SCENARIO(LocalMemoryTooLargeForAShadowBesideIt).Options("detect=all").Finds("data-race", "local argument \"tile\"");
 
 }  // namespace
 }  // namespace clsan::test
