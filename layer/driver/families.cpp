@@ -67,6 +67,8 @@ void Nvidia(const DeviceIdentity& /*device*/, DriverProfile& profile) {
 // A null image argument is read without a test.
 void Rusticl(const DeviceIdentity& device, DriverProfile& profile) {
   profile.copies_via_parent = profile.marker_waits = true;
+  // llvmpipe inlines every call, and then takes many minutes over a kernel of twenty lines.
+  profile.shadows = !IsHostCpu(device);
   if (std::strtol(device.driver_version.c_str(), nullptr, 10) >= 23) return;
   // It looks only one level up for an image's storage, and refuses an image over a host pointer.
   profile.images_over_sub_buffers = Images::kCopy;

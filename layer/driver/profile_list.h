@@ -16,5 +16,6 @@
   X(bool, ordered_release, true, "off|on", "A sub-buffer must outlive those that lie inside it") \
   X(bool, marker_waits, true, "off|on", "clFinish and blocking calls may return before flushed commands end") \
   X(bool, reads_move_shared_usm, true, "off|on", "Reading shared USM with a command takes it from the host") \
-  X(bool, votes_inside_loops, true, "off|on", "A barrier may come before a branch round another, inside a loop")
+  X(bool, votes_inside_loops, true, "off|on", "A barrier may come before a branch round another, inside a loop") \
+  X(bool, shadows, true, "off|on", "Kernels with shadow memory compile in a bearable time")
 // clang-format on

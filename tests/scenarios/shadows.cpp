@@ -15,11 +15,14 @@ constexpr const char* kSource = R"(
 constexpr size_t kCount = 64;
 constexpr size_t kBytes = kCount * sizeof(int);
 
+void NeedShadows() { SkipUnless(!PlatformIs("rusticl"), "a compiler that is quick enough for shadows"); }
+
 void AddOne(const App& app, const Owned<cl_mem>& from, const LaunchOptions& options = {.global = kCount}) {
   app.Launch(app.Kernel("add_one", kSource), options, from, app.Buffer(kBytes));
 }
 
 void UndefinedBytesFollowEachCommand(bool buggy) {
+  NeedShadows();
   const App app;
   NextLineIs("created");
   const Owned second = app.Buffer(kBytes);
@@ -43,6 +46,7 @@ SCENARIO(UndefinedBytesFollowEachCommand)
 
 // The write is enqueued later, and runs first.
 void HeldUpLaunchTakesMemoryForWritten() {
+  NeedShadows();
   const App app;
   const Owned other = app.Queue();
   const Owned buffer = app.Buffer(kBytes);
@@ -57,6 +61,7 @@ SCENARIO(HeldUpLaunchTakesMemoryForWritten)
     .LeavesUnchecked("a buffer was taken for written");
 
 void ArgumentsThatOverlapRace(bool buggy) {
+  NeedShadows();
   const App app;
   const size_t step = app.SubBufferAlignment();
   const Owned parent = app.Filled(4 * step);
@@ -72,6 +77,7 @@ SCENARIO(ArgumentsThatOverlapRace).Options("detect=races").Finds("data-race", "w
 // Bytes take eight times their size in cells.
 void ShadowsThatDoNotFitWatchAPart(bool buggy) {
   setenv("POCL_MEMORY_LIMIT", "1", 1);
+  NeedShadows();
   const App app;
   const auto memory = Ask<cl_ulong>(clGetDeviceInfo, app.device, CL_DEVICE_GLOBAL_MEM_SIZE);
   SkipUnless(memory <= cl_ulong{1} << 30, "a device with little memory");
@@ -88,6 +94,7 @@ SCENARIO(ShadowsThatDoNotFitWatchAPart)
     .LeavesUnchecked("their shadows did not fit");
 
 void LocalMemoryTooLargeForAShadowBesideIt(bool buggy) {
+  NeedShadows();
   const App app;
   const Owned kernel = app.Kernel("mirror", R"(
     kernel void mirror(global int* out, int waits, local int* tile) {

@@ -64,7 +64,7 @@ Refusal CheckedProgram::CollectUnits(Units& units) {
     return {rewritten->refusal, "", /*is_lasting=*/true};
   }
   RewriteRequest with_detectors = request;
-  with_detectors.detectors = ChosenDetectors();
+  with_detectors.detectors = CompiledDetectors(*context);
   with_detectors.may_vote_inside_loops = context->profile.votes_inside_loops;
   std::optional<Rewritten> made = Rewrite(*context, device, std::move(with_detectors));
   if (!made) return {kInCallback};

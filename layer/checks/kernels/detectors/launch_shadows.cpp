@@ -82,7 +82,7 @@ void LaunchShadows::Borrow(Command& command) {
 }
 
 bool LaunchShadows::SetArguments(cl_kernel copy, size_t first, cl_mem spare) const {
-  if (!(ChosenDetectors() & __clsan_detects_with_shadows)) return true;
+  if (!plan_.has_shadow_parameters) return true;
   using Words = std::array<cl_ulong, 4>;
   auto index = static_cast<cl_uint>(first);
   const auto set = [&](const auto& value) {

@@ -41,7 +41,8 @@ bool Clash(const Argument& one, const Argument& other) {
 void PlanGroupShadow(const Kernel& kernel, const KernelDescription& description, const SiteSummary& summary,
                      WatchPlan& plan) {
   plan.local_bytes = PlaceOfLocalArgument(kernel, description, UINT32_MAX);
-  const int detectors = ChosenDetectors();
+  const int detectors = CompiledDetectors(*kernel.context);
+  plan.has_shadow_parameters = detectors & __clsan_detects_with_shadows;
   if (description.has_group_shadow && summary.has_group_shadows && plan.local_bytes < kMostLocalBytes) {
     plan.group_shadow_bytes =
         __clsan_ballot_bytes +
@@ -72,6 +73,10 @@ int ChosenDetectors() {
   return chosen;
 }
 
+int CompiledDetectors(const Context& context) {
+  return ChosenDetectors() & (context.profile.shadows ? ~0 : ~__clsan_detects_with_shadows);
+}
+
 SiteSummary::SiteSummary(const CheckedProgram& program, const Units& units, const Rewritten& unit,
                          const KernelDescription& kernel, bool is_whole_copy)
     : detectors(ChosenDetectors()),
@@ -83,6 +88,8 @@ SiteSummary::SiteSummary(const CheckedProgram& program, const Units& units, cons
     if (detectors & dropped) omissions.emplace_back(reason);
     detectors &= ~dropped;
   };
+  drop(~CompiledDetectors(*program.context),
+       "this driver takes too long to compile the checks for races, barriers and uninitialized values");
   for (const std::shared_ptr<const Rewritten>& one : units) {
     for (uint32_t number = 0; number < one->sites.size(); ++number) {
       const AccessSite& site = one->sites[number];

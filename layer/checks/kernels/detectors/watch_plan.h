@@ -7,6 +7,8 @@ namespace clsan::kernels {
 
 // Those of `detect`, as fault_buffer_layout.h has them.
 int ChosenDetectors();
+// Those of them that are compiled into the context's copies.
+int CompiledDetectors(const Context& context);
 
 // What the detectors need to know of a kernel's sites, whatever the launch.
 struct SiteSummary {
@@ -48,6 +50,7 @@ struct WatchPlan {
   std::string macros{};  // That shadows.cl leaves to the host.
   std::vector<Argument> arguments{};
   int detectors = 0;
+  bool has_shadow_parameters = false;
   uint64_t local_bytes = 0;
   uint64_t group_shadow_bytes = 0;  // Zero if there is none.
   bool is_group_shadow_local = false;
