@@ -41,7 +41,7 @@ REAL_FINDINGS: list[RealFinding] = [
     RealFinding("opencv/geometry", "uninitialized-read: clEnqueueReadBuffer",
                 "on a discrete GPU, warpAffine downloads a new UMat before it overwrites it"),
     RealFinding("opencv/filters", "leak: 2 programs", "boxFilter builds two, and the program cache is never freed"),
-    RealFinding("piglit-programs/", "not-a-number", "the test expects it, as of 0 / 0"),
+    RealFinding("piglit-programs/(scalar|vector)-arithmetic-float", "not-a-number", "the test expects it, as of inf * 0"),
     RealFinding("clfft", "data-race", "it transforms in place, and its barriers fence only local memory"),
     RealFinding("opencv/filters", 'data-race: .* "stage2_hysteresis"',
                 "Canny's work-items mark pixels of the map that others are testing"),
