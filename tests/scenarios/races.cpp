@@ -286,6 +286,7 @@ void ImagePassedFromKernelToKernel(bool buggy) {
   Check(clEnqueueNDRangeKernel(app.queue, paint, 2, nullptr, pixels, nullptr, 0, nullptr, nullptr));
   if (!buggy) app.Finish();
   app.Launch(app.Kernel("sample", kFilters), {.queue = app.other}, image, app.data);
+  app.FinishBoth();
 }
 SCENARIO(ImagePassedFromKernelToKernel)
     .Finds(kRace, R"(kernel "sample" reads)")
