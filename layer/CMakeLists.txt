@@ -5,6 +5,7 @@ add_library(clsan_report STATIC
   report/fingerprint.cpp
   report/growth.cpp
   report/hints.cpp
+  report/names.cpp
   report/recording.cpp
   report/report.cpp
   report/suppressions.cpp

@@ -151,6 +151,8 @@ class Check {
   virtual void Built(Call& /*call*/, const Program& /*program*/, const Build& /*build*/, cl_int /*error*/) {}
   // The driver has not begun it.
   virtual void BuildRefused(Call& /*call*/, Program& /*program*/) {}
+  virtual void SpirvGiven(Program& /*program*/, std::string_view /*module*/) {}
+  virtual void Specialized(Program& /*program*/, cl_uint /*constant*/, std::string_view /*value*/) {}
   virtual void BinariesGiven(Program& /*program*/, const Binaries& /*binaries*/) {}
   virtual void BinariesTaken(const Program& /*program*/, const unsigned char* const* /*binaries*/) {}
   // A launch goes into a command buffer. If the check has called `record` itself, it returns the result.

@@ -141,14 +141,14 @@
   X(clSetKernelExecInfo, 4, SetKernelExecInfo)                       \
   X(clGetKernelSubGroupInfoKHR, 8, Forward)                          \
   X(clCloneKernel, 2, CloneKernel)                                   \
-  X(clCreateProgramWithIL, 4, CreateProgram)                         \
+  X(clCreateProgramWithIL, 4, CreateProgramWithIl)                   \
   X(clEnqueueSVMMigrateMem, 8, MigratePointers)                      \
   X(clGetDeviceAndHostTimer, 3, Forward)                             \
   X(clGetHostTimer, 2, Forward)                                      \
   X(clGetKernelSubGroupInfo, 8, Forward)                             \
   X(clSetDefaultDeviceCommandQueue, 3, Forward)                      \
   X(clSetProgramReleaseCallback, 3, SetDestructor)                   \
-  X(clSetProgramSpecializationConstant, 4, Forward)                  \
+  X(clSetProgramSpecializationConstant, 4, Specialize)               \
   X(clCreateBufferWithProperties, 6, CreateBufferWithProperties)     \
   X(clCreateImageWithProperties, 7, CreateImage)                     \
   X(clSetContextDestructorCallback, 3, SetContextDestructor)

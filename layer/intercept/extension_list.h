@@ -13,7 +13,7 @@
 // clang-format off
 #define CLSAN_EXTENSION_LIST(X) \
   X(clCreateCommandQueueWithPropertiesKHR, CreateQueue, decltype(::clCreateCommandQueueWithProperties)) \
-  X(clCreateProgramWithILKHR, CreateProgram, decltype(::clCreateProgramWithIL)) \
+  X(clCreateProgramWithILKHR, CreateProgramWithIl, decltype(::clCreateProgramWithIL)) \
   X(clSetMemObjectDestructorAPPLE, SetMemoryDestructor, decltype(::clSetMemObjectDestructorCallback)) \
   X(clEnqueueMigrateMemObjectEXT, Migrate, decltype(::clEnqueueMigrateMemObjects)) \
   X(clTerminateContextKHR, Forward, cl_int(cl_context)) \

@@ -143,6 +143,15 @@ cl_program CreateProgramWithBinary(CLSAN_CALL(clCreateProgramWithBinary)& call, 
   });
 }
 
+cl_int Specialize(CLSAN_CALL(clSetProgramSpecializationConstant)& call, cl_program handle, cl_uint id, size_t size,
+                  const void* value) {
+  Program* program = call.Find<Program>(handle);
+  const cl_int error = call.Forward();
+  if (error == CL_SUCCESS && program && value)
+    TellChecks<&Check::Specialized>(*program, id, std::string_view(static_cast<const char*>(value), size));
+  return error;
+}
+
 cl_int BuildProgram(CLSAN_CALL(clBuildProgram)& call, cl_program handle, cl_uint count, const cl_device_id* devices,
                     const char* options, BuildCallback, void*) {
   return RunBuild(call, call.Find<Program>(handle), {Listed(count, devices), options});

@@ -13,6 +13,17 @@ cl_program CreateProgram(auto& call, auto... /*arguments*/) {
   return Create(call, [](auto) { return MakeRef<Program>(); });
 }
 
+cl_program CreateProgramWithIl(auto& call, cl_context /*context*/, const void* il, size_t size, cl_int* /*error*/) {
+  return Create(call, [&](auto) {
+    auto program = MakeRef<Program>();
+    if (il) TellChecks<&Check::SpirvGiven>(*program, std::string_view(static_cast<const char*>(il), size));
+    return program;
+  });
+}
+
+cl_int Specialize(CLSAN_CALL(clSetProgramSpecializationConstant)& call, cl_program handle, cl_uint id, size_t size,
+                  const void* value);
+
 cl_program CreateProgramWithSource(CLSAN_CALL(clCreateProgramWithSource)& call, cl_context, cl_uint count,
                                    const char** strings, const size_t* lengths, cl_int*);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "report/names.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -10,6 +11,15 @@ namespace {
 constexpr size_t kMostNames = 16;
 constexpr size_t kMostHistorySites = 64;
 constexpr size_t kMostKept = 64;
+
+constexpr const char* kNoDebugInformation =
+    "its SPIR-V has no debug information; compile with -g to get the file and line";
+constexpr const char* kLostLine = "the optimizer has lost its line; -O0 keeps that";
+
+std::string PlaceOf(const KernelAccess& access) {
+  const std::string line = access.line == 0 ? "" : Cat(":", access.line, ":", access.column);
+  return Cat(access.file.empty() ? "" : Cat("at ", access.file, line, " "), "in ", Shorten(access.function));
+}
 
 bool IsInstalled(std::string_view path) {
   constexpr std::string_view kPrefixes[] = {"/usr/include/",  "/usr/lib", "/usr/bin/", "/usr/local/include/",
@@ -63,7 +73,14 @@ void AddKept(std::vector<Kept>& tree, const std::vector<Kept>& more) {
 
 }  // namespace
 
-bool Frame::IsUserSource() const {
+bool Frame::IsSyclRuntime() const {
+  constexpr std::string_view kLibraries[] = {"libsycl.", "libur_", "libpi_"};
+  return file.find("/include/sycl/") != std::string::npos || function.starts_with("sycl::") ||
+         std::any_of(std::begin(kLibraries), std::end(kLibraries),
+                     [&](auto library) { return BaseName(module).starts_with(library); });
+}
+
+bool Frame::IsUninstalledSource() const {
   return !file.empty() && !IsInstalled(file) && (module == kPythonModule || !IsInstalled(module));
 }
 
@@ -73,7 +90,8 @@ const Frame* Stack::UserFrame() const {
     return frame == frames.end() ? nullptr : &*frame;
   };
   for (const Frame* frame : {first([](const Frame& f) { return f.IsUserSource(); }), first([](const Frame& f) {
-                               return f.file.empty() && !f.module.empty() && !IsInstalled(f.module);
+                               return f.file.empty() && !f.module.empty() && !IsInstalled(f.module) &&
+                                      !f.IsSyclRuntime();
                              }),
                              first([](const Frame& f) { return !f.function.empty(); })}) {
     if (frame) return frame;
@@ -114,10 +132,10 @@ std::string SizedNoun(std::string_view object, uint64_t size) {
 }
 
 std::string Headline(const Finding& finding) {
-  if (finding.kind != Kind::kLeak) return finding.message;
+  if (finding.kind != Kind::kLeak) return WithReadableNames(finding.message);
   std::string text = Counted(finding.count, finding.object);
   std::vector<std::string> names = finding.names;
-  for (const std::string& kernel : finding.kernels) names.push_back(Quoted(kernel));
+  for (const std::string& kernel : finding.kernels) names.push_back(WithReadableNames(Quoted(kernel)));
   if (!names.empty()) text += Cat(" (", Join(names, ", "), ")");
   if (finding.size != 0) text += Cat(" of ", Counted(finding.size, "byte"));
   text += " never released";
@@ -125,27 +143,33 @@ std::string Headline(const Finding& finding) {
   return text;
 }
 
+std::string DescribeWorkItem(const std::vector<uint64_t>& ids) {
+  std::vector<std::string> numbers;
+  numbers.reserve(ids.size());
+  for (const uint64_t id : ids) numbers.push_back(Cat(id));
+  return Cat("(", Join(numbers, ", "), ")");
+}
+
 std::vector<std::string> Details(const Finding& finding) {
   std::vector<std::string> lines;
   for (const KernelAccess& access : finding.accesses) {
-    std::vector<std::string> ids;
-    for (const uint64_t id : access.work_item) ids.push_back(Cat(id));
-    const std::string place = Cat("at ", access.file, ":", access.line, ":", access.column, " in ", access.function);
+    const std::string work_item = Cat("by work-item ", DescribeWorkItem(access.work_item));
     lines.push_back(access.role.empty()
-                        ? place
-                        : Cat(access.role, ids.empty() ? "" : Cat(" by work-item (", Join(ids, ", "), ")"), " ", place,
-                              ": ", access.expression));
-    lines.push_back(Cat("| ", access.text));
+                        ? PlaceOf(access)
+                        : Cat(access.role, access.work_item.empty() ? "" : " " + work_item, " ", PlaceOf(access),
+                              access.expression.empty() ? "" : ": ", access.expression));
+    if (!access.text.empty()) lines.push_back(Cat("| ", access.text));
+    if (access.line == 0) AppendUnique<std::string>(lines, access.file.empty() ? kNoDebugInformation : kLostLine);
     if (!access.role.empty()) continue;
-    lines.push_back(Cat("the access is ", access.expression));
-    lines.push_back(Cat("first by work-item (", Join(ids, ", "), "); ", Counted(access.hits, "hit")));
+    if (!access.expression.empty()) lines.push_back(Cat("the access is ", access.expression));
+    lines.push_back(Cat("first ", work_item, "; ", Counted(access.hits, "hit")));
     const bool reads =
         finding.kind == Kind::kOutOfBoundsRead || finding.kind == Kind::kReadFromWriteOnly ||
         ((finding.kind == Kind::kMisalignedAccess || finding.kind == Kind::kWrongProof) && !access.is_store);
     lines.push_back(
         Cat(reads ? "clsan made each of these loads give zero" : "clsan dropped each of these stores", kMayDiffer));
   }
-  lines.insert(lines.end(), finding.details.begin(), finding.details.end());
+  for (const std::string& detail : finding.details) lines.push_back(WithReadableNames(detail));
   return lines;
 }
 

@@ -57,7 +57,11 @@ struct Frame {
   bool inlined = false;
 
   // Whether it is known to be in the user's own source, and not in a wrapper, a library or a runtime.
-  bool IsUserSource() const;
+  bool IsUserSource() const { return IsUninstalledSource() && !IsSyclRuntime(); }
+  // Fingerprints go by this, which must never change.
+  bool IsUninstalledSource() const;
+  // Its headers too, wherever they are installed.
+  bool IsSyclRuntime() const;
 };
 
 // The module of a frame of Python code.
@@ -106,12 +110,12 @@ struct Damage {
 
 // A place in a kernel's source at which something went wrong, and the first time that it did.
 struct KernelAccess {
-  std::string file{};
+  std::string file{};  // For SPIR-V, this and the line may be unknown.
   uint32_t line = 0;
   uint32_t column = 0;
   std::string function{};
   std::string text{};        // Of the line.
-  std::string expression{};  // With macros expanded.
+  std::string expression{};  // With macros expanded. SPIR-V has none.
   std::vector<uint64_t> work_item{};
   int64_t offset = 0;  // From the object's first byte. Both are zero for an image.
   uint64_t size = 0;
@@ -160,6 +164,9 @@ std::string Identity(const Finding& finding);
 
 std::string Headline(const Finding& finding);
 inline constexpr const char* kMayDiffer = ", so the results may differ from those of a run without it";
+
+// "(3, 0)".
+std::string DescribeWorkItem(const std::vector<uint64_t>& ids);
 
 // The lines under the headline.
 std::vector<std::string> Details(const Finding& finding);

@@ -99,10 +99,10 @@ bool IsSuspect(const Finding& finding, const Site& site) {
 
 std::vector<Caller> Callers(const Stack& stack) {
   const bool has_own =
-      std::any_of(stack.frames.begin(), stack.frames.end(), [](const Frame& f) { return f.IsUserSource(); });
+      std::any_of(stack.frames.begin(), stack.frames.end(), [](const Frame& f) { return f.IsUninstalledSource(); });
   std::vector<Caller> callers;
   for (const Frame& frame : stack.frames) {
-    if (frame.module.empty() || (has_own && !frame.IsUserSource())) continue;
+    if (frame.module.empty() || (has_own && !frame.IsUninstalledSource())) continue;
     const std::string_view module = BaseName(frame.module);
     Caller caller{frame.function.empty() ? std::string(module.substr(0, module.find('.'))) : BareName(frame.function),
                   Scope(frame.function), std::string(BaseName(frame.file)),

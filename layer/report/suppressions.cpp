@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "report/names.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -40,6 +41,11 @@ bool MatchesPattern(std::string_view pattern, std::string_view text) {
   }
 }
 
+bool MatchesKernel(std::string_view pattern, const std::string& symbol) {
+  return MatchesPattern(pattern, symbol) || MatchesPattern(pattern, Demangle(symbol)) ||
+         MatchesPattern(pattern, ReadableName(symbol));
+}
+
 bool Suppression::Matches(const Finding& finding, const std::vector<Stack>& stacks) const {
   const bool kind_matches = kind == kLeakOnce ? finding.kind == Kind::kLeak && finding.count == 1
                                               : kind == "*" || kind == Info(finding.kind).name;
@@ -54,7 +60,7 @@ bool Suppression::Matches(const Finding& finding, const std::vector<Stack>& stac
            });
   }
   // Of a list of suspects, all must match: the culprit may be any of them.
-  const auto matches = [&](const std::string& kernel) { return MatchesPattern(pattern, kernel); };
+  const auto matches = [&](const std::string& kernel) { return MatchesKernel(pattern, kernel); };
   if (!finding.kernels.empty() && std::all_of(finding.kernels.begin(), finding.kernels.end(), matches)) return true;
   for (const KernelAccess& access : finding.accesses) {
     if (matches(access.function) || matches(access.file)) return true;

@@ -32,6 +32,8 @@ std::vector<Suppression> DefaultSuppressions();
 
 // A substring match, where * stands for anything, and ^ and $ for the ends.
 bool MatchesPattern(std::string_view pattern, std::string_view text);
+// By its symbol, or by the name that the report gives it.
+bool MatchesKernel(std::string_view pattern, const std::string& symbol);
 
 // A rule for this finding and little else.
 Suppression SuggestSuppression(const Finding& finding, const std::vector<Stack>& stacks);

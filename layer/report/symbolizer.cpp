@@ -1,6 +1,5 @@
 #include "report/symbolizer.h"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
@@ -12,6 +11,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "report/names.h"
 #include "support/immortal.h"
 #include "support/local_library.h"
 #include "support/text.h"
@@ -66,13 +66,9 @@ int FindDebugFile(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr
   return -1;
 }
 
-std::string Demangle(const std::string& symbol) {
-  // What follows a dot or an at sign marks a compiler's clone or a symbol version.
-  std::string name = symbol.substr(0, symbol.find_first_of(".@", 1));
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                     free);
-  return plain ? plain.get() : name;
+// What follows a dot or an at sign marks a compiler's clone or a symbol version.
+std::string NameOfSymbol(const std::string& symbol) {
+  return Demangle(symbol.substr(0, symbol.find_first_of(".@", 1)));
 }
 
 std::string TextAttribute(Dwarf_Die& die, unsigned name) {
@@ -90,7 +86,7 @@ Dwarf_Word NumberAttribute(Dwarf_Die& die, unsigned name) {
 
 std::string FunctionName(Dwarf_Die& die) {
   const std::string linkage = TextAttribute(die, DW_AT_linkage_name);
-  return linkage.empty() ? TextAttribute(die, DW_AT_name) : Demangle(linkage);
+  return linkage.empty() ? TextAttribute(die, DW_AT_name) : NameOfSymbol(linkage);
 }
 
 std::string SourcePath(Dwarf_Die& unit, const char* file) {
@@ -172,7 +168,7 @@ class Symbolizer::Module {
     GElf_Sym symbol{};
     const char* name = Dw().dwfl_module_addrinfo(module_, frame.offset, &inside, &symbol, nullptr, nullptr, nullptr);
     // In a stripped module the nearest symbol is usually another function's.
-    if (name && inside < symbol.st_size) frame.function = Demangle(name);
+    if (name && inside < symbol.st_size) frame.function = NameOfSymbol(name);
 
     const Dwarf_Addr address = frame.offset - bias_;
     Dwarf_Die* unit = units_.Find(address);

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "report/hints.h"
+#include "report/names.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -65,7 +66,7 @@ class FindingWriter {
     if (!process.death) return "";
     for (const LaunchInFlight& launch : process.death->launches) {
       Line(1, kBold,
-           Cat("in flight: kernel ", Quoted(launch.kernel), ", ", launch.range,
+           Cat("in flight: kernel ", WithReadableNames(Quoted(launch.kernel)), ", ", launch.range,
                launch.count > 1 ? Cat(" (the last of ", launch.count, " launches)") : ""));
       for (const std::string& argument : launch.arguments) Line(2, nullptr, argument);
       Line(2, kBold, "launched at");
@@ -92,8 +93,14 @@ class FindingWriter {
     const Stack& stack = report_.stacks[id];
     Line(depth, nullptr, id == kNoStack ? "(not recorded)" : Cat("#0 ", stack.call));
     const Frame* user = stack.UserFrame();
+    const Frame* last_of_runtime = nullptr;
+    for (const Frame& frame : stack.frames) last_of_runtime = frame.IsSyclRuntime() ? &frame : last_of_runtime;
     const auto is_shown = [&](const Frame& frame) {
-      return !style_.folds_frames || &frame == user || frame.IsUserSource() || !user->IsUserSource();
+      if (style_.folds == Folding::kNothing || &frame == user) return true;
+      // The runtime calls itself through the standard library.
+      if (last_of_runtime && &frame <= last_of_runtime && &frame < user) return false;
+      return !frame.IsSyclRuntime() &&
+             (style_.folds == Folding::kSyclRuntime || frame.IsUserSource() || !user->IsUserSource());
     };
     for (auto frame = stack.frames.begin(); frame != stack.frames.end();) {
       const auto number = frame - stack.frames.begin() + 1;
@@ -103,7 +110,10 @@ class FindingWriter {
         frame = next_shown;
         continue;
       }
-      const std::string function = frame->function.empty() ? "" : Printable(frame->function) + "  ";
+      const std::string function =
+          frame->function.empty()
+              ? ""
+              : Printable(style_.folds == Folding::kNothing ? frame->function : Shorten(frame->function)) + "  ";
       text_ += Cat(std::string(2 * depth, ' '), "#", number, " ", function,
                    Paint(style_, frame->file.empty() ? kDim : kCyan, Location(*frame, style_)),
                    frame->inlined ? " (inlined)" : "", "\n");
@@ -114,6 +124,7 @@ class FindingWriter {
   }
 
   static std::string Places(auto frame, auto end) {
+    if (std::any_of(frame, end, [](const Frame& one) { return one.IsSyclRuntime(); })) return "the SYCL runtime";
     std::vector<std::string> places;
     for (; frame != end; ++frame)
       AppendUnique(places,
@@ -223,7 +234,7 @@ std::string FormatTable(const Report& report, const TextStyle& style) {
 std::string FormatSite(const Stack& stack, const TextStyle& style) {
   const Frame* frame = stack.UserFrame();
   if (!frame) return Printable(stack.call);
-  return Cat(Printable(stack.call), " in ", Printable(frame->function), frame->function.empty() ? "" : "  ",
+  return Cat(Printable(stack.call), " in ", Printable(Shorten(frame->function)), frame->function.empty() ? "" : "  ",
              Paint(style, kCyan, Location(*frame, style)));
 }
 
@@ -248,7 +259,8 @@ std::string FormatEnding(const ReportedProcess& process) {
 }
 
 std::string FormatUnchecked(const Unchecked& skip) {
-  return Cat(skip.what, " (", skip.count, "): ", skip.reason, skip.remedy.empty() ? "" : ". Remedy: ", skip.remedy);
+  return Cat(WithReadableNames(skip.what), " (", skip.count, "): ", skip.reason,
+             skip.remedy.empty() ? "" : ". Remedy: ", skip.remedy);
 }
 
 std::string FormatGap(const Report& report, const std::string& gap, const TextStyle& style) {

@@ -8,11 +8,14 @@
 
 namespace clsan {
 
+// Which runs of frames are given in one line. With any, long names are shortened too.
+enum class Folding { kNothing, kSyclRuntime, kAllLibraries };
+
 struct TextStyle {
   bool color = false;
   std::string base_folder{};  // Source paths under it are shown relative to it.
 
-  bool folds_frames = false;                               // Those of wrappers, libraries and runtimes.
+  Folding folds = Folding::kSyclRuntime;
   std::function<std::string(const Frame&)> source_line{};  // Empty where it is not known.
 
   // For text bound for `descriptor`. `color` is "always", "never" or "auto".

@@ -5,6 +5,7 @@
 #include "json_format.h"
 #include "page_template.h"
 #include "report/json.h"
+#include "report/names.h"
 #include "source_lines.h"
 
 namespace clsan {
@@ -31,6 +32,7 @@ void AddStacks(const Report& report, Json& data) {
       listed.push_back(known->second);
       if (!is_new) continue;
       frames.push_back({{"function", frame.function},
+                        {"name", Shorten(frame.function)},
                         {"place", place.substr(place.starts_with(here) ? here.size() : 0)},
                         {"own", frame.IsUserSource()},
                         {"source", frame.IsUserSource() && !is_old ? sources.Line(frame) : ""}});
@@ -46,6 +48,7 @@ void AddStacks(const Report& report, Json& data) {
 std::string FormatHtml(const Report& report, const LiveChart& chart) {
   Json data = ReportJson(report);
   data["chart"] = chart;
+  for (Json& skip : data["unchecked"]) skip["what"] = WithReadableNames(skip["what"].get<std::string>());
   AddStacks(report, data);
   // Only a "<" can end a script element, and JSON has it only inside strings.
   return absl::StrReplaceAll(kPageTemplate, {{"{DATA}", absl::StrReplaceAll(Dump(data), {{"<", "\\u003c"}})}});

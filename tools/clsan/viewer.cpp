@@ -89,7 +89,7 @@ std::string Render(const ViewRequest& request, const std::vector<Recording>& rec
   if (request.format == "suppressions") return FormatSuppressions(report);
   SourceLines sources(report);
   TextStyle style = TextStyle::For(STDOUT_FILENO, request.options.color);
-  style.folds_frames = !request.all_frames;
+  style.folds = request.all_frames ? Folding::kNothing : Folding::kAllLibraries;
   style.source_line = [&](const Frame& frame) { return sources.Line(frame); };
   return FormatTable(report, style) + FormatText(report, style);
 }

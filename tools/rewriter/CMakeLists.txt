@@ -47,6 +47,7 @@ file(CONFIGURE OUTPUT generated/embedded_sources.h @ONLY CONTENT "@embedded@}\n"
 
 # Reading Clang's headers is most of the time that a file takes to compile, or to lint.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/spirv/[^/]*$")
 add_executable(clsan_rewriter ${sources})
 set_target_properties(clsan_rewriter PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 21)
 target_include_directories(clsan_rewriter PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -62,5 +63,6 @@ execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so OUTP
 file(REAL_PATH ${runtime} runtime)
 cmake_path(GET runtime PARENT_PATH runtime)
 target_link_options(clsan_rewriter PRIVATE LINKER:--disable-new-dtags,-rpath,${runtime})
+add_subdirectory(spirv)
 add_dependencies(clsan clsan_rewriter)
 install(TARGETS clsan_rewriter RUNTIME DESTINATION libexec)

@@ -7,6 +7,7 @@
 
 #include "refusal.h"
 #include "rewrite.h"
+#include "spirv/rewrite.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -15,13 +16,25 @@ namespace {
 
 constexpr uint64_t kMostCachedBytes = 256 << 20;
 
+// The library is about to add to it.
+void PruneCache(const RewriteRequest& request) {
+  if (!request.cache_folder.empty()) llvm::pruneCache(request.cache_folder, {.MaxSizeBytes = kMostCachedBytes});
+}
+
 std::string Answer(const RewriteRequest& request) {
+  if (!request.spirv.empty()) {
+#ifdef CLSAN_TAKES_SPIRV
+    PruneCache(request);
+    return Encode(spirv::Rewrite(request));
+#else
+    throw Refusal("the program is SPIR-V, and this clsan was built without the part that takes that");
+#endif
+  }
   const Preprocessed input = Preprocess(request);
   if (!input.questions.empty()) return Encode(Rewritten{.questions = input.questions});
 
   if (request.collects_files) return Encode(Rewritten{.files = input.files});
-  // The library is about to add to it.
-  if (!request.cache_folder.empty()) llvm::pruneCache(request.cache_folder, {.MaxSizeBytes = kMostCachedBytes});
+  PruneCache(request);
   return Encode(Rewrite(request, input));
 }
 

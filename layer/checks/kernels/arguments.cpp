@@ -1,6 +1,7 @@
 #include "checks/kernels/arguments.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "checks/kernels/detectors/watch_plan.h"
 #include "checks/kernels/fault_buffer_layout.h"
@@ -62,6 +63,19 @@ Region RegionOfArgument(const Kernel& kernel, const BoundedParameter& parameter,
       skips.Add(Skip::kUnknownPointerArgument);
       return kUnlimited;
   }
+}
+
+// It only spares the look-up, which decides about any access outside it.
+Region RegionOfMember(const Kernel& kernel, const PointerMember& member) {
+  const std::string& bytes = kernel.settings->arguments[member.index].value;
+  const void* pointer = nullptr;
+  if (member.offset + sizeof pointer > bytes.size()) return {};
+  std::memcpy(static_cast<void*>(&pointer), &bytes[member.offset], sizeof pointer);
+  Lock lock;
+  const Ref<Memory> memory = FindAllocation(lock, pointer);
+  if (!memory || !memory->Owned()) return {0, 0, 0, pointer ? __clsan_unknown_region : __clsan_null_region};
+  return RegionOf(DescribeMemory(*memory, 0, CurrentSettings().kernel_access_flags), OffsetIn(*memory, pointer),
+                  __clsan_unknown_region);
 }
 
 // Local arguments follow the local variables, of which a check may keep one that the original's compiler has dropped.
@@ -153,13 +167,17 @@ bool SetArguments(const Kernel& kernel, const KernelDescription& description, cl
                   SkipSet& skips) {
   size_t next = kernel.arguments.size() + 2;
   if (!kernel.settings->ApplyTo(copy)) return false;
-  return std::all_of(description.parameters.begin(), description.parameters.end(), [&](const BoundedParameter& one) {
+  const auto set_parameter = [&](const BoundedParameter& one) {
     Region region = facts ? RegionOfArgument(kernel, one, *facts, skips) : kUnlimited;
     if (one.is_local && HasSameLocalLayout(kernel, copy)) region.back() |= kIsPlaced;
     if (one.is_local && ChosenDetectors() != 0)
       region.back() |= PlaceOfLocalArgument(kernel, description, one.index) << __clsan_place_bit;
     return SetArgument(copy, next++, region);
-  });
+  };
+  return std::all_of(description.parameters.begin(), description.parameters.end(), set_parameter) &&
+         std::all_of(description.members.begin(), description.members.end(), [&](const PointerMember& one) {
+           return SetArgument(copy, next++, facts ? RegionOfMember(kernel, one) : kUnlimited);
+         });
 }
 
 bool SetFaultBuffer(const Kernel& kernel, cl_kernel copy, cl_mem buffer, cl_uint launch) {

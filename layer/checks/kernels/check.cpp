@@ -49,6 +49,7 @@ class Kernels : public Surveys {
     NoteIfAllocation(lock, object);
     if (As<Kernel>(&object)) object.attached.Get<KernelStateHolder>().reset();
     if (As<Program>(&object)) BuildsOf(object).reset();
+    if (GivenSpirv* given = As<Program>(&object) ? object.attached.Find<GivenSpirv>() : nullptr) *given = {};
     if (const Memory* memory = As<Memory>(&object)) ForgetDefinedness(lock, *memory);
   }
 
@@ -109,6 +110,15 @@ class Kernels : public Surveys {
   void BuildRefused(Call& call, Program& program) override {
     Surveys::BuildRefused(call, program);
     BuildsOf(program) = call.attached.Get<EarlierBuilds>();
+  }
+
+  void SpirvGiven(Program& program, std::string_view module) override {
+    program.attached.Get<GivenSpirv>().module = module;
+  }
+
+  void Specialized(Program& program, cl_uint constant, std::string_view value) override {
+    const Lock lock;
+    if (GivenSpirv* given = program.attached.Find<GivenSpirv>()) given->specializations[constant] = value;
   }
 
   void BinariesGiven(Program& program, const Binaries& binaries) override {

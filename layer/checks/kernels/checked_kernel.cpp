@@ -23,7 +23,7 @@ bool AnyUnit(const Units& units, bool Rewritten::*property) {
 std::shared_ptr<CheckedKernel> CheckedKernel::Of(CheckedProgram& program, const KernelInfo& info, Refusal& refusal) {
   if (const Lock lock; program.kernels.contains(info.name)) return program.kernels[info.name];
   Units units;
-  OnOwnStack([&] { refusal = program.CollectUnits(units); });
+  OnOwnStack([&] { refusal = program.CollectUnits(info.name, units); });
   if (refusal) return nullptr;
   for (const std::shared_ptr<const Rewritten>& unit : units) {
     const auto found = unit->kernels.find(info.name);
@@ -87,12 +87,16 @@ std::shared_ptr<const proof::Verdict> CheckedKernel::Judge(const Kernel& kernel,
 }
 
 std::shared_ptr<const Variant> CheckedKernel::CopyFor(CheckedProgram& program, const proof::Verdict& verdict,
-                                                      const WatchPlan& plan, const std::string& sizes) {
-  Recipe recipe{.macros = plan.macros};
+                                                      const WatchPlan& plan, const RequiredSizes& sizes) {
+  const auto named = std::find_if(unit.kernels.begin(), unit.kernels.end(),
+                                  [&](const auto& one) { return &one.second == &description; });
+  Recipe recipe{.name = named->first, .macros = plan.macros, .local_granule_bits = plan.local_granule_bits};
   if (NeedsWholeCopy()) {
     if (const Lock lock; program.whole_copy) return program.whole_copy;
   } else {
-    recipe = {&description, verdict.needed, sizes, plan.macros};
+    recipe.kernel = &description;
+    recipe.checks = verdict.needed;
+    recipe.sizes = sizes;
     for (const auto& [site, checks] : plan.checks) (*recipe.checks)[site] |= checks;
     if (!verdict.is_complete || CurrentSettings().verify_proofs) recipe.checks.reset();
     const Lock lock;

@@ -26,7 +26,7 @@ class CheckedKernel {
   // One that makes at least the checks that the verdict and the plan need. Null if it would have to be built inside a
   // callback.
   std::shared_ptr<const Variant> CopyFor(CheckedProgram& program, const proof::Verdict& verdict, const WatchPlan& plan,
-                                         const std::string& sizes);
+                                         const RequiredSizes& sizes);
 
   // Linked units are built together, and kernels must share their program's variables.
   bool NeedsWholeCopy() const { return has_state || units.size() > 1 || unit.is_unit; }
@@ -39,8 +39,8 @@ class CheckedKernel {
   std::optional<SiteSummary> summary;  // Only with detectors.
   uint64_t launches = 0;               // Under the Lock. Likewise.
 
-  // Under the Lock. The attributes that a copy has been found to need, by local size.
-  std::map<std::array<size_t, 3>, std::string> needed_sizes;
+  // Under the Lock. The sizes that a copy has been found to need, by local size.
+  std::map<std::array<size_t, 3>, RequiredSizes> needed_sizes;
 
  private:
   struct Input {

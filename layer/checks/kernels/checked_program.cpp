@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "checks/kernels/detectors/watch_plan.h"
+#include "checks/kernels/fault_buffer_layout.h"
 #include "checks/kernels/rewriting.h"
 
 namespace clsan::kernels {
 
 namespace {
 
-constexpr const char* kNoSource = "the program has no source: it was made from a binary, SPIR-V or built-in kernels";
+constexpr const char* kNoSource = "the program has no source: it was made from a binary or built-in kernels";
+constexpr const char* kMixedLink = "the program was linked from both source and SPIR-V";
 constexpr const char* kRebuildFromSource =
     "if it keeps a cache of compiled kernels, delete that, so that it builds them from source under clsan";
 
@@ -27,11 +29,24 @@ void DescribeLink(const Build& build, CheckedProgram& linked) {
       return void(linked.refusal = {kNoSource});
     linked.inputs.push_back(BuildsOf(*input)->at(linked.device));
   }
+  if (std::none_of(linked.inputs.begin(), linked.inputs.end(), std::mem_fn(&CheckedProgram::IsSpirv))) return;
+  // The rewriter links SPIR-V itself.
+  for (const std::shared_ptr<CheckedProgram>& input : std::exchange(linked.inputs, {})) {
+    if (!input->IsSpirv()) return void(linked.refusal = input->refusal ? input->refusal : Refusal{kMixedLink});
+    std::vector<SpirvUnit> units = std::move(linked.request.spirv);
+    linked.request = input->request;
+    linked.request.spirv.insert(linked.request.spirv.begin(), units.begin(), units.end());
+  }
+  linked.request.link_options = linked.link_options.value_or("");
 }
 
 void DescribeBuild(const Program& program, const Build& build, CheckedProgram& built) {
   if (program.source) {
     built.request = CaptureBuild(program, built.device, build, built.refusal.reason);
+  } else if (const GivenSpirv* given = program.attached.Find<GivenSpirv>()) {
+    built.request = kernels::RequestFor(built.device, "", "", build.is_unit, built.refusal.reason);
+    const Lock lock;
+    built.request.spirv.push_back({given->module, given->specializations, build.options ? build.options : ""});
   } else if (built.binary_key.empty()) {
     built.refusal = {kNoSource};
   } else if (std::optional<RewriteRequest> request = RecallBuild(built.binary_key)) {
@@ -53,23 +68,37 @@ void CheckedProgram::Choose(Choice wanted) {
   choice.compare_exchange_strong(open, wanted);
 }
 
-Refusal CheckedProgram::CollectUnits(Units& units) {
+int CheckedProgram::CompiledDetectors() const {
+  return ChosenDetectors() & (context->profile.shadows ? ~0 : ~__clsan_detects_with_shadows) &
+         (IsSpirv() ? ~__clsan_detects_uninitialized : ~0);
+}
+
+RewriteRequest CheckedProgram::RequestFor(const std::string& kernel) const {
+  RewriteRequest whole = request;
+  whole.detectors = CompiledDetectors();
+  whole.may_vote_inside_loops = context->profile.votes_inside_loops;
+  if (IsSpirv()) whole.kernel = kernel;
+  return whole;
+}
+
+Refusal CheckedProgram::CollectUnits(const std::string& kernel, Units& units) {
   if (refusal) return {refusal.reason, refusal.remedy, /*is_lasting=*/true};
   for (const std::shared_ptr<CheckedProgram>& input : inputs) {
-    if (Refusal part = input->CollectUnits(units)) return part;
+    if (Refusal part = input->CollectUnits(kernel, units)) return part;
   }
   if (!inputs.empty()) return {};
-  if (const Lock lock; rewritten) {
-    units.push_back(rewritten);
-    return {rewritten->refusal, "", /*is_lasting=*/true};
+  if (const Lock lock; rewritten || rewritten_kernels.contains(kernel)) {
+    units.push_back(rewritten ? rewritten : rewritten_kernels[kernel]);
+    return {units.back()->refusal, "", /*is_lasting=*/true};
   }
-  RewriteRequest with_detectors = request;
-  with_detectors.detectors = CompiledDetectors(*context);
-  with_detectors.may_vote_inside_loops = context->profile.votes_inside_loops;
-  std::optional<Rewritten> made = Rewrite(*context, device, std::move(with_detectors));
+  std::optional<Rewritten> made = Rewrite(*context, device, RequestFor(kernel));
   if (!made) return {kInCallback};
-  if (const Lock lock; !rewritten) rewritten = std::make_shared<const Rewritten>(std::move(*made));
-  return CollectUnits(units);
+  {
+    const Lock lock;
+    std::shared_ptr<const Rewritten>& kept = IsSpirv() && !made->has_state ? rewritten_kernels[kernel] : rewritten;
+    if (!kept) kept = std::make_shared<const Rewritten>(std::move(*made));
+  }
+  return CollectUnits(kernel, units);
 }
 
 // Devices that the call does not name keep what they had.
@@ -104,13 +133,14 @@ std::shared_ptr<const CheckedPrograms> NoteBinaries(const Binaries& binaries) {
 }
 
 void RememberBinaries(const Program& program, const unsigned char* const* binaries) {
-  if (!BuildsOf(program) || !program.source) return;
+  if (!BuildsOf(program)) return;
   auto* const handle = static_cast<cl_program>(program.handle);
   const auto devices = QueryList<cl_device_id>(Driver().clGetProgramInfo, handle, CL_PROGRAM_DEVICES);
   const auto sizes = QueryList<size_t>(Driver().clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
   for (size_t i = 0; i < std::min(devices.size(), sizes.size()); ++i) {
     const auto built = BuildsOf(program)->find(devices[i]);
-    if (binaries[i] && sizes[i] != 0 && built != BuildsOf(program)->end() && !built->second->refusal)
+    if (binaries[i] && sizes[i] != 0 && built != BuildsOf(program)->end() && !built->second->refusal &&
+        (program.source || built->second->IsSpirv()))
       RememberBuild(BinaryKey(binaries[i], sizes[i]), built->second->request);
   }
 }

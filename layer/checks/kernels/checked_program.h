@@ -34,8 +34,13 @@ struct CheckedProgram {
   // A copy's program-scope variables are not the original's, so a program that has any keeps to one of the two.
   enum class Choice { kOpen, kCopy, kOriginal };
 
+  bool IsSpirv() const { return !request.spirv.empty(); }
+  // Those of `detect` that are compiled into its copies.
+  int CompiledDetectors() const;
+  // All that the rewriter must know to describe the kernel.
+  RewriteRequest RequestFor(const std::string& kernel) const;
   // Adds its rewritten source, or those of its inputs. Not under the Lock.
-  Refusal CollectUnits(Units& units);
+  Refusal CollectUnits(const std::string& kernel, Units& units);
   // Only the first call counts.
   void Choose(Choice wanted);
 
@@ -44,12 +49,13 @@ struct CheckedProgram {
   Refusal refusal;
   std::string binary_key;                               // If the original was made from a binary.
   RewriteRequest request;                               // What was built,
-  std::vector<std::shared_ptr<CheckedProgram>> inputs;  // or else linked.
+  std::vector<std::shared_ptr<CheckedProgram>> inputs;  // or else linked from source.
   std::optional<std::string> link_options;
   std::atomic<Choice> choice = Choice::kOpen;
 
   // Under the Lock. Threads that find one missing may each make it; the first to finish wins.
   std::shared_ptr<const Rewritten> rewritten;
+  std::map<std::string, std::shared_ptr<const Rewritten>> rewritten_kernels;  // In its place, for most SPIR-V.
   std::map<std::string, std::shared_ptr<CheckedKernel>> kernels;
   std::shared_ptr<const Variant> whole_copy;
 };
@@ -62,6 +68,9 @@ struct CheckedPrograms : std::map<cl_device_id, std::shared_ptr<CheckedProgram>>
 
 // Of a program. It is replaced as a whole, by a build.
 struct ProgramBuilds : std::shared_ptr<const CheckedPrograms> {};
+
+// Of a program from SPIR-V. Under the Lock.
+struct GivenSpirv : SpirvUnit {};
 
 inline std::shared_ptr<const CheckedPrograms>& BuildsOf(const Object& program) {
   return program.attached.Get<ProgramBuilds>();

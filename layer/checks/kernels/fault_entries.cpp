@@ -6,6 +6,13 @@
 
 namespace clsan::kernels {
 
+namespace {
+
+// SPIR-V may lack names.
+std::string Called(const std::string& name) { return name.empty() ? "" : Cat(" ", Quoted(name)); }
+
+}  // namespace
+
 std::optional<Target> FindTarget(const LaunchFacts& launch, uint32_t region) {
   if (const size_t place = region - __clsan_first_allocation;
       launch.allocations && place < launch.allocations->memories.size())
@@ -22,16 +29,17 @@ std::string DescribeRegion(const LaunchFacts& launch, uint32_t region, Finding& 
                   : Finding{.object = "local argument", .size = target->size, .names = {Quoted(target->name)}};
     finding.details = {Cat(region >= __clsan_first_allocation
                                ? "reached through a pointer"
-                               : Cat("argument ", region - __clsan_first_argument, " ", Quoted(target->name)),
+                               : Cat("argument ", region - __clsan_first_argument, Called(target->name)),
                            "; ")};
-    if (!target->memory) return Cat("the ", target->size, "-byte local argument ", Quoted(target->name));
+    if (!target->memory) return Cat("the ", target->size, "-byte local argument", Called(target->name));
     finding.sites = {{kCreated, target->memory->created}};
     return Mention(*target->memory);
   }
   if (const DeclaredVariable* variable = FindById(launch, &Rewritten::variables, region)) {
     finding = {.object = "variable", .size = variable->size, .names = {Quoted(variable->name)}};
-    finding.details = {Cat("declared at ", variable->place.file, ":", variable->place.line, "; ")};
-    return Cat("the ", variable->size, "-byte ", variable->space, " variable ", Quoted(variable->name));
+    finding.details = {
+        variable->place.line == 0 ? "" : Cat("declared at ", variable->place.file, ":", variable->place.line, "; ")};
+    return Cat("the ", variable->size, "-byte ", variable->space, " variable", Called(variable->name));
   }
   finding = {.object = "pointer", .details = {""}};
   return "";
@@ -41,7 +49,8 @@ void DescribeLaunch(const LaunchFacts& launch, const AccessSite& site, Finding& 
   finding.kernels = {launch.kernel->name};
   finding.details[0] += launch.range.Describe();
   finding.sites.insert(finding.sites.begin(), {"launched", launch.site});
-  if (!site.place.file.starts_with('/')) finding.sites.push_back({"source given", launch.program_created});
+  if (!site.place.file.empty() && !site.place.file.starts_with('/'))
+    finding.sites.push_back({"source given", launch.program_created});
 }
 
 KernelAccess AccessAt(const AccessSite& site) {

@@ -1,7 +1,5 @@
 #include "checks/kernels/group_sizes.h"
 
-#include "support/text.h"
-
 namespace clsan::kernels {
 
 std::array<size_t, 3> SuggestedLocalSize(cl_kernel kernel, const Queue& queue, const Range& range) {
@@ -33,19 +31,17 @@ size_t SubGroupSize(cl_kernel kernel, const Queue& queue, const Range& range) {
   return size;
 }
 
-std::string SubGroupAttribute(size_t size) { return Cat("__attribute__((intel_reqd_sub_group_size(", size, "))) "); }
-
-// Not for a size that the original would be refused too.
-std::string WorkGroupAttribute(const Range& range, const Queue& queue) {
-  std::vector<std::string> sizes(3, "1");
+// Not a size that the original would be refused too.
+std::array<size_t, 3> RequirableLocalSize(const Range& range, const Queue& queue) {
+  std::array<size_t, 3> sizes = {1, 1, 1};
   size_t work_items = 1;
   for (cl_uint i = 0; i < range.dimensions; ++i) {
-    if (range.local[i] == 0 || range.global[i] % range.local[i] != 0) return "";
-    sizes[i] = Cat(range.local[i]);
+    if (range.local[i] == 0 || range.global[i] % range.local[i] != 0) return {};
+    sizes[i] = range.local[i];
     work_items = SaturatedProduct(work_items, range.local[i]);
   }
-  if (work_items > Query<size_t>(Driver().clGetDeviceInfo, queue.device, CL_DEVICE_MAX_WORK_GROUP_SIZE)) return "";
-  return Cat("__attribute__((reqd_work_group_size(", Join(sizes, ", "), "))) ");
+  if (work_items > Query<size_t>(Driver().clGetDeviceInfo, queue.device, CL_DEVICE_MAX_WORK_GROUP_SIZE)) return {};
+  return sizes;
 }
 
 }  // namespace clsan::kernels

@@ -2,7 +2,7 @@
 
 #include "core/command.h"
 
-// The sizes that a driver picks for a kernel, and the attributes that hold a copy to them. Each is zero or empty where
+// The sizes that a driver picks for a kernel, and that a copy can be held to. Each is zero where
 // there is no answer.
 namespace clsan::kernels {
 
@@ -10,7 +10,6 @@ std::array<size_t, 3> SuggestedLocalSize(cl_kernel kernel, const Queue& queue, c
 size_t LargestGroup(cl_kernel kernel, const Queue& queue);
 size_t SubGroupSize(cl_kernel kernel, const Queue& queue, const Range& range);
 
-std::string SubGroupAttribute(size_t size);
-std::string WorkGroupAttribute(const Range& range, const Queue& queue);
+std::array<size_t, 3> RequirableLocalSize(const Range& range, const Queue& queue);
 
 }  // namespace clsan::kernels

@@ -31,10 +31,14 @@ void from_json(const nlohmann::json& json, Function& function) {
 
 }  // namespace proof
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpirvUnit, module, specializations, options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RequiredSizes, sub_group, work_group)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SpirvCopy, is_wanted, has_every_check, checks, sizes, local_granule_bits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointerMember, index, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, source, headers, files, working_folder, definitions, include_folders,
                                    flags, driver_macros, not_driver_macros, overridden_macros, has_generic_pointers,
                                    address_bits, is_cpu, is_unit, is_for_any_driver, collects_files, cache_folder,
-                                   may_vote_inside_loops, detectors)
+                                   may_vote_inside_loops, detectors, spirv, link_options, kernel, copy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, file, line, column, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, place, function, expression, function_number, deed, size, granule,
                                    may_be_global, may_be_local, may_store_nan)
@@ -42,11 +46,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredVariable, place, name, space, size, f
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BoundedParameter, index, name, is_local, is_sampler, alignment, is_pointer,
                                    points_to_const)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelDescription, argument_count, parameters, functions, entry, sees_groups,
-                                   local_bytes, has_group_shadow, has_votes, has_unseen_accesses, has_unseen_barriers,
-                                   unvoted)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, questions, source, files, first_id, sites, variables, kernels,
-                                   function_count, model, gaps, has_state, is_unit, uses_sub_groups, has_barriers,
-                                   calls_kernels, looks_up)
+                                   members, local_bytes, has_group_shadow, has_votes, has_unseen_accesses,
+                                   has_unseen_barriers, unvoted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, questions, source, spirv_options, files, first_id, sites,
+                                   variables, kernels, function_count, model, gaps, has_state, is_unit, uses_sub_groups,
+                                   has_barriers, calls_kernels, looks_up)
 
 namespace {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -12,6 +13,30 @@
 namespace clsan {
 
 // What the library and the rewriter say to each other. They are installed together, so this has no versions.
+
+// One program from clCreateProgramWithIL, as it was built or compiled.
+struct SpirvUnit {
+  std::string module{};
+  std::map<uint32_t, std::string> specializations{};  // The bytes of each constant that was set.
+  std::string options{};
+};
+
+// Those that a copy is held to. Zero where the driver may choose.
+struct RequiredSizes {
+  bool operator==(const RequiredSizes&) const = default;
+
+  size_t sub_group = 0;
+  std::array<size_t, 3> work_group{};
+};
+
+// SPIR-V has no macros, so the rewriter is asked again for each copy.
+struct SpirvCopy {
+  bool is_wanted = false;
+  bool has_every_check = false;
+  std::map<uint32_t, int> checks{};  // By site.
+  RequiredSizes sizes{};
+  int local_granule_bits = 0;
+};
 
 struct RewriteRequest {
   std::string source;
@@ -33,6 +58,12 @@ struct RewriteRequest {
   std::string cache_folder{};      // To prune.
   bool may_vote_inside_loops = true;
   int detectors = 0;  // As fault_buffer_layout.h has them.
+
+  // In place of a source.
+  std::vector<SpirvUnit> spirv{};  // Several if they were linked.
+  std::string link_options{};
+  std::string kernel{};  // The only one to rewrite, unless the program's variables bind them all together.
+  SpirvCopy copy{};
 };
 
 // A place in the source as the user wrote it.
@@ -92,12 +123,21 @@ struct BoundedParameter {
   bool points_to_const = false;
 };
 
+// Eight bytes of a structure that a kernel takes by value and uses as a pointer.
+struct PointerMember {
+  uint32_t index = 0;
+  uint64_t offset = 0;
+};
+
 struct KernelDescription {
   uint32_t argument_count = 0;
   std::vector<BoundedParameter> parameters{};
   std::set<uint32_t> functions{};  // Those that it can reach, by their number among the source's definitions.
   uint32_t entry = 0;              // The model's function that calls it with a launch's arguments.
   bool sees_groups = false;        // Its results may depend on the size of its work-groups.
+
+  // Only in SPIR-V.
+  std::vector<PointerMember> members{};
 
   // Only with detectors.
   uint64_t local_bytes = 0;  // That its local variables take in a group's shadow. Its local arguments follow them.
@@ -109,12 +149,13 @@ struct KernelDescription {
 };
 
 // After the parameters of its original, a kernel takes the fault buffer, the launch's number in it, and a Region for
-// each BoundedParameter; then, for detectors, what emitters/shadows.cl describes. What the source needs in front of it
-// is in variant.cpp.
+// each BoundedParameter and PointerMember; then, for detectors, what emitters/shadows.cl describes. What the source
+// needs in front of it is in variant.cpp.
 struct Rewritten {
-  std::string refusal{};                 // Why there is no source.
-  std::vector<std::string> questions{};  // Or else: names that the driver may define. Ask again with the answers.
-  std::string source{};
+  std::string refusal{};                       // Why there is no source.
+  std::vector<std::string> questions{};        // Or else: names that the driver may define. Ask again with the answers.
+  std::string source{};                        // Or the module of a SpirvCopy,
+  std::string spirv_options{};                 // and what that is built with.
   std::map<std::string, std::string> files{};  // For a request that collects them.
   uint32_t first_id = 0;  // Of the sites, and of the variables. Units that are linked have different ones.
   std::vector<AccessSite> sites{};

@@ -58,6 +58,7 @@ std::string DescribeDriver(cl_device_id device) {
 
 std::optional<Rewritten> RunInRounds(const Context& context, cl_device_id device, RewriteRequest request) {
   request.cache_folder = CacheFolder();
+  if (!request.spirv.empty()) return RunRewriter(request);
   RecallDriverMacros(device, request);
   for (int round = 0; round < kMostRounds; ++round) {
     if (!SettleClashingMacros(context.Get(), device, request)) break;

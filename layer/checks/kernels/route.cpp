@@ -18,7 +18,7 @@ bool IsSelected(const std::string& kernel) {
   if (filter.empty()) return true;
   const std::vector<std::string_view> patterns = Split(filter, ",|");
   return std::any_of(patterns.begin(), patterns.end(),
-                     [&](std::string_view one) { return !Trim(one).empty() && MatchesPattern(Trim(one), kernel); });
+                     [&](std::string_view one) { return !Trim(one).empty() && MatchesKernel(Trim(one), kernel); });
 }
 
 }  // namespace
@@ -60,14 +60,14 @@ Refusal Route::Find(bool may_change) {
   launch_.is_proved =
       verdict->IsProved() && !watch.needs_copy && !checked->has_state && !CurrentSettings().verify_proofs;
   if (launch_.is_proved) return {};
-  std::string sizes;
+  RequiredSizes sizes;
   if (const Lock lock; checked->needed_sizes.contains(launch_.range.local))
     sizes = checked->needed_sizes[launch_.range.local];
   failure = OpenCopy(sizes);
   return failure || checked->has_state ? failure : KeepSizes();
 }
 
-Refusal Route::OpenCopy(const std::string& sizes) {
+Refusal Route::OpenCopy(const RequiredSizes& sizes) {
   CloseCopy();
   variant_ = checked->CopyFor(*program_, *verdict, watch, sizes);
   if (!variant_) return {kInCallback};
@@ -85,7 +85,7 @@ void Route::CloseCopy() {
   state_->idle_copies.emplace(variant_.get(), std::move(copy_));
 }
 
-Refusal Route::Demand(std::string sizes) {
+Refusal Route::Demand(const RequiredSizes& sizes) {
   {
     const Lock lock;
     checked->needed_sizes[launch_.range.local] = sizes;
@@ -105,17 +105,16 @@ Refusal Route::KeepSizes() {
   const size_t original = SubGroupSize(kernel_.Get(), *queue_, launch_.range);
   const auto differs = [&] { return SubGroupSize(Copy(), *queue_, launch_.range) != original; };
   if (!differs()) return {};
-  if (variant_->recipe.sizes.empty() && !Demand(SubGroupAttribute(original)) && !differs()) return {};
+  if (variant_->recipe.sizes == RequiredSizes() && !Demand({.sub_group = original}) && !differs()) return {};
   return {"the driver gave the checked copy another sub-group size, which could change its results",
           "check it on a CPU driver"};
 }
 
 // Its checks take registers, which a compiler that knows the size of the groups does without.
 bool Route::Retry(cl_int error) {
-  const std::string attribute = WorkGroupAttribute(launch_.range, *queue_);
-  const std::string sizes = variant_->recipe.sizes;
+  const RequiredSizes sizes{variant_->recipe.sizes.sub_group, RequirableLocalSize(launch_.range, *queue_)};
   return (error == CL_OUT_OF_RESOURCES || error == CL_INVALID_WORK_GROUP_SIZE) && !checked->NeedsWholeCopy() &&
-         sizes.find(attribute) == std::string::npos && !Demand(sizes + attribute);
+         sizes != variant_->recipe.sizes && !Demand(sizes);
 }
 
 std::optional<LaunchFacts> Route::PrepareCopy(StackId site, SkipSet& skips) {

@@ -33,7 +33,9 @@ class Route {
   // Sets all of the copy's arguments but the fault buffer.
   std::optional<LaunchFacts> PrepareCopy(StackId site, SkipSet& skips);
   // Those of the detectors follow this many.
-  size_t CountArguments() const { return kernel_.arguments.size() + 2 + checked->description.parameters.size(); }
+  size_t CountArguments() const {
+    return kernel_.arguments.size() + 2 + checked->description.parameters.size() + checked->description.members.size();
+  }
   // For a command buffer, which may read the copy's arguments at each replay.
   std::shared_ptr<OwnedKernel> TakeCopy() { return std::move(copy_); }
 
@@ -52,9 +54,9 @@ class Route {
 
  private:
   Refusal Find(bool may_change);
-  Refusal OpenCopy(const std::string& sizes);
+  Refusal OpenCopy(const RequiredSizes& sizes);
   Refusal KeepSizes();
-  Refusal Demand(std::string sizes);
+  Refusal Demand(const RequiredSizes& sizes);
   void CloseCopy();
 
   const Kernel& kernel_;

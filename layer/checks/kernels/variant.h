@@ -5,14 +5,16 @@
 
 namespace clsan::kernels {
 
-// Which copy of a rewritten source to build.
+// Which copy to build.
 struct Recipe {
   bool Covers(const Recipe& other) const;
 
+  std::string name{};                         // Of the kernel that it is first built for.
   const KernelDescription* kernel = nullptr;  // The only one that it has. Null for all.
   std::optional<proof::Checks> checks{};      // Empty for all.
-  std::string sizes{};                        // Attributes that hold the kernel to the original's.
-  std::string macros{};                       // Of the detectors.
+  RequiredSizes sizes{};
+  std::string macros{};        // Of the detectors.
+  int local_granule_bits = 0;  // The only one of those that SPIR-V takes.
 };
 
 // A checked copy, as the driver has built it. The program never sees it: all queries go to the original.

@@ -57,7 +57,7 @@ function callTree(inBytes) {
     const stack = report.stacks[leak.sites[0].stack];
     // Callers go by function, so that the lines of one do not split the graph at its top.
     const path = stack.frames.map((i, depth) =>
-      ({name: depth !== stack.main && report.frames[i].function || names[i], own: report.frames[i].own})).reverse();
+      ({name: depth !== stack.main && report.frames[i].name || names[i], own: report.frames[i].own})).reverse();
     let node = root;
     root.value += value;
     for (const {name, own} of [...path, {name: stack.call, own: false}]) {

@@ -41,7 +41,7 @@ function counted(count, noun) {
 
 /** @param {Frame} frame */
 function frameName(frame) {
-  return `${frame.function} ${frame.place.replace(/.*\//, '')}`.trim();
+  return `${frame.name} ${frame.place.replace(/.*\//, '')}`.trim();
 }
 
 /** @param {number} id */

@@ -6,7 +6,8 @@ const PAGE_SIZE = 50;
 
 /** @param {Frame} frame @param {boolean} withSource */
 function frameLine(frame, withSource) {
-  return html('div', {}, frame.function, html('span', {class: frame.own ? 'place' : 'place dim'}, frame.place),
+  return html('div', {title: frame.function}, frame.name,
+    html('span', {class: frame.own ? 'place' : 'place dim'}, frame.place),
     withSource && frame.source ? html('div', {class: 'source'}, frame.source) : '');
 }
 

@@ -1,6 +1,6 @@
 // The data that the page is given. It is the JSON report with stacks as ids, and a chart.
 
-interface Frame { function: string; place: string; own: boolean; source: string }
+interface Frame { function: string; name: string; place: string; own: boolean; source: string }
 interface Stack { call: string; frames: number[]; main: number }
 interface Site { role: string; stack: number; count: number; note: string }
 interface Objects { object: string; stack: number; count: number; bytes: number }

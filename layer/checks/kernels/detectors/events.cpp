@@ -95,13 +95,6 @@ const AccessSite* SiteWithTag(const LaunchFacts& launch, const Fault& fault, boo
   return best;
 }
 
-std::string DescribeWorkItem(const std::vector<uint64_t>& ids) {
-  std::vector<std::string> numbers;
-  numbers.reserve(ids.size());
-  for (const uint64_t id : ids) numbers.push_back(Cat(id));
-  return Cat("(", Join(numbers, ", "), ")");
-}
-
 Explained ReportEvents(Lock& lock, const FaultBuffer& fault_buffer, Words log, std::span<const Fault> faults) {
   const LaunchFacts& launch = fault_buffer.facts;
   bool diverges = false;

@@ -12,8 +12,6 @@ Explained ReportEvents(Lock& lock, const FaultBuffer& fault_buffer, Words log, s
 
 // For the files beside this one. Null if no site has the tag.
 const AccessSite* SiteWithTag(const LaunchFacts& launch, const Fault& fault, bool (*is_candidate)(const AccessSite&));
-// "(3, 7)".
-std::string DescribeWorkItem(const std::vector<uint64_t>& ids);
 
 // Returns whether there are any.
 bool ReportRaces(Lock& lock, const LaunchFacts& launch, Words log, std::span<const Fault> faults);

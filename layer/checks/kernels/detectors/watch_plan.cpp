@@ -41,7 +41,7 @@ bool Clash(const Argument& one, const Argument& other) {
 void PlanGroupShadow(const Kernel& kernel, const KernelDescription& description, const SiteSummary& summary,
                      WatchPlan& plan) {
   plan.local_bytes = PlaceOfLocalArgument(kernel, description, UINT32_MAX);
-  const int detectors = CompiledDetectors(*kernel.context);
+  const int detectors = summary.compiled_detectors;
   plan.has_shadow_parameters = detectors & __clsan_detects_with_shadows;
   if (description.has_group_shadow && summary.has_group_shadows && plan.local_bytes < kMostLocalBytes) {
     plan.group_shadow_bytes =
@@ -49,14 +49,15 @@ void PlanGroupShadow(const Kernel& kernel, const KernelDescription& description,
         (detectors & __clsan_detects_races ? plan.local_bytes / summary.local_granule * __clsan_cell_bytes : 0) +
         (detectors & __clsan_detects_uninitialized ? plan.local_bytes : 0);
     plan.is_group_shadow_local =
-        !summary.is_whole_copy &&
+        summary.may_have_local_shadows &&
         plan.local_bytes + plan.group_shadow_bytes + kSpareLocalBytes <= summary.device_local_bytes;
   }
+  plan.local_granule_bits = std::countr_zero(summary.local_granule);
   plan.macros =
       Cat("#define __CLSAN_GROUP_SPACE ", plan.is_group_shadow_local ? "__local" : "__global",
           "\n#define __CLSAN_GROUP_FENCE ", plan.is_group_shadow_local ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE",
-          "\n#define __CLSAN_LOCAL_GRANULE_BITS ", std::countr_zero(summary.local_granule),
-          "\n#define __CLSAN_HAS_GROUP_SHADOWS ", summary.has_group_shadows, "\n");
+          "\n#define __CLSAN_LOCAL_GRANULE_BITS ", plan.local_granule_bits, "\n#define __CLSAN_HAS_GROUP_SHADOWS ",
+          summary.has_group_shadows, "\n");
 }
 
 }  // namespace
@@ -73,22 +74,23 @@ int ChosenDetectors() {
   return chosen;
 }
 
-int CompiledDetectors(const Context& context) {
-  return ChosenDetectors() & (context.profile.shadows ? ~0 : ~__clsan_detects_with_shadows);
-}
-
 SiteSummary::SiteSummary(const CheckedProgram& program, const Units& units, const Rewritten& unit,
                          const KernelDescription& kernel, bool is_whole_copy)
-    : detectors(ChosenDetectors()),
+    : compiled_detectors(program.CompiledDetectors()),
+      detectors(ChosenDetectors()),
       local_granule(__clsan_largest_granule),
       global_granule(__clsan_largest_granule),
-      is_whole_copy(is_whole_copy),
+      may_have_local_shadows(!is_whole_copy && !program.IsSpirv()),
       device_local_bytes(Query<cl_ulong>(Driver().clGetDeviceInfo, program.device, CL_DEVICE_LOCAL_MEM_SIZE)) {
   const auto drop = [&](int dropped, const char* reason) {
     if (detectors & dropped) omissions.emplace_back(reason);
     detectors &= ~dropped;
   };
-  drop(~CompiledDetectors(*program.context),
+  if (program.IsSpirv()) drop(__clsan_detects_uninitialized, "uninitialized values are not followed through SPIR-V");
+  if (program.IsSpirv() && unit.looks_up && (detectors & __clsan_detects_races))
+    omissions.emplace_back(
+        "SVM and USM that they reach through pointers in memory or structures are not watched for races");
+  drop(~compiled_detectors,
        "this driver takes too long to compile the checks for races, barriers and uninitialized values");
   for (const std::shared_ptr<const Rewritten>& one : units) {
     for (uint32_t number = 0; number < one->sites.size(); ++number) {

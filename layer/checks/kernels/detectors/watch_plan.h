@@ -7,14 +7,13 @@ namespace clsan::kernels {
 
 // Those of `detect`, as fault_buffer_layout.h has them.
 int ChosenDetectors();
-// Those of them that are compiled into the context's copies.
-int CompiledDetectors(const Context& context);
 
 // What the detectors need to know of a kernel's sites, whatever the launch.
 struct SiteSummary {
   SiteSummary(const CheckedProgram& program, const Units& units, const Rewritten& unit, const KernelDescription& kernel,
               bool is_whole_copy);
 
+  int compiled_detectors;
   int detectors;  // Those that can follow the kernel.
   std::vector<std::string> omissions;
   std::vector<uint32_t> local_sites;
@@ -25,7 +24,7 @@ struct SiteSummary {
   bool may_store_nan = false;
   bool has_bare_variables = false;  // That are declared without a value.
   bool has_group_shadows = true;
-  bool is_whole_copy;
+  bool may_have_local_shadows;  // In local memory itself. That takes a copy of its own, built from source.
   uint64_t device_local_bytes;
 };
 
@@ -48,6 +47,7 @@ struct WatchPlan {
   bool needs_copy = false;
   proof::Checks checks{};
   std::string macros{};  // That shadows.cl leaves to the host.
+  int local_granule_bits = 0;
   std::vector<Argument> arguments{};
   int detectors = 0;
   bool has_shadow_parameters = false;

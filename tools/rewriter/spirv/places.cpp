@@ -1,0 +1,51 @@
+#include "spirv/places.h"
+
+#include <algorithm>
+
+#include "report/finding.h"
+#include "report/names.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace clsan::rewriter::spirv {
+
+namespace {
+
+constexpr size_t kLongestLine = 400;
+
+bool IsUsers(const Place& place) {
+  if (!place.file.empty()) return Frame{.file = place.file}.IsUserSource();
+  constexpr std::string_view kLibraries[] = {"_ZN4sycl", "_ZNK4sycl", "_ZZN4sycl", "_ZZNK4sycl",
+                                             "_ZSt",     "_ZNSt",     "_ZNKSt",    "__"};
+  return !place.name.empty() && std::none_of(std::begin(kLibraries), std::end(kLibraries),
+                                             [&](std::string_view start) { return place.name.starts_with(start); });
+}
+
+}  // namespace
+
+AccessSite Places::SiteAt(PlaceId place, const std::string& kernel) {
+  const Place* called = nullptr;
+  const Place* own = &module_.places[place];
+  for (; !IsUsers(*own) && own->caller != 0; own = &module_.places[own->caller]) called = own;
+  if (!IsUsers(*own) || (own->file.empty() && !module_.places[place].file.empty())) {
+    own = &module_.places[place];
+    called = nullptr;
+  }
+  return {{own->file, own->line, own->column, TextOf(own->file, own->line)},
+          ReadableName(own->name.empty() ? kernel : own->name),
+          called && !called->name.empty() ? Cat("inside ", ReadableName(called->name)) : ""};
+}
+
+std::string Places::TextOf(const std::string& file, uint32_t line) {
+  const auto [lines, is_new] = files_.try_emplace(file);
+  try {
+    const std::string text = is_new && file.starts_with('/') && ModifiedMs(file) ? ReadFile(file, kLargestHeader) : "";
+    for (const std::string_view one :
+         is_new ? Split(WithoutByteOrderMark(text), "\n") : std::vector<std::string_view>())
+      lines->second.emplace_back(Trim(one).substr(0, kLongestLine));
+  } catch (const InputError&) {
+  }
+  return line - 1 < lines->second.size() ? lines->second[line - 1] : "";
+}
+
+}  // namespace clsan::rewriter::spirv
