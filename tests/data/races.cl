@@ -27,7 +27,12 @@ KERNEL(in_local_memory) {
 
 KERNEL(in_global_memory) {
   a[G] = 7 * G;  // data-race
+#ifdef AS_SPIRV  // The translator takes only constant flags.
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (!bug) barrier(CLK_GLOBAL_MEM_FENCE);
+#else
   barrier(bug ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE);
+#endif
   b[G] = a[G ^ 1];
   b[8] = bug ? G : 1;  // data-race
   vstore2((int2)(L, L + 1), 0, b + 9 + L);

@@ -194,8 +194,7 @@ void Run(const App& app, unsigned seed, bool prints) {
   Generator random(seed);
   const Text source = random.Kernel();
   if (prints) std::fputs(source.c_str(), stdout);
-  const char* text = source.c_str();
-  const Owned program(clCreateProgramWithSource(app.context, 1, &text, nullptr, nullptr));
+  const Owned program = app.Unbuilt(source);
   Check(clBuildProgram(program, 0, nullptr, "-w", nullptr, nullptr));
   const Owned kernel(clCreateKernel(program, "k", nullptr));
   int loaded[] = {0, 1, -1, 7, 300, -200, INT_MAX, INT_MIN, 0};

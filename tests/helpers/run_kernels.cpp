@@ -16,9 +16,7 @@ int main(int argc, char** argv) {
   SkipUnless(!std::strstr(argv[2], "CL2") || app.Has(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT), "OpenCL C 2.0");
   std::ostringstream text;
   text << std::ifstream(argv[1]).rdbuf();
-  const std::string source = text.str();
-  const char* start = source.c_str();
-  const Owned program(clCreateProgramWithSource(app.context, 1, &start, nullptr, nullptr));
+  const Owned program = app.Unbuilt(text.str(), argv[2]);
   const cl_int error = clBuildProgram(program, 1, &app.device, argv[2], nullptr, nullptr);
   std::vector<char> answer(1 << 16);
   clGetProgramBuildInfo(program, app.device, CL_PROGRAM_BUILD_LOG, answer.size(), answer.data(), nullptr);

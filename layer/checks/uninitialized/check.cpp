@@ -22,17 +22,30 @@ Extent& WrittenIn(const Memory& root) {
   return written;
 }
 
+bool IsDeclaredInput(const Access& access) {
+  const Parameter* parameter = access.Declared();
+  // The flag alone proves nothing: programs pass read-only buffers that the kernel ignores, or writes all the same.
+  return parameter &&
+         (parameter->points_to_const ||
+          ((access.memory->flags & CL_MEM_READ_ONLY) && !parameter->is_assigned_through)) &&
+         access.launch->kernel->Reads(access.argument);
+}
+
+// Without a source, only kernel checks can tell.
+bool IsProvedInput(const Access& access) {
+  const Footprints* footprints = access.launch->footprints.get();
+  return footprints && access.argument < footprints->size() && (*footprints)[access.argument].reads.is_sure &&
+         (*footprints)[access.argument].writes.may.Empty();
+}
+
 bool IsRead(const Command& command, const Access& access) {
   // A copy only moves what it is given.
   if (!access.launch)
     return access.use == Access::Use::kMaps || (access.use == Access::Use::kReads && !command.host.empty());
   if (access.launch->has_exact_definedness) return false;
-  const Parameter* parameter = access.Declared();
-  // The flag alone proves nothing: programs pass read-only buffers that the kernel ignores, or writes all the same.
-  const bool is_input =
-      parameter && access.use != Access::Use::kGuessed &&
-      (parameter->points_to_const || ((access.memory->flags & CL_MEM_READ_ONLY) && !parameter->is_assigned_through));
-  if (!is_input || access.memory->size <= kLargestDummy || !access.launch->kernel->Reads(access.argument)) return false;
+  if (access.use == Access::Use::kGuessed || access.memory->size <= kLargestDummy ||
+      !(access.launch->kernel->source ? IsDeclaredInput(access) : IsProvedInput(access)))
+    return false;
   return std::none_of(command.accesses.begin(), command.accesses.end(), [&](const Access& other) {
     return &other != &access && other.memory->root == access.memory->root && other.MayWrite();
   });

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <filesystem>
 
+#include "scenarios/harness/spirv.h"
+
 namespace clsan::test {
 namespace {
 
@@ -133,9 +135,22 @@ void* App::SvmAlloc(size_t size, bool fine_grained) const {
   return pointer;
 }
 
+Owned<cl_program> App::Unbuilt(const std::string& source, const std::string& options) const {
+  if (const char* flags = std::getenv("CLSAN_TEST_SPIRV"))
+    return FromSpirv(CompileToSpirv(source, options + " " + flags));
+  const char* text = source.c_str();
+  return Owned(clCreateProgramWithSource(context, 1, &text, nullptr, nullptr));
+}
+
+Owned<cl_program> App::FromSpirv(const std::string& module) const {
+  size_t size = 0;
+  clGetDeviceInfo(device, CL_DEVICE_IL_VERSION, 0, nullptr, &size);
+  SkipUnless(size > 1, "SPIR-V");
+  return Owned(clCreateProgramWithIL(context, module.data(), module.size(), nullptr));
+}
+
 Owned<cl_program> App::Program(const char* source) const {
-  if (!source) source = kStockKernels;
-  Owned program(clCreateProgramWithSource(context, 1, &source, nullptr, nullptr));
+  Owned program = Unbuilt(source ? source : kStockKernels);
   Check(clBuildProgram(program, 1, &device, "", nullptr, nullptr));
   return program;
 }

@@ -89,6 +89,9 @@ class App {
   Owned<cl_event> UserEvent() const;
   void* SvmAlloc(size_t size, bool fine_grained = false) const;
 
+  // If CLSAN_TEST_SPIRV is set, the source is compiled to SPIR-V with `options` and the flags in that.
+  Owned<cl_program> Unbuilt(const std::string& source, const std::string& options = "") const;
+  Owned<cl_program> FromSpirv(const std::string& module) const;
   // From `source`, or else from the stock kernels in app.cpp.
   Owned<cl_program> Program(const char* source = nullptr) const;
   Owned<cl_kernel> Kernel(const char* name, const char* source = nullptr) const;

@@ -194,7 +194,8 @@ __CLSAN_COLD __clsan_region __clsan_look_up(__private __clsan_context* context, 
       region = __clsan_make(allocations[4 * place], allocations[4 * place + 1], allocations[4 * place + 3]);
       region.__writable = allocations[4 * place + 2];
     }
-    if ((region.__id >> __clsan_is_local_bit & 1) != is_local) continue;
+    // On a CPU, a generic pointer to local memory has that memory's own address.
+    if ((region.__id >> __clsan_is_local_bit & 1) != is_local && !(__CLSAN_IS_CPU && space == 2)) continue;
     if (__clsan_fits(address - region.__start, size, __clsan_limit(region, mode))) return region;
     ulong extent = region.__readable | region.__writable;
     ulong distance = address - region.__start < extent || base - region.__start < extent ? 0

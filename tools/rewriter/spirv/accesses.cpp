@@ -146,6 +146,13 @@ bool IsBuiltinCall(const Module& module, const Instruction& instruction, uint32_
 
 std::string NameOfOperation(const Instruction& instruction) { return spvOpcodeString(instruction.op); }
 
+bool HasExecutionScope(const Instruction& instruction) {
+  return instruction.Is(spv::OpControlBarrier) ||
+         (NameOfOperation(instruction).starts_with("Group") && !instruction.operands.empty());
+}
+
+bool IsSubGroupFunction(const Instruction& instruction) { return NameOfOperation(instruction).starts_with("Subgroup"); }
+
 Accesses Accesses::Of(const Body& body, const Instruction& one) {
   if (one.Is(spv::OpLoad))
     return {{OfValue(body, Load(one[0], SizeBehind(body, one[0]), MemoryOperands::Of(one).alignment))}};

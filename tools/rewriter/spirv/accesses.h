@@ -34,6 +34,10 @@ struct Accesses {
 
 // Whether it is that one of OpenCL's built-in functions.
 bool IsBuiltinCall(const Module& module, const Instruction& instruction, uint32_t function);
+// A barrier, or a function of a work-group or a sub-group. Its first operand is the scope.
+bool HasExecutionScope(const Instruction& instruction);
+// One of a vendor's, which has no scope.
+bool IsSubGroupFunction(const Instruction& instruction);
 // "Load".
 std::string NameOfOperation(const Instruction& instruction);
 

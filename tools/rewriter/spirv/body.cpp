@@ -31,15 +31,22 @@ bool Body::IsCast(const Instruction& one) const {
 
 Address Body::Trace(Id pointer) const {
   uint64_t offset = 0;
+  uint64_t play = 0;
   bool is_constant = true;
+  bool is_limited = true;
   for (const Instruction* step = &Definition(pointer); IsCast(*step) || IsAccessChain(*step);
        step = &Definition(pointer = (*step)[0])) {
     if (!IsAccessChain(*step)) continue;
     const Steps steps = StepsOf(*step);
     offset += steps.constant;
     is_constant = is_constant && steps.variable.empty();
+    for (const Steps::Step& index : steps.variable) {
+      is_limited = is_limited && index.span != 0;
+      play += index.span - index.stride;
+    }
   }
-  return {pointer, is_constant ? std::optional<int64_t>(offset) : std::nullopt};
+  return {pointer, is_constant ? std::optional<int64_t>(offset) : std::nullopt,
+          is_limited ? std::optional(std::pair<int64_t, int64_t>(offset, offset + play)) : std::nullopt};
 }
 
 std::optional<uint64_t> Body::SizeOfVariable(Id id) const {

@@ -8,6 +8,8 @@ namespace clsan::rewriter::spirv {
 struct Address {
   Id root = 0;
   std::optional<int64_t> offset{};  // If it is constant.
+  // The least and the greatest that it can be, if each index is into an array and stays within that.
+  std::optional<std::pair<int64_t, int64_t>> limits{};
 };
 
 // An inlined kernel, with what it takes to follow its values and to add to it.

@@ -24,6 +24,9 @@
 ulong __clsan_local_granule_bits(void);  // The rewriter supplies it.
 #define __CLSAN_LOCAL_GRANULE_BITS (uint)__clsan_local_granule_bits()
 #define __CLSAN_GROUP_FENCE CLK_GLOBAL_MEM_FENCE
+// Intel's CPU driver has that function only for modules that were made from OpenCL C 2.0 or later.
+#define get_enqueued_local_size(axis) \
+  (get_group_id(axis) == 0 ? get_local_size(axis) : (get_global_id(axis) - get_global_offset(axis) - get_local_id(axis)) / get_group_id(axis))
 #include "emitters/shadows.cl"
 #include "emitters/races.cl"
 #include "emitters/nan.cl"

@@ -22,8 +22,12 @@ bool IsPrivateVariable(const Body& body, Id id) {
 
 // A load, a store, or one end of a copy.
 struct Use {
-  bool Overlaps(int64_t start, uint64_t bytes) const {
-    return !offset || (start < *offset + static_cast<int64_t>(size) && *offset < start + static_cast<int64_t>(bytes));
+  // Unoptimized SYCL keeps an accessor's pointer beside arrays that it indexes. A number is taken not to be read from a
+  // pointer, or written over one, by an index that has left its array.
+  bool Overlaps(int64_t start, uint64_t bytes, bool is_pointer) const {
+    if (!offset && !(is_pointer && limits)) return true;
+    const auto [first, last] = offset ? std::pair(*offset, *offset) : *limits;
+    return start < last + static_cast<int64_t>(size) && first < start + static_cast<int64_t>(bytes);
   }
 
   Position at;
@@ -31,6 +35,8 @@ struct Use {
   size_t order;
   std::optional<int64_t> offset;  // Empty unless it is constant, and inside.
   uint64_t size;
+  bool is_of_pointer = false;
+  std::optional<std::pair<int64_t, int64_t>> limits{};  // Of a number's offset.
 };
 
 struct Variable {
@@ -52,9 +58,10 @@ void NoteUse(const Body& body, Use use, size_t operand, Variables& variables) {
     variable.escapes = true;
     return;
   }
-  const std::optional<uint64_t> size =
-      IsCopy(one) ? SizeOfCopy(body, one)
-                  : StoredSizeOf(body.module, one.Is(spv::OpLoad) ? one.type : body.TypeOf(one[1]).id);
+  const Id type = IsCopy(one) ? 0 : one.Is(spv::OpLoad) ? one.type : body.TypeOf(one[1]).id;
+  const std::optional<uint64_t> size = IsCopy(one) ? SizeOfCopy(body, one) : StoredSizeOf(body.module, type);
+  use.is_of_pointer = body.module.IsPointer(type);
+  if (body.module.Global(type).Is(spv::OpTypeInt, spv::OpTypeFloat) && !address.offset) use.limits = address.limits;
   if (size && body.IsWithinVariable(address, *size)) use.offset = address.offset;
   use.size = size.value_or(0);
   (one.Is(spv::OpLoad) || operand == 1 ? variable.reads : variable.writes).push_back(use);
@@ -163,7 +170,7 @@ class Forwarder {
       return std::tie(one.block, one.order) < std::tie(block, order);
     });
     while (write != writes.begin() && (--write)->block == block) {
-      if (!write->Overlaps(slot.offset, SizeOf(module_, slot.type))) continue;
+      if (!write->Overlaps(slot.offset, SizeOf(module_, slot.type), module_.IsPointer(slot.type))) continue;
       const std::pair key(slot, write->order);
       return written_.contains(key) ? written_[key] : written_[key] = ValueWritten(slot, *write);
     }
@@ -244,7 +251,9 @@ bool RemoveUnreadWrites(Body& body) {
   std::vector<Position> unread;
   for (const auto& [id, variable] : FindUnescaped(body)) {
     for (const Use& write : variable.writes) {
-      const auto reads_it = [&](const Use& read) { return !write.offset || read.Overlaps(*write.offset, write.size); };
+      const auto reads_it = [&](const Use& read) {
+        return !write.offset || read.Overlaps(*write.offset, write.size, write.is_of_pointer);
+      };
       if (write.offset && std::none_of(variable.reads.begin(), variable.reads.end(), reads_it) &&
           (!IsCopy(*write.at) || IsHarmless(body, (*write.at)[1], write.size)))
         unread.push_back(write.at);

@@ -1,6 +1,9 @@
 #include "spirv/instrument.h"
 
+#include <algorithm>
+
 #include "checks/kernels/fault_buffer_layout.h"
+#include "spirv/control_flow.h"
 #include "spirv/detectors.h"
 
 namespace clsan::rewriter::spirv {
@@ -77,7 +80,8 @@ class Instrumenter {
     const std::vector<Site>& sites = shop_.survey.SitesOf(*at);
     Id is_allowed = 0;
     for (const Site& site : sites) {
-      if (!(shop_.ChecksAt(site) & kStoppingChecks)) continue;
+      if (site.tested_at) is_allowed = tests_[site.tested_at];
+      if (site.tested_at || !(shop_.ChecksAt(site) & kStoppingChecks)) continue;
       if (site.form == Form::kAsynchronous) {
         at->operands[3] = Shorten(before, site, (*at)[3]);
         continue;
@@ -85,6 +89,7 @@ class Instrumenter {
       const Id test = site.form == Form::kPixel ? TestPixel(before, site) : Test(before, site);
       is_allowed = is_allowed == 0 ? test : before.Make(spv::OpLogicalAnd, body_.TypeOf(test).id, {is_allowed, test});
     }
+    if (is_allowed != 0) tests_[&*at] = is_allowed;
     const Id labels[] = {module_.NewId(), module_.NewId()};
     if (is_allowed != 0) {
       before.Do(spv::OpBranchConditional, {is_allowed, labels[0], labels[1]});
@@ -167,9 +172,7 @@ class Instrumenter {
       operands.back() = body_.AddVariable(body_.TypeOf(operands.back().word)[1]);
       return build.Make(stopped.op, stopped.type, std::move(operands));
     }
-    return module_.Global(stopped.type).Is(spv::OpTypeImage, spv::OpTypeSampler)
-               ? module_.Undefined(stopped.type)
-               : module_.Intern({spv::OpConstantNull, stopped.type});
+    return module_.Zero(stopped.type);
   }
 
   void Join(Builder& build, Position at, Id made, Id stopped) {
@@ -198,9 +201,27 @@ class Instrumenter {
   Regions regions_;
   const Workshop shop_;
   std::vector<std::unique_ptr<Detector>> detectors_;
+  std::unordered_map<const Instruction*, Id> tests_;
   Id label_ = 0;
   Id joined_ = 0;
 };
+
+// See walk/joins.cpp. Here it is each edge to a join of paths that may have passed different barriers.
+void KeepJoinsApart(Body& body) {
+  const ControlFlow flow(body.code);
+  std::vector<size_t> barriers_before = {0};
+  for (const ControlFlow::Block& block : flow.blocks)
+    barriers_before.push_back(barriers_before.back() + std::count_if(block.label, block.terminator, HasExecutionScope));
+  for (size_t join = 1; join < flow.blocks.size(); ++join) {
+    const ControlFlow::Block& block = flow.blocks[join];
+    if (barriers_before[join] == barriers_before[block.dominator + 1]) continue;
+    for (const size_t from : block.predecessors) {
+      Builder(body, flow.blocks[from].terminator)
+          .Do(spv::OpStore, {body.AddVariable(body.module.IntType(32)), body.module.Number(0, 32),
+                             Literal(spv::MemoryAccessVolatileMask)});
+    }
+  }
+}
 
 // The copy writes its fault buffer, takes its pointers' addresses, and must not trust them.
 void DropPromises(Body& body) {
@@ -217,6 +238,7 @@ void DropPromises(Body& body) {
 
 void Instrument(Survey& survey, const Library& library, const RewriteRequest& request, uint32_t first_id) {
   DropPromises(survey.body);
+  if (request.is_cpu) KeepJoinsApart(survey.body);
   Instrumenter(survey, library, request, first_id).Run();
 }
 

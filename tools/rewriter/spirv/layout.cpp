@@ -89,6 +89,7 @@ Steps Steps::Of(const Module& module, const Instruction& chain, Id base_type) {
   Id type = module.Global(base_type)[1];
   for (size_t i = 1; i < chain.operands.size(); ++i) {
     const std::optional<int64_t> index = module.ValueOf(chain[i]);
+    uint64_t span = 0;
     if (i > 1 || chain.Is(spv::OpAccessChain, spv::OpInBoundsAccessChain)) {
       const Instruction& outer = module.Global(type);
       if (outer.Is(spv::OpTypeStruct)) {
@@ -97,10 +98,11 @@ Steps Steps::Of(const Module& module, const Instruction& chain, Id base_type) {
         steps.constant += OffsetOfMember(module, outer, *index);
         continue;
       }
+      span = SizeOf(module, type);
       type = outer[0];
     }
     const uint64_t stride = SizeOf(module, type);
-    index ? void(steps.constant += *index * stride) : steps.variable.push_back({chain[i], stride});
+    index ? void(steps.constant += *index * stride) : steps.variable.push_back({chain[i], stride, span});
   }
   return steps;
 }

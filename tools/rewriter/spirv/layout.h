@@ -28,6 +28,7 @@ struct Steps {
   struct Step {
     Id index;  // It is signed.
     uint64_t stride;
+    uint64_t span;  // The bytes of the array that it counts in, or zero.
   };
 
   static Steps Of(const Module& module, const Instruction& chain, Id base_type);

@@ -18,7 +18,6 @@ class Library {
   Id Call(Builder& build, const std::string& name, const std::vector<Id>& arguments) const;
 
   void SetLocalGranuleBits(int bits);
-  // Intel's GPU compiler narrows the sub-groups of a kernel that has real calls.
   void InlineAll();
 
  private:

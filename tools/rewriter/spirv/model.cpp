@@ -170,13 +170,18 @@ class Structurer {
     if (test[side] != next && (test[side] != counter || !step)) return {};
     // One that counts by one cannot jump over its end.
     if (!is_ordering && (test.Is(spv::OpINotEqual) != repeats_if_true || (step != 1 && step != -1))) return {};
+    // Below zero, where the step before the first may lie, only a signed test holds. An unsigned one implies it.
+    spv::Op op = test.op;
+    if (test[side] != next && side == 0 && body_.module.ValueOf(test[1]) >= 0 &&
+        op == (repeats_if_true ? spv::OpULessThan : spv::OpUGreaterThan))
+      op = repeats_if_true ? spv::OpSLessThan : spv::OpSGreaterThan;
     return [=, this, &test, &sum] {
       proof::Operand tested = values_.Get(counter);
       if (test[side] != next) tested = values_.Apply(Op::kSubtract, false, tested, values_.ValueOf(sum[1]));
       const proof::Operand bound = values_.ValueOf(test[1 - side]);
       if (!is_ordering) return *values_.Compare(step == 1 ? spv::OpSLessThan : spv::OpSGreaterThan, tested, bound);
       const proof::Operand truth =
-          side == 0 ? *values_.Compare(test.op, tested, bound) : *values_.Compare(test.op, bound, tested);
+          side == 0 ? *values_.Compare(op, tested, bound) : *values_.Compare(op, bound, tested);
       return repeats_if_true ? truth : *values_.Compare(spv::OpIEqual, truth, values_.Constant(0, {32, true}));
     };
   }

@@ -48,6 +48,15 @@ Id Module::Number(uint64_t value, uint32_t bits) {
   return Intern({spv::OpConstant, IntType(bits), 0, std::move(words)});
 }
 
+// Older translators, which drivers have inside them, abort on a null scalar.
+Id Module::Zero(Id type) {
+  const Instruction& shape = Global(type);
+  if (shape.Is(spv::OpTypeImage, spv::OpTypeSampler)) return Undefined(type);
+  if (shape.Is(spv::OpTypeBool)) return Intern({spv::OpConstantFalse, type});
+  if (!shape.Is(spv::OpTypeInt, spv::OpTypeFloat)) return Intern({spv::OpConstantNull, type});
+  return Intern({spv::OpConstant, type, 0, Operands((shape[0] + 31) / 32, Literal(0))});
+}
+
 const Instruction& Module::Global(Id id) const {
   static const Instruction none;
   const auto found = globals_by_id_.find(id);

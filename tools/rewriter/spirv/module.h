@@ -83,6 +83,7 @@ class Module {
   Id IntType(uint32_t bits);
   Id PointerType(uint32_t storage, Id pointee) { return Type(spv::OpTypePointer, {Literal(storage), pointee}); }
   Id Number(uint64_t value, uint32_t bits = 64);
+  Id Zero(Id type);
   Id Undefined(Id type) { return Intern({spv::OpUndef, type}); }
 
   // An OpNop if there is none.

@@ -99,17 +99,21 @@ class RaceDetector : public Detector {
                           shop_.Number(site.origin.Space()), shop_.Number(site.origin.needs_look_up), hash});
     };
     const Id zero = shop_.Number(0);
+    const Id type = site.value != 0 ? body_.TypeOf(site.value).id : body_.TypeOf(site.pointer)[1];
     // Structures are not compared, so all count as the same value.
-    if (site.deed != Deed::kStore || site.value == 0 ||
-        !body_.TypeOf(site.value).Is(spv::OpTypeInt, spv::OpTypeFloat, spv::OpTypePointer, spv::OpTypeVector))
-      return watch(0, shop_.SizeOf(build, site), zero);
-    const uint32_t lanes = Lanes::Of(build.module, body_.TypeOf(site.value).id).count;
+    const bool has_hash =
+        site.deed == Deed::kStore && site.value != 0 &&
+        build.module.Global(type).Is(spv::OpTypeInt, spv::OpTypeFloat, spv::OpTypePointer, spv::OpTypeVector);
+    if (!has_hash && site.lanes == 0) return watch(0, shop_.SizeOf(build, site), zero);
+    const uint32_t lanes = Lanes::Of(build.module, type).count;
     const uint64_t lane_size = site.size / lanes;
     // Stores of vectors that overlap agree lane by lane.
-    const bool is_by_lane = LowestBit(site.size | site.alignment) <= lane_size;
+    const bool is_by_lane = site.lanes != 0 || LowestBit(site.size | site.alignment) <= lane_size;
     Id hash = zero;
     for (uint32_t lane = 0; lane < lanes; ++lane) {
-      hash = shop_.library.Call(build, "hash", {is_by_lane ? zero : hash, build.Bits(build.Lane(site.value, lane))});
+      if (site.lanes != 0 && !(site.lanes >> lane & 1)) continue;
+      if (has_hash)
+        hash = shop_.library.Call(build, "hash", {is_by_lane ? zero : hash, build.Bits(build.Lane(site.value, lane))});
       if (is_by_lane) watch(lane * lane_size, shop_.Number(lane_size), hash);
     }
     if (!is_by_lane) watch(0, shop_.Number(site.size), hash);

@@ -9,6 +9,7 @@
 #include "spirv/model.h"
 #include "spirv/reader.h"
 #include "spirv/writer.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace clsan::rewriter::spirv {
@@ -16,6 +17,7 @@ namespace clsan::rewriter::spirv {
 namespace {
 
 constexpr uint32_t kVersion11 = 0x10100;
+constexpr size_t kMostInlinedReports = 16;
 
 bool UsesWritableVariables(const Module& module, const EntryPoint& kernel) {
   const std::set<Id> used = UsedBy(module, kernel);
@@ -63,6 +65,14 @@ void RequireSizes(Module& module, EntryPoint& kernel, const RequiredSizes& sizes
   module.capabilities.insert(spv::CapabilitySubgroupDispatch);
 }
 
+// Intel's GPU compiler narrows the sub-groups of a kernel that has real calls. Its CPU compiler makes a loop between
+// barriers ten times slower if that has one, but many inlined reports would take it long to compile.
+bool NeedsInlinedReports(const RewriteRequest& request, const Rewritten& result) {
+  if (!request.is_cpu) return result.uses_sub_groups;
+  const size_t checks = request.copy.has_every_check ? result.sites.size() : request.copy.checks.size();
+  return result.has_barriers && request.detectors == 0 && !result.looks_up && checks <= kMostInlinedReports;
+}
+
 Rewritten RewriteUnits(const RewriteRequest& request) {
   std::vector<SpirvUnit> units = request.spirv;
   units.push_back(Library::Unit(request.detectors != 0));
@@ -95,7 +105,8 @@ Rewritten RewriteUnits(const RewriteRequest& request) {
   }
   if (!request.copy.is_wanted) return result;
   if (request.detectors != 0) library.SetLocalGranuleBits(request.copy.local_granule_bits);
-  if (result.uses_sub_groups && !request.is_cpu) library.InlineAll();
+  if (NeedsInlinedReports(request, result)) library.InlineAll();
+  if (getenv("X_DUMP")) ReplaceFile(getenv("X_DUMP"), WriteAndValidate(module));
   return {.source = WriteAndValidate(module), .spirv_options = result.spirv_options};
 }
 

@@ -34,13 +34,6 @@ bool IsOfWholeRange(spv::BuiltIn built_in) {
 
 }  // namespace
 
-bool HasExecutionScope(const Instruction& instruction) {
-  return instruction.Is(spv::OpControlBarrier) ||
-         (NameOfOperation(instruction).starts_with("Group") && !instruction.operands.empty());
-}
-
-bool IsSubGroupFunction(const Instruction& instruction) { return NameOfOperation(instruction).starts_with("Subgroup"); }
-
 Survey::Survey(Body& body, const std::string& name, int detectors, Places& places, Rewritten& result)
     : body(body),
       origins(body),
@@ -48,11 +41,12 @@ Survey::Survey(Body& body, const std::string& name, int detectors, Places& place
       name_(name),
       detectors_(detectors),
       places_(places),
-      result_(result) {
+      result_(result),
+      idioms_(body) {
   for (const Instruction& one : body.code) {
     for (size_t i = 0; i < one.operands.size(); ++i) {
       if (!one.operands[i].is_id) continue;
-      users_.emplace(one[i], &one);
+      used_.insert(one[i]);
       if ((body.module.functions.contains(one[i]) && !one.Is(spv::OpFunctionCall)) ||
           body.Definition(one[i]).Is(spv::OpConstantFunctionPointerINTEL) || one.Is(spv::OpFunctionPointerCallINTEL))
         throw Refusal("it has function pointers, or enqueues kernels itself");
@@ -114,9 +108,7 @@ void Survey::DescribeParameters() {
 }
 
 void Survey::DescribeVariables() {
-  std::set<Id> used;
-  for (const auto& [id, user] : users_) used.insert(id);
-  for (const Id id : used) {
+  for (const Id id : used_) {
     const std::optional<uint64_t> size = body.SizeOfVariable(id);
     if (!size) continue;
     const auto declared = body.module.declarations.find(id);
@@ -144,6 +136,7 @@ void Survey::NoteGroups(const Instruction& one) {
                              (may_be_barrier && called.find("sub") != std::string::npos);
   description.sees_groups |= has_scope || IsSubGroupFunction(one) || may_be_barrier || one.Is(spv::OpFunctionCall) ||
                              (built_in && !IsOfWholeRange(*built_in));
+  result_.has_barriers |= one.Is(spv::OpControlBarrier);
   description.has_unseen_barriers |= may_be_barrier || one.Is(spv::OpAsmCallINTEL);
   if (has_scope && (detectors_ & __clsan_detects_races) && body.module.ValueOf(one[0]) != spv::ScopeSubgroup)
     description.unvoted = "no votes are taken in SPIR-V";
@@ -152,29 +145,6 @@ void Survey::NoteGroups(const Instruction& one) {
 void Survey::NoteGap(const Instruction& one, const std::string& gap) {
   unseen.insert(&one);
   result_.gaps.insert(gap);
-}
-
-// To store some lanes of a vector, a compiler loads all and stores all. The source has no load there.
-bool Survey::OnlyKeepsOtherLanes(const Instruction& load) const {
-  const Instruction* value = &load;
-  for (Id last = 0; users_.count(value->id) == 1; last = value->id) {
-    const Instruction& user = *users_.find(value->id)->second;
-    if (user.Is(spv::OpStore)) {
-      const Address to = body.Trace(user[0]);
-      const Address from = body.Trace(load[0]);
-      return last != 0 && (user[0] == load[0] || (to.root == from.root && to.offset == from.offset));
-    }
-    if (!user.Is(spv::OpCompositeInsert, spv::OpVectorInsertDynamic, spv::OpVectorShuffle)) break;
-    value = &user;
-  }
-  return false;
-}
-
-// An optimizer may move a load that cannot fault in front of the test that keeps it from racing.
-bool Survey::MayBeSpeculative(const Access& access) const {
-  return access.deed == Deed::kLoad && access.index == 0 &&
-         body.IsWithinVariable(body.Trace(access.pointer), access.size) &&
-         !(body.function.head[0] & spv::FunctionControlOptNoneINTELMask);
 }
 
 void Survey::AddSite(const Instruction& one, Access access) {
@@ -195,20 +165,26 @@ void Survey::AddSite(const Instruction& one, Access access) {
       return NoteGap(one, "private or constant pointers that have passed through memory or an integer");
     looks_up |= origin.needs_look_up;
   }
-  if (one.Is(spv::OpLoad) && body.TypeOf(one.id).Is(spv::OpTypeVector) && OnlyKeepsOtherLanes(one)) {
-    access.mode = __clsan_writes;
-    access.coverage = proof::Coverage::kSomeBytes;
+  const std::optional<uint32_t> lanes = idioms_.LanesOf(one);
+  const Idioms::Update* update = idioms_.UpdateOf(one);
+  const bool starts_update = update && update->load == &one;
+  if (starts_update) {
+    access.mode = __clsan_writes | (update->reads ? __clsan_reads : 0);
+    access.alignment = std::max(access.alignment, MemoryOperands::Of(*update->store).alignment);
   }
+  if (lanes != 0) access.coverage = proof::Coverage::kSomeBytes;
   if (IsFlag(one)) access.deed = Deed::kAtomic;
-  if (MayBeSpeculative(access)) access.deed = Deed::kOther;
-  sites_[&one].push_back({access, static_cast<uint32_t>(result_.sites.size()), origin});
+  if (!lanes || idioms_.MayBeSpeculative(one)) access.deed = Deed::kOther;
+  const Instruction* tested_at = update && !starts_update && sites_.contains(update->load) ? update->load : nullptr;
+  sites_[&one].push_back({access, static_cast<uint32_t>(result_.sites.size()), origin, tested_at, lanes.value_or(0)});
 
-  AccessSite& described = result_.sites.emplace_back(places_.SiteAt(one.place, name_));
+  AccessSite& described =
+      result_.sites.emplace_back(places_.SiteAt(starts_update ? update->store->place : one.place, name_));
   described.function_number = *description.functions.begin();
   if (detectors_ == 0 || access.deed == Deed::kOther) return;
   described.deed = access.deed;
-  described.size = access.size;
-  described.granule = LowestBit(access.size | access.alignment | __clsan_largest_granule);
+  described.size = lanes == 0 ? access.size : Lanes::Of(body.module, body.TypeOf(access.pointer)[1]).size;
+  described.granule = LowestBit(described.size | access.alignment | __clsan_largest_granule);
   described.may_be_global = origin.may_be_global;
   described.may_be_local = origin.may_be_local;
   described.may_store_nan =

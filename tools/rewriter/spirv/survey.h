@@ -1,6 +1,7 @@
 #pragma once
 
 #include "spirv/accesses.h"
+#include "spirv/idioms.h"
 #include "spirv/origins.h"
 #include "spirv/places.h"
 
@@ -10,6 +11,8 @@ namespace clsan::rewriter::spirv {
 struct Site : Access {
   uint32_t number = 0;
   Origin origin{};
+  const Instruction* tested_at = nullptr;  // Of a store: the load that it updates, whose test stands for both.
+  uint32_t lanes = 0;                      // Of a vector that the source names only in part, a bit for each.
 };
 
 // What one kernel does. It adds the kernel's description, sites and variables to the result.
@@ -43,21 +46,15 @@ class Survey {
   void NoteGroups(const Instruction& one);
   void NoteGap(const Instruction& one, const std::string& gap);
   void AddSite(const Instruction& one, Access access);
-  bool OnlyKeepsOtherLanes(const Instruction& load) const;
-  bool MayBeSpeculative(const Access& access) const;
 
   const std::string& name_;
   const int detectors_;
   Places& places_;
   Rewritten& result_;
   std::unordered_map<const Instruction*, std::vector<Site>> sites_;
-  std::unordered_multimap<Id, const Instruction*> users_;
+  Idioms idioms_;
+  std::set<Id> used_;
   bool has_atomics_or_fences_ = false;
 };
-
-// A barrier, or a function of a work-group or a sub-group. Its first operand is the scope.
-bool HasExecutionScope(const Instruction& instruction);
-// One of a vendor's, which has no scope.
-bool IsSubGroupFunction(const Instruction& instruction);
 
 }  // namespace clsan::rewriter::spirv
