@@ -46,7 +46,7 @@ foreach(helper IN LISTS helpers)
   target_link_libraries(${helper} PRIVATE clsan_client clsan_opencl_headers ${CMAKE_DL_LIBS})
 endforeach()
 
-add_library(clsan_harness STATIC scenarios/harness/app.cpp scenarios/harness/scenario.cpp scenarios/harness/spirv.cpp)
+add_library(clsan_harness STATIC scenarios/harness/app.cpp scenarios/harness/scenario.cpp)
 target_compile_options(clsan_harness PUBLIC -g)
 target_link_libraries(clsan_harness PUBLIC
   clsan_client clsan_opencl_headers OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})

@@ -21,7 +21,8 @@ namespace clsan {
   X(uint64_t, error_exitcode, 23, "0..255", "Exit status in place of 0 when there is an error")                   \
   X(bool, fail_on_unchecked, false, "", "An error if a launch lacks kernel checks, or nothing is intercepted")    \
   X(std::string, suppressions, "", "FILE", "Hide the findings that this file's rules match")                      \
-  X(bool, default_suppressions, true, "", "Hide the singletons that OpenCV keeps on purpose; on unless set to 0") \
+  X(bool, default_suppressions, true, "",                                                                         \
+    "Hide the singletons that OpenCV and SYCL keep on purpose; on unless set to 0")                               \
   X(bool, gen_suppressions, false, "", "Print a suppression rule for each finding")                               \
   X(uint64_t, min_leak_count, 1, "1..1000000000", "Report only sites that leak at least this many objects")       \
   X(bool, halt_on_error, false, "", "End the process at the first error")                                         \

@@ -17,9 +17,11 @@ bool MatchesStack(std::string_view pattern, const Stack& stack) {
          });
 }
 
-// What libraries keep on purpose. Never an event or a kernel: each of those that is left is a real leak.
-bool IsSingletonType(std::string_view object) {
-  return object == "context" || object == "queue" || object == "program" || object == "buffer";
+// What libraries keep on purpose. SYCL's runtime has a default context with a cache of kernels, while each queue and
+// buffer stands for one of the user's. Elsewhere, each kernel that is left is a real leak.
+bool IsSingleton(std::string_view object, const Frame& maker) {
+  return object == "context" || object == "program" ||
+         (maker.IsSyclRuntime() ? object == "kernel" : object == "queue" || object == "buffer");
 }
 
 }  // namespace
@@ -55,9 +57,10 @@ bool Suppression::Matches(const Finding& finding, const std::vector<Stack>& stac
                        [&](const Site& site) { return test(stacks[site.stack]); });
   };
   if (builtin) {
-    return IsSingletonType(finding.object) && any_site([&](const Stack& stack) {
-             return !stack.frames.empty() && MatchesPattern(pattern, stack.frames[0].module);
-           });
+    return any_site([&](const Stack& stack) {
+      return !stack.frames.empty() && MatchesPattern(pattern, stack.frames[0].module) &&
+             IsSingleton(finding.object, stack.frames[0]);
+    });
   }
   // Of a list of suspects, all must match: the culprit may be any of them.
   const auto matches = [&](const std::string& kernel) { return MatchesKernel(pattern, kernel); };
@@ -100,10 +103,12 @@ std::vector<Suppression> LoadSuppressions(const std::string& path) {
 
 std::vector<Suppression> DefaultSuppressions() {
   // OpenCV skips its clean-up at exit, and so leaves its context, queue, program cache and buffer pool. Its Python
-  // wheel has the same code in cv2.
+  // wheel has the same code in cv2. The last two are what SYCL calls OpenCL through, today and before 2025.
   return {{kLeakOnce, "/libopencv_core.so", true},
           {kLeakOnce, "/libopencv_world.so", true},
-          {kLeakOnce, "/cv2.*so$", true}};
+          {kLeakOnce, "/cv2.*so$", true},
+          {kLeakOnce, "/libur_adapter_opencl.so", true},
+          {kLeakOnce, "/libpi_opencl.so", true}};
 }
 
 Suppression SuggestSuppression(const Finding& finding, const std::vector<Stack>& stacks) {

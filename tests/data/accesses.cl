@@ -159,8 +159,10 @@ KERNEL(order) {
   float min = 1.0f + 0x1p-12f * b[1];
   f[0] = f[1] = -1.0f - 0x1p-11f;
   count = 0;
+#ifndef AS_SPIRV  // That has two operations for each, which Intel's driver fuses or not by the code round them.
   f[count++] += (float)(min * min);
   f[count++] -= -(min * min);
+#endif
   b[12] = FLT_DIG + sizeof(QUOTE(CHAR_BIT)) + __OPENCL_VERSION__;
 }
 

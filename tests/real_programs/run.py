@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from real_findings import explain
-from suites import SUITES, Job
+from suites import SUITES, Bug, Job
 
 COLUMNS = ["Jobs", "Pass bare", "Pass under clsan", "Real findings", "Other findings"]
 KERNEL_COLUMNS = ["Kernels checked", "Kernels not checked", "Launches", "Launches proved"]
@@ -49,8 +49,9 @@ def compare(suite: str, job: Job, options: argparse.Namespace) -> Counter[str]:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     clsan = str(options.build.resolve() / "bin/clsan")
-    bare = run(job, [], options.timeout)
-    flags = ["--error-exitcode", "0", "--output", str(folder), *["--kernel-checks"] * options.kernel_checks,
+    bare = Outcome(False, [], "not run\n") if job.bug else run(job, [], options.timeout)
+    flags = ["--error-exitcode", "0", "--output", str(folder),
+             *["--kernel-checks"] * (options.kernel_checks or job.needs_kernel_checks),
              *["--verify-proofs"] * options.verify_proofs, *["--detect", options.detect] * bool(options.detect)]
     checked = run(job, [clsan, *flags, "--"], 3 * options.timeout)
     (folder / "bare.txt").write_text(bare.output)
@@ -60,7 +61,16 @@ def compare(suite: str, job: Job, options: argparse.Namespace) -> Counter[str]:
     view = subprocess.run([clsan, "report", "--format", "json", folder], capture_output=True, check=False)
     report = json.loads(view.stdout) if view.stdout else {"findings": [], "unchecked": [], "summary": {}}
     may_differ = not bare.passed
-    for finding in report["findings"]:
+    if job.bug:
+        found = [Bug(finding["kind"], access["file"], access["line"])
+                 for finding in report["findings"] for access in finding["accesses"] or [{"file": "", "line": 0}]]
+        counts.update(["Real findings"] if found == [job.bug] else ["problems"])
+        if found != [job.bug]:
+            print(f"{name}: expected {job.bug}, and got {found}", file=sys.stderr)
+    if job.needs_kernel_checks and report["summary"].get("unchecked_launches") != 0:
+        counts["problems"] += 1
+        print(f"{name}: a launch went without kernel checks", file=sys.stderr)
+    for finding in [] if job.bug else report["findings"]:
         headline = f"{finding['kind']}: {finding['message']}"
         real = explain(name, headline, bare.passed)
         counts.update(["Real findings"] if real else ["Other findings", "problems"])

@@ -1,12 +1,20 @@
-"""Debian's OpenCL programs, as jobs whose outcome must not depend on clsan."""
+"""Debian's OpenCL programs and some in SYCL, as jobs whose outcome must not depend on clsan."""
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
-from typing import Callable, Iterator, NamedTuple
+from typing import Callable, Iterator, NamedTuple, Optional
 
 HERE = Path(__file__).resolve().parent
+DPCPP = Path(os.environ.get("DPCPP_DIR", HERE.parents[1] / "build/dpcpp"))
 PIGLIT = Path(os.environ.get("PIGLIT_DIR", "/usr/lib/x86_64-linux-gnu/piglit"))
+
+
+class Bug(NamedTuple):
+    kind: str
+    file: str
+    line: int
 
 
 class Job(NamedTuple):
@@ -15,6 +23,8 @@ class Job(NamedTuple):
     result: str  # A pattern for the parts of the output that must be the same under clsan.
     success: str = ""  # One that the output must have, beside a status of 0.
     quick: bool = False
+    needs_kernel_checks: bool = False
+    bug: Optional[Bug] = None  # It is the job's one finding, and the job is never run bare.
 
 
 def piglit_job(name: str, *command: Path, quick: bool = False) -> Job:
@@ -73,6 +83,19 @@ def script_jobs(script: str, parts: str) -> Iterator[Job]:
         yield Job(part, [sys.executable, str(HERE / script), part], r"digest \w+", "digest", part == parts.split()[0])
 
 
+def sycl() -> Iterator[Job]:
+    source = HERE / "use_sycl.cpp"
+    on_its_driver = ["env", f"OCL_ICD_VENDORS={DPCPP}/etc/OpenCL/vendors/", f"LD_LIBRARY_PATH={DPCPP}/lib"]
+    for program in sorted(DPCPP.glob("use_sycl_*")):
+        for number, line in enumerate(source.read_text().splitlines(), 1):
+            for way, kind in re.findall(r"// bug (\w+) (\S+)", line):
+                job = Job(f"{way} {program.name[-2:]}", [*on_its_driver, str(program), way], r"\d+", r"\d",
+                          needs_kernel_checks=True)
+                yield job
+                yield job._replace(name=f"{job.name} bug", command=[*job.command, "bug"],
+                                   bug=Bug(kind, str(source), number))
+
+
 SUITES: dict[str, Callable[[], Iterator[Job]]] = {
     "piglit-api": piglit_api,
     "piglit-programs": piglit_programs,
@@ -84,4 +107,5 @@ SUITES: dict[str, Callable[[], Iterator[Job]]] = {
     "opencv": lambda: script_jobs("use_opencv.py", "pipeline filters geometry statistics"),
     "pyopencl": lambda: script_jobs("use_pyopencl.py", "reductions scans sorting memory"),
     "pyfai": lambda: script_jobs("use_pyfai.py", "csr lut histogram"),
+    "sycl": sycl,
 }

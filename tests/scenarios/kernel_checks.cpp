@@ -299,6 +299,35 @@ void FaultBehindUserEventOutOfOrder(bool buggy) {
 }
 SCENARIO(FaultBehindUserEventOutOfOrder).Options(kOn).Finds("out-of-bounds-read", "7-byte buffer");
 
+// Intel's CPU compiler got these wrong once the checks had made the helper too long to inline.
+void ThreeLanesAcrossABarrier() {
+  const App app;
+  const Owned kernel = app.Kernel("k", R"(
+    float3 Slopes(int at, local const float* cells) {
+      float dx = fma(2.f, cells[at + 38] - cells[at + 36], cells[at + 2] - cells[at] + cells[at + 74] - cells[at + 72]);
+      float3 slopes;
+      slopes.z = fabs(dx) + cells[at + 1];
+      slopes.x = dx;
+      slopes.y = cells[at + 1];
+      return slopes;
+    }
+    kernel void k(global uchar* out, int row) {
+      local float cells[256], steepness[256];
+      int id = get_local_id(0);
+      for (int i = id; i < 256; i += 64) cells[i] = i * i % 17;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (id < 34) steepness[64 + id] = Slopes(id, cells).z, steepness[64 + row + id] = Slopes(id + row, cells).z;
+      float3 slopes = Slopes(id + 37, cells);
+      steepness[id] = slopes.z;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[id] = slopes.x + steepness[64 + id % 34] + 100;
+    })");
+  const Owned out = app.Buffer(64);
+  app.Launch(kernel, {.global = 64, .local = 64}, out, 40);
+  for (const unsigned char value : app.Read(out, 64)) std::printf("%d ", value);
+}
+SCENARIO(ThreeLanesAcrossABarrier).Options("verify_proofs=1");
+
 void ThreadsShareACheckedKernel(bool buggy) {
   SkipUnless(!PlatformIs("rusticl"), "a driver that lets two threads launch one kernel without a panic");
   App app;

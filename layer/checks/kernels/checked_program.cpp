@@ -87,9 +87,11 @@ Refusal CheckedProgram::CollectUnits(const std::string& kernel, Units& units) {
     if (Refusal part = input->CollectUnits(kernel, units)) return part;
   }
   if (!inputs.empty()) return {};
-  if (const Lock lock; rewritten || rewritten_kernels.contains(kernel)) {
-    units.push_back(rewritten ? rewritten : rewritten_kernels[kernel]);
-    return {units.back()->refusal, "", /*is_lasting=*/true};
+  {
+    const Lock lock;
+    const bool is_shared = rewritten && (!IsSpirv() || rewritten->kernels.contains(kernel));
+    if (is_shared || rewritten_kernels.contains(kernel))
+      return {units.emplace_back(is_shared ? rewritten : rewritten_kernels[kernel])->refusal, "", /*is_lasting=*/true};
   }
   std::optional<Rewritten> made = Rewrite(*context, device, RequestFor(kernel));
   if (!made) return {kInCallback};

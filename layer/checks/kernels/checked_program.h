@@ -55,7 +55,7 @@ struct CheckedProgram {
 
   // Under the Lock. Threads that find one missing may each make it; the first to finish wins.
   std::shared_ptr<const Rewritten> rewritten;
-  std::map<std::string, std::shared_ptr<const Rewritten>> rewritten_kernels;  // In its place, for most SPIR-V.
+  std::map<std::string, std::shared_ptr<const Rewritten>> rewritten_kernels;  // From SPIR-V, and without state.
   std::map<std::string, std::shared_ptr<CheckedKernel>> kernels;
   std::shared_ptr<const Variant> whole_copy;
 };

@@ -62,7 +62,7 @@ struct RewriteRequest {
   // In place of a source.
   std::vector<SpirvUnit> spirv{};  // Several if they were linked.
   std::string link_options{};
-  std::string kernel{};  // The only one to rewrite, unless the program's variables bind them all together.
+  std::string kernel{};  // The only one to rewrite, unless program-scope variables bind others to it.
   SpirvCopy copy{};
 };
 

@@ -41,7 +41,7 @@ Refusal Route::Find(bool may_change) {
   checked = CheckedKernel::Of(*program_, *kernel_.info, failure);
   if (!checked) return failure;
   if (ArgumentsUnseen()) return {"a function that clsan does not know may have set its arguments"};
-  if (may_change && !may_be_bound) return {kMayBeUpdated, "enqueue it directly"};
+  if (may_change && !(may_be_bound && checked->has_state)) return {kMayBeUpdated, "enqueue it directly"};
   if (!kernel_.settings->HasAllArguments()) return {"clsan did not see all of its arguments set"};
   if (checked->has_state && !may_be_bound) {
     if (MayGoBlind()) return {"a vendor's function may reach the program-scope variables"};
@@ -126,7 +126,7 @@ std::optional<LaunchFacts> Route::PrepareCopy(StackId site, SkipSet& skips) {
 }
 
 bool Route::IsBoundToCopy() const {
-  return program_ && program_->choice == Choice::kCopy && kernel_.settings->HasAllArguments();
+  return checked && checked->has_state && program_->choice == Choice::kCopy && kernel_.settings->HasAllArguments();
 }
 
 void Route::Refuse(Refusal why) {
@@ -136,7 +136,8 @@ void Route::Refuse(Refusal why) {
 }
 
 void Route::Commit() {
-  if (program_ && (refusal || checked->has_state)) program_->Choose(refusal ? Choice::kOriginal : Choice::kCopy);
+  if (program_ && (checked ? checked->has_state : static_cast<bool>(refusal)))
+    program_->Choose(refusal ? Choice::kOriginal : Choice::kCopy);
 }
 
 }  // namespace clsan::kernels

@@ -5,8 +5,6 @@
 #include <cstring>
 #include <filesystem>
 
-#include "scenarios/harness/spirv.h"
-
 namespace clsan::test {
 namespace {
 
@@ -142,10 +140,21 @@ Owned<cl_program> App::Unbuilt(const std::string& source, const std::string& opt
   return Owned(clCreateProgramWithSource(context, 1, &text, nullptr, nullptr));
 }
 
-Owned<cl_program> App::FromSpirv(const std::string& module) const {
+std::string App::CompileToSpirv(const std::string& source, const std::string& flags) const {
   size_t size = 0;
   clGetDeviceInfo(device, CL_DEVICE_IL_VERSION, 0, nullptr, &size);
   SkipUnless(size > 1, "SPIR-V");
+  setenv("CLSAN_TEST_SOURCE", source.c_str(), 1);
+  setenv("CLSAN_TEST_COMPILER", HelperPath("data/to_spirv").c_str(), 1);
+  FILE* compiler = popen(("\"$CLSAN_TEST_COMPILER\" " + flags).c_str(), "r");
+  Require(compiler != nullptr);
+  std::string module;
+  for (int byte = 0; (byte = std::fgetc(compiler)) != EOF;) module += static_cast<char>(byte);
+  Require(pclose(compiler) == 0);
+  return module;
+}
+
+Owned<cl_program> App::FromSpirv(const std::string& module) const {
   return Owned(clCreateProgramWithIL(context, module.data(), module.size(), nullptr));
 }
 

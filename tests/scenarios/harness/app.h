@@ -91,6 +91,8 @@ class App {
 
   // If CLSAN_TEST_SPIRV is set, the source is compiled to SPIR-V with `options` and the flags in that.
   Owned<cl_program> Unbuilt(const std::string& source, const std::string& options = "") const;
+  // `flags` are for Clang, and go through the shell.
+  std::string CompileToSpirv(const std::string& source, const std::string& flags) const;
   Owned<cl_program> FromSpirv(const std::string& module) const;
   // From `source`, or else from the stock kernels in app.cpp.
   Owned<cl_program> Program(const char* source = nullptr) const;

@@ -1,6 +1,5 @@
 #include "spirv/accesses.h"
 
-#include <spirv-tools/libspirv.h>
 #include <spirv/unified1/OpenCL.std.h>
 
 #include <algorithm>
@@ -143,8 +142,6 @@ bool IsBuiltinCall(const Module& module, const Instruction& instruction, uint32_
   return instruction.Is(spv::OpExtInst) && set != module.instruction_sets.end() && instruction[0] == set->second &&
          instruction[1] == function;
 }
-
-std::string NameOfOperation(const Instruction& instruction) { return spvOpcodeString(instruction.op); }
 
 bool HasExecutionScope(const Instruction& instruction) {
   return instruction.Is(spv::OpControlBarrier) ||

@@ -38,7 +38,5 @@ bool IsBuiltinCall(const Module& module, const Instruction& instruction, uint32_
 bool HasExecutionScope(const Instruction& instruction);
 // One of a vendor's, which has no scope.
 bool IsSubGroupFunction(const Instruction& instruction);
-// "Load".
-std::string NameOfOperation(const Instruction& instruction);
 
 }  // namespace clsan::rewriter::spirv

@@ -99,7 +99,10 @@ class Forwarder {
       }
     }
     for (const Instruction& one : body_.code) {
-      if (one.Is(spv::OpCopyObject) && !module_.decorations.contains(one.id)) aliases_.Add(one.id, one[0]);
+      // Equal structures have been merged.
+      if (one.Is(spv::OpCopyObject, spv::OpCopyLogical) && one.type == body_.TypeOf(one[0]).id &&
+          !module_.decorations.contains(one.id))
+        aliases_.Add(one.id, one[0]);
     }
     while (RemoveTrivialPhis()) {
     }

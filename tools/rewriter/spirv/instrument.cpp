@@ -31,6 +31,7 @@ namespace {
 
 using Form = Access::Form;
 
+constexpr uint64_t kMostZeros = 1 << 12;
 constexpr int kStoppingChecks = __clsan_checks_bounds | __clsan_checks_alignment;
 
 class Instrumenter {
@@ -65,6 +66,10 @@ class Instrumenter {
     for (const Position& phi : phis) {
       for (size_t i = 1; i < phi->operands.size(); i += 2) phi->operands[i] = ends.at((*phi)[i]);
     }
+    // Intel's driver cannot link one that has no user.
+    for (const Position& at : own_code_) {
+      if (at->Is(spv::OpSampledImage)) body_.code.erase(at);
+    }
   }
 
  private:
@@ -79,6 +84,7 @@ class Instrumenter {
     Builder after(body_, at->Is(spv::OpPhi) ? body_.After(at->id) : std::next(at));
     const std::vector<Site>& sites = shop_.survey.SitesOf(*at);
     Id is_allowed = 0;
+    std::array<Id, 2> tests{};  // A copy has its source first.
     for (const Site& site : sites) {
       if (site.tested_at) is_allowed = tests_[site.tested_at];
       if (site.tested_at || !(shop_.ChecksAt(site) & kStoppingChecks)) continue;
@@ -86,7 +92,8 @@ class Instrumenter {
         at->operands[3] = Shorten(before, site, (*at)[3]);
         continue;
       }
-      const Id test = site.form == Form::kPixel ? TestPixel(before, site) : Test(before, site);
+      const Id test = tests.at(&site - sites.data()) =
+          site.form == Form::kPixel ? TestPixel(before, site) : Test(before, site);
       is_allowed = is_allowed == 0 ? test : before.Make(spv::OpLogicalAnd, body_.TypeOf(test).id, {is_allowed, test});
     }
     if (is_allowed != 0) tests_[&*at] = is_allowed;
@@ -97,7 +104,7 @@ class Instrumenter {
     }
     for (const auto& detector : detectors_) detector->Before(before, *at);
     RepeatSampledImage(before, *at);
-    if (is_allowed != 0) Join(after, at, labels[0], labels[1]);
+    if (is_allowed != 0) Join(after, at, labels[0], labels[1], tests);
     for (const auto& detector : detectors_) detector->After(after, *at);
     if (is_allowed != 0 && at->id != 0) RenameInside(at);
   }
@@ -175,11 +182,31 @@ class Instrumenter {
     return module_.Zero(stopped.type);
   }
 
-  void Join(Builder& build, Position at, Id made, Id stopped) {
+  // A bad load gives zero. Left undefined, a variable also makes PoCL 7 repeat the copy's loads later, past stores.
+  void CopyZeros(Builder& build, const Instruction& copy, Id may_write) {
+    const std::optional<uint64_t> size = SizeOfCopy(body_, copy);
+    if (!size || *size > kMostZeros) return;
+    const Id bytes = module_.Type(spv::OpTypeArray, {module_.IntType(8), module_.Number(*size)});
+    const Id zeros = module_.Intern({spv::OpVariable,
+                                     module_.PointerType(spv::StorageClassUniformConstant, bytes),
+                                     0,
+                                     {Literal(spv::StorageClassUniformConstant), module_.Zero(bytes)}});
+    module_.decorations[zeros] = {{spv::OpDecorate, 0, 0, {Literal(spv::DecorationConstant)}}};
+    const Id writes = module_.NewId();
+    may_write == 0 ? build.Do(spv::OpBranch, {writes})
+                   : build.Do(spv::OpBranchConditional, {may_write, writes, label_});
+    build.Label(writes);
+    build.Do(spv::OpCopyMemorySized, {copy[0], zeros, module_.Number(*size)});
+  }
+
+  void Join(Builder& build, Position at, Id made, Id stopped, std::array<Id, 2> tests) {
     const bool has_value = at->id != 0 && !module_.Global(at->type).Is(spv::OpTypeVoid);
     label_ = module_.NewId();
     build.Do(spv::OpBranch, {label_});
     build.Label(stopped);
+    if (const Site& first = shop_.survey.SitesOf(*at)[0];
+        at->Is(spv::OpCopyMemory, spv::OpCopyMemorySized) && first.mode == __clsan_reads && tests[0] != 0)
+      CopyZeros(build, *at, tests[1]);
     const Id substitute = has_value ? Substitute(build, *at) : 0;
     build.Do(spv::OpBranch, {label_});
     build.Label(label_);
@@ -223,12 +250,22 @@ void KeepJoinsApart(Body& body) {
   }
 }
 
+// Translators choose between vectors by one condition even in versions that need one for each lane.
+void RepairSelects(Body& body) {
+  for (auto at = body.code.begin(); at != body.code.end(); ++at) {
+    const uint32_t lanes = at->Is(spv::OpSelect) ? Lanes::Of(body.module, at->type).count : 1;
+    if (lanes == 1 || !body.TypeOf((*at)[0]).Is(spv::OpTypeBool)) continue;
+    const Id conditions = body.module.Type(spv::OpTypeVector, {body.TypeOf((*at)[0]).id, Literal(lanes)});
+    at->operands[0] = Builder(body, at).Make(spv::OpCompositeConstruct, conditions, Operands(lanes, (*at)[0]));
+  }
+}
+
 // The copy writes its fault buffer, takes its pointers' addresses, and must not trust them.
 void DropPromises(Body& body) {
   body.function.head.operands[0].word &= spv::FunctionControlDontInlineMask | spv::FunctionControlOptNoneINTELMask;
   for (const Instruction& parameter : body.function.parameters) {
     std::erase_if(body.module.decorations[parameter.id], [](const Instruction& one) {
-      return one[0] == spv::DecorationMaxByteOffset ||
+      return one[0] == spv::DecorationMaxByteOffset || one[0] == spv::DecorationConstant ||
              (one[0] == spv::DecorationFuncParamAttr && one[1] == spv::FunctionParameterAttributeNoCapture);
     });
   }
@@ -238,6 +275,7 @@ void DropPromises(Body& body) {
 
 void Instrument(Survey& survey, const Library& library, const RewriteRequest& request, uint32_t first_id) {
   DropPromises(survey.body);
+  RepairSelects(survey.body);
   if (request.is_cpu) KeepJoinsApart(survey.body);
   Instrumenter(survey, library, request, first_id).Run();
 }

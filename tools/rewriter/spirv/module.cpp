@@ -1,5 +1,7 @@
 #include "spirv/module.h"
 
+#include <spirv-tools/libspirv.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -19,6 +21,8 @@ std::string TextAt(const Operands& operands, size_t first) {
     text.append(reinterpret_cast<const char*>(&operands[i].word), sizeof(uint32_t));
   return text.substr(0, text.find('\0'));
 }
+
+std::string NameOfOperation(const Instruction& instruction) { return spvOpcodeString(instruction.op); }
 
 Id Module::Intern(Instruction global, const std::string& tag) {
   std::vector<uint32_t> words = {global.op, global.type};
@@ -87,7 +91,7 @@ std::optional<int64_t> Module::ValueOf(Id id) const {
   }
 }
 
-const Instruction* Module::Decoration(Id id, spv::Decoration kind) const {
+const Instruction* Module::Decoration(Id id, uint32_t kind) const {
   const auto all = decorations.find(id);
   if (all == decorations.end()) return nullptr;
   const auto found = std::find_if(all->second.begin(), all->second.end(), [&](const Instruction& one) {

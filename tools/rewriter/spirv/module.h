@@ -44,7 +44,11 @@ struct Instruction {
   Id id = 0;
   Operands operands{};
   PlaceId place = 0;
+  bool is_foreign = false;  // A capability or a decoration that SPIRV-Tools does not know.
 };
+
+// "Load".
+std::string NameOfOperation(const Instruction& instruction);
 
 // With its labels, so that a block is split by adding some.
 using Code = std::list<Instruction>;
@@ -95,7 +99,7 @@ class Module {
   bool IsPointer(Id type) const { return Global(type).Is(spv::OpTypePointer); }
 
   // Its operands start with the kind. Null if there is none.
-  const Instruction* Decoration(Id id, spv::Decoration kind) const;
+  const Instruction* Decoration(Id id, uint32_t kind) const;
   bool IsPassedByValue(Id parameter) const;
   bool IsImported(Id id) const;
   // Empty if it has none.
@@ -107,6 +111,7 @@ class Module {
   uint32_t version = 0;
   Id bound = 1;
   std::set<uint32_t> capabilities;
+  std::set<uint32_t> foreign_capabilities;
   std::set<std::string> extensions;
   std::map<std::string, Id> instruction_sets;
   Operands language;  // Of OpSource. Intel's compiler knows SYCL by it.

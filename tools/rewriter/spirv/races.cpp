@@ -100,10 +100,10 @@ class RaceDetector : public Detector {
     };
     const Id zero = shop_.Number(0);
     const Id type = site.value != 0 ? body_.TypeOf(site.value).id : body_.TypeOf(site.pointer)[1];
-    // Structures are not compared, so all count as the same value.
-    const bool has_hash =
-        site.deed == Deed::kStore && site.value != 0 &&
-        build.module.Global(type).Is(spv::OpTypeInt, spv::OpTypeFloat, spv::OpTypePointer, spv::OpTypeVector);
+    // Structures and pointers are not compared, so all count as the same value. Intel's vectorizer crashes on the
+    // number of a private variable's generic address.
+    const bool has_hash = site.deed == Deed::kStore && site.value != 0 &&
+                          build.module.Global(type).Is(spv::OpTypeInt, spv::OpTypeFloat, spv::OpTypeVector);
     if (!has_hash && site.lanes == 0) return watch(0, shop_.SizeOf(build, site), zero);
     const uint32_t lanes = Lanes::Of(build.module, type).count;
     const uint64_t lane_size = site.size / lanes;
@@ -113,7 +113,8 @@ class RaceDetector : public Detector {
     for (uint32_t lane = 0; lane < lanes; ++lane) {
       if (site.lanes != 0 && !(site.lanes >> lane & 1)) continue;
       if (has_hash)
-        hash = shop_.library.Call(build, "hash", {is_by_lane ? zero : hash, build.Bits(build.Lane(site.value, lane))});
+        hash = shop_.library.Call(
+            build, "hash", {is_by_lane ? zero : hash, shop_.regions.Disguise(build, build.Lane(site.value, lane))});
       if (is_by_lane) watch(lane * lane_size, shop_.Number(lane_size), hash);
     }
     if (!is_by_lane) watch(0, shop_.Number(site.size), hash);

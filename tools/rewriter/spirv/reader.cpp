@@ -1,67 +1,17 @@
 #include "spirv/reader.h"
 
-#include <spirv-tools/libspirv.h>
-
 #include <algorithm>
 #include <bit>
-#include <cstring>
-#include <memory>
 
 #include "refusal.h"
-#include "spirv/debug_info.h"
+#include "spirv/parser.h"
 #include "support/text.h"
 
 namespace clsan::rewriter::spirv {
 
 namespace {
 
-constexpr Id kMostIds = 1 << 26;
 constexpr uint32_t kUntypedPointers = 4473;  // Newer than the oldest headers that clsan builds with.
-
-std::vector<uint32_t> WordsOf(const std::string& bytes) {
-  std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
-  if (words.size() < kHeaderWords) throw Refusal("its SPIR-V is cut short");
-  std::memcpy(words.data(), bytes.data(), words.size() * sizeof(uint32_t));
-  if (words[0] == __builtin_bswap32(spv::MagicNumber))
-    std::transform(words.begin(), words.end(), words.begin(), [](uint32_t word) { return __builtin_bswap32(word); });
-  if (words[0] != spv::MagicNumber) throw Refusal("its intermediate language is not SPIR-V");
-  return words;
-}
-
-Instruction InstructionFrom(const spv_parsed_instruction_t& parsed, Id id_base) {
-  Instruction instruction{static_cast<spv::Op>(parsed.opcode), parsed.type_id == 0 ? 0 : id_base + parsed.type_id,
-                          parsed.result_id == 0 ? 0 : id_base + parsed.result_id};
-  const size_t skipped = (parsed.type_id != 0) + (parsed.result_id != 0);
-  for (const spv_parsed_operand_t& operand : std::span(parsed.operands, parsed.num_operands).subspan(skipped)) {
-    const bool is_id = operand.type == SPV_OPERAND_TYPE_ID || operand.type == SPV_OPERAND_TYPE_TYPE_ID ||
-                       operand.type == SPV_OPERAND_TYPE_SCOPE_ID ||
-                       operand.type == SPV_OPERAND_TYPE_MEMORY_SEMANTICS_ID;
-    for (const uint32_t word : std::span(parsed.words + operand.offset, operand.num_words))
-      instruction.operands.emplace_back(is_id ? id_base + word : word, is_id);
-  }
-  return instruction;
-}
-
-std::vector<Instruction> Parse(const Stripped& unit, Id id_base) {
-  struct Progress {
-    Id id_base;
-    std::vector<Instruction> instructions{};
-  } progress{id_base};
-  const auto take = [](void* data, const spv_parsed_instruction_t* parsed) {
-    Progress& so_far = *static_cast<Progress*>(data);
-    so_far.instructions.push_back(InstructionFrom(*parsed, so_far.id_base));
-    return SPV_SUCCESS;
-  };
-  const std::unique_ptr<spv_context_t, void (*)(spv_context)> context(spvContextCreate(SPV_ENV_UNIVERSAL_1_6),
-                                                                      spvContextDestroy);
-  spv_diagnostic diagnostic = nullptr;
-  if (spvBinaryParse(context.get(), &progress, unit.words.data(), unit.words.size(), nullptr, take, &diagnostic) !=
-      SPV_SUCCESS)
-    throw Refusal(Cat("its SPIR-V is damaged, or needs a clsan built with a SPIRV-Tools newer than ",
-                      spvSoftwareVersionString(), ": ", diagnostic ? diagnostic->error : ""));
-  for (size_t i = 0; i < progress.instructions.size(); ++i) progress.instructions[i].place = unit.places.at(i);
-  return std::move(progress.instructions);
-}
 
 // Promises to the optimizer, which inlining or a check could make false.
 bool IsHint(const Instruction& one) {
@@ -90,12 +40,7 @@ class UnitReader {
       : unit_(unit), number_(number), is_own_(is_own), module_(module), aliases_(aliases) {}
 
   void Read() {
-    const std::vector<uint32_t> words = WordsOf(unit_.module);
-    const Id id_base = module_.bound;
-    if (words[3] > kMostIds - id_base) throw Refusal("its SPIR-V has too many ids");
-    module_.bound += words[3];
-    module_.version = std::max(module_.version, words[1]);
-    for (Instruction& one : Parse(Stripped(words, id_base, module_), id_base)) {
+    for (Instruction& one : Parse(unit_.module, module_)) {
       if (IsHint(one)) continue;
       aliases_.Apply(one);
       if (function_ || one.Is(spv::OpFunction)) {
@@ -116,7 +61,7 @@ class UnitReader {
     switch (one.op) {
       case spv::OpCapability:
         if (one[0] == kUntypedPointers) throw Refusal("its SPIR-V has untyped pointers");
-        if (!is_own_) module_.capabilities.insert(one[0]);
+        if (!is_own_) (one.is_foreign ? module_.foreign_capabilities : module_.capabilities).insert(one[0]);
         return true;
       case spv::OpExtension:
         module_.extensions.insert(TextAt(one.operands, 0));

@@ -32,6 +32,8 @@ void Regions::AddParameters(bool has_shadows) {
 
   log_ = buffer_of(32);
   launch_ = body_.AddParameter(module_.IntType(32));
+  hidden_zero_ =
+      prologue_.Make(spv::OpShiftRightLogical, module_.IntType(64), {prologue_.Bits(launch_), module_.Number(31)});
   for (const BoundedParameter& parameter : survey_.description.parameters) add_region(pointer_of(parameter));
   for (const Id load : survey_.origins.members) add_region(load);
   if (!has_shadows) return;
@@ -70,7 +72,8 @@ void Regions::ListRegions() {
 
 std::vector<Id> Regions::Arguments(Builder& build, Id pointer) {
   const Region region = Of(pointer);
-  std::vector<Id> arguments = {build.Bits(pointer)};
+  const bool is_of_variable = module_.Global(body_.Trace(pointer).root).Is(spv::OpVariable);
+  std::vector<Id> arguments = {is_of_variable ? Disguise(build, pointer) : build.Bits(pointer)};
   arguments.insert(arguments.end(), region.words.begin(), region.words.end());
   return arguments;
 }

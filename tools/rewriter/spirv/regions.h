@@ -29,6 +29,8 @@ class Regions {
   Region Of(Id pointer);
   // Calls a function that takes the context, the site, this pointer and then `rest`.
   Id Call(Builder& build, const std::string& name, const Site& site, Id pointer, const std::vector<Id>& rest);
+  // Its bits. The compilers of PoCL and Intel crash on some constants that hold a local variable's address.
+  Id Disguise(Builder& build, Id value) const { return build.Add(build.Bits(value), hidden_zero_); }
   Id SiteId(const Site& site) { return module_.Number(first_id_ + site.number); }
 
   Id context = 0;
@@ -51,6 +53,7 @@ class Regions {
   Builder prologue_;
   Id log_ = 0;
   Id launch_ = 0;
+  Id hidden_zero_ = 0;
   std::unordered_map<Id, Region> regions_;
 };
 

@@ -9,7 +9,6 @@
 #include "spirv/model.h"
 #include "spirv/reader.h"
 #include "spirv/writer.h"
-#include "support/files.h"
 #include "support/text.h"
 
 namespace clsan::rewriter::spirv {
@@ -19,28 +18,36 @@ namespace {
 constexpr uint32_t kVersion11 = 0x10100;
 constexpr size_t kMostInlinedReports = 16;
 
-bool UsesWritableVariables(const Module& module, const EntryPoint& kernel) {
-  const std::set<Id> used = UsedBy(module, kernel);
-  return std::any_of(used.begin(), used.end(), [&](Id id) {
-    const Instruction& global = module.Global(id);
-    return global.Is(spv::OpVariable) && global[0] != spv::StorageClassWorkgroup &&
-           global[0] != spv::StorageClassInput && global[0] != spv::StorageClassUniformConstant &&
-           !module.Decoration(id, spv::DecorationConstant) && !module.Decoration(id, spv::DecorationBuiltIn);
-  });
+// The two extensions that let the host read and write a variable by its name. It would get the original's.
+constexpr uint32_t kHostAccessDecorations[] = {6147, 6188};
+
+bool IsWritableVariable(const Module& module, Id id) {
+  const Instruction& global = module.Global(id);
+  return global.Is(spv::OpVariable) && global[0] != spv::StorageClassWorkgroup && global[0] != spv::StorageClassInput &&
+         global[0] != spv::StorageClassUniformConstant && !module.Decoration(id, spv::DecorationConstant) &&
+         !module.Decoration(id, spv::DecorationBuiltIn);
 }
 
-// Sets `has_state` if all must share one copy.
-void ChooseKernels(Module& module, const std::string& wanted, Rewritten& result) {
+// Leaves only those that must be in one copy with the wanted one. Returns whether they have variables in common.
+bool ChooseKernels(Module& module, const std::string& wanted) {
   if (!module.kernels.contains(wanted)) throw Refusal("the rewriter did not find the kernel that the driver has");
-  // SYCL's runtime reads and writes the original's variables by name.
-  if (!module.language.empty() && module.language[0].word == spv::SourceLanguageOpenCL_CPP) {
-    if (UsesWritableVariables(module, module.kernels[wanted]))
-      throw Refusal("it uses device variables that the host can reach");
-  } else {
-    result.has_state = std::any_of(module.kernels.begin(), module.kernels.end(),
-                                   [&](const auto& kernel) { return UsesWritableVariables(module, kernel.second); });
+  const auto variables_of = [&](const EntryPoint& kernel) {
+    std::set<Id> used = UsedBy(module, kernel);
+    std::erase_if(used, [&](Id id) { return !IsWritableVariable(module, id); });
+    return used;
+  };
+  const bool has_state = !variables_of(module.kernels[wanted]).empty();
+  std::erase_if(module.kernels, [&](const auto& kernel) {
+    return has_state ? variables_of(kernel.second).empty() : kernel.first != wanted;
+  });
+  for (const auto& [name, kernel] : module.kernels) {
+    for (const Id variable : variables_of(kernel)) {
+      if (std::any_of(std::begin(kHostAccessDecorations), std::end(kHostAccessDecorations),
+                      [&](uint32_t kind) { return module.Decoration(variable, kind); }))
+        throw Refusal("it uses program-scope variables, and the host can reach some of those");
+    }
   }
-  if (!result.has_state) std::erase_if(module.kernels, [&](const auto& kernel) { return kernel.first != wanted; });
+  return has_state;
 }
 
 // Those that can change a result.
@@ -80,8 +87,7 @@ Rewritten RewriteUnits(const RewriteRequest& request) {
   ReadAndLink(units, module);
   Library library(module, units.size() - 1);
   Places places(module);
-  Rewritten result{.first_id = __clsan_first_variable};
-  ChooseKernels(module, request.kernel, result);
+  Rewritten result{.first_id = __clsan_first_variable, .has_state = ChooseKernels(module, request.kernel)};
   const SpirvUnit& home = units[module.functions.at(module.kernels[request.kernel].function).unit];
   result.spirv_options = home.options;
 
@@ -106,7 +112,6 @@ Rewritten RewriteUnits(const RewriteRequest& request) {
   if (!request.copy.is_wanted) return result;
   if (request.detectors != 0) library.SetLocalGranuleBits(request.copy.local_granule_bits);
   if (NeedsInlinedReports(request, result)) library.InlineAll();
-  if (getenv("X_DUMP")) ReplaceFile(getenv("X_DUMP"), WriteAndValidate(module));
   return {.source = WriteAndValidate(module), .spirv_options = result.spirv_options};
 }
 

@@ -8,6 +8,6 @@ namespace clsan::rewriter::spirv {
 std::set<Id> UsedBy(const Module& module, const EntryPoint& kernel);
 
 // The module's kernels and what they use. Throws Refusal unless that is valid.
-std::string WriteAndValidate(const Module& module);
+std::string WriteAndValidate(Module& module);
 
 }  // namespace clsan::rewriter::spirv

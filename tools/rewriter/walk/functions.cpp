@@ -1,3 +1,4 @@
+#include <clang/AST/Attr.h>
 #include <clang/AST/TypeLoc.h>
 #include <llvm/Support/Regex.h>
 #include "checks/kernels/fault_buffer_layout.h"
@@ -87,6 +88,13 @@ void AccessWalk::ExtendSignature(const clang::FunctionDecl& function) {
   if (function.getReturnType()->isPointerType()) added += ", __private __clsan_region* __clsan_result";
   if (IsKernel(function))
     source_.Always({source_.SpanOf(function.getLocation()), Cat(" __CLSAN_SIZES ", function.getNameAsString())});
+  // Intel's CPU compiler garbles a 3-vector that lives across a barrier. It takes those apart that come from a function
+  // which it inlines early, but the checks may make the function too long for that.
+  const auto* returned = function.getReturnType()->getAs<clang::VectorType>();
+  if (is_cpu_ && survey_.has_barriers && returned && returned->getNumElements() == 3 &&
+      !function.hasAttr<clang::NoInlineAttr>())
+    source_.Always(
+        {source_.SpanOf(function.getLocation()), Cat(" __attribute__((always_inline)) ", function.getNameAsString())});
   Span end = source_.SpanOf(type.getRParenLoc());
   if (function.param_empty()) end.begin = source_.SpanOf(type.getLParenLoc()).end;  // Over any "void".
   source_.Always({end, Cat(function.param_empty() ? "" : ", ", added, ")")});
