@@ -11,7 +11,7 @@ namespace clsan::rewriter::spirv {
 
 namespace {
 
-constexpr size_t kLongestLine = 400;
+constexpr size_t kLongestLine = 200;
 
 bool IsUsers(const Place& place) {
   if (!place.file.empty()) return Frame{.file = place.file}.IsUserSource();
