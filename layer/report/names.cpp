@@ -23,7 +23,8 @@ void RemoveCallsOfLambdas(std::string& name) {
   constexpr std::string_view kEnd = ") const";
   for (size_t at = 0; (at = name.find(kStart, at)) != std::string::npos; ++at) {
     const size_t end = name.find(')', at + kStart.size());
-    if (end != std::string::npos && name.compare(end, kEnd.size(), kEnd) == 0) name.erase(at + 1, end + kEnd.size() - at - 1);
+    if (end != std::string::npos && name.compare(end, kEnd.size(), kEnd) == 0)
+      name.erase(at + 1, end + kEnd.size() - at - 1);
   }
 }
 
@@ -64,6 +65,12 @@ std::string Shorten(std::string_view name) {
   for (int depth = kDeepestKept; depth >= 0 && shorter.size() > kLongestName; --depth)
     shorter = DownToDepth(whole, depth);
   return shorter.size() > kLongestName ? Cat(shorter.substr(0, kLongestName), "...") : shorter;
+}
+
+bool IsInNamespace(std::string_view function, std::string_view prefix) {
+  if (function.find(prefix) == std::string_view::npos) return false;
+  const std::string outline = DownToDepth(function, 0);
+  return std::string_view(outline).substr(outline.rfind(' ', outline.find('(')) + 1).starts_with(prefix);
 }
 
 std::string ReadableName(const std::string& symbol) {

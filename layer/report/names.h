@@ -12,7 +12,10 @@ std::string Demangle(const std::string& symbol);
 // Leaves out the innermost template arguments and parameters until the name fits on a line.
 std::string Shorten(std::string_view name);
 
-// Both of those.
+// Whether the function itself is, and not only its result or an argument.
+bool IsInNamespace(std::string_view function, std::string_view prefix);
+
+// Demangled and shortened.
 std::string ReadableName(const std::string& symbol);
 
 // For each symbol that stands in quotes.

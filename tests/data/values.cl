@@ -64,3 +64,8 @@ KERNEL(nan_passed_through_local_memory) {
   b[G] = 0;
   ((global float*)b)[8 + G] = tile[3 - L];
 }
+
+KERNEL(three_lanes) {
+  global float3* points = (global float3*)a;
+  if (G < 4) points[G] = (points[G] + (float3)(1, 2, 3)) * (float)b[G];
+}

@@ -47,6 +47,14 @@ TEST(SyclReport, UsersLineComesFirst) {
   EXPECT_TRUE(Contains(whole, LongName()));
 }
 
+TEST(SyclReport, ResultsTypeDoesNotMakeAFunctionTheRuntimes) {
+  const auto is_runtime = [](const char* function) {
+    return Frame{.module = "/app", .function = function}.IsSyclRuntime();
+  };
+  EXPECT_FALSE(is_runtime("sycl::_V1::event Launch<int>(sycl::_V1::queue&)"));
+  EXPECT_TRUE(is_runtime("std::enable_if<true, int>::type sycl::_V1::queue::submit<int>(int) const"));
+}
+
 TEST(SyclReport, OnlyLongNamesLoseTheirArguments) {
   EXPECT_EQ(Shorten("Grid<int>::operator<<(int)"), "Grid<int>::operator<<(int)");
   EXPECT_TRUE(Shorten(Cat("Grid::operator<(", LongName(), ") const")).ends_with(") const"));

@@ -20,6 +20,31 @@ Id VectorKeptBy(const Instruction& one) {
 
 }  // namespace
 
+uint32_t UndefinedLanes(const Body& body, Id value, int depth) {
+  const Instruction& one = body.Definition(value);
+  if (one.Is(spv::OpUndef)) return kEveryLane;
+  if (one.Is(spv::OpLoad) || depth == kLongestUpdate) return 0;
+  const auto of = [&](size_t operand) { return UndefinedLanes(body, one[operand], depth + 1); };
+  const auto count_of = [&](Id id) { return Lanes::Of(body.module, body.Definition(id).type).count; };
+  if (one.Is(spv::OpCompositeInsert) && count_of(value) > 1) return (of(1) & ~(1U << one[2])) | (of(0) & 1) << one[2];
+  if (one.Is(spv::OpCompositeExtract)) return count_of(one[0]) > 1 ? of(0) >> one[1] & 1 : 0;
+  uint32_t lanes = 0;
+  if (one.Is(spv::OpVectorShuffle)) {
+    const uint32_t first = count_of(one[0]);
+    const uint64_t given = (of(0) & ((uint64_t{1} << first) - 1)) | uint64_t{of(1)} << first;
+    for (size_t i = 2; i < one.operands.size(); ++i)
+      lanes |= (one[i] == kEveryLane ? 1 : given >> one[i] & 1) << (i - 2);
+    return lanes;
+  }
+  const bool lists_lanes =
+      one.Is(spv::OpConstantComposite, spv::OpCompositeConstruct) && count_of(value) == one.operands.size();
+  for (size_t i = 0; i < one.operands.size(); ++i) {
+    if (!one.operands[i].is_id) continue;
+    lanes |= lists_lanes ? (of(i) & 1) << i : count_of(one[i]) == count_of(value) ? of(i) : 0;
+  }
+  return lanes;
+}
+
 Idioms::Idioms(const Body& body) : body_(body) {
   Id block = 0;
   for (const Instruction& one : body.code) {

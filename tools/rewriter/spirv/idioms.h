@@ -37,4 +37,8 @@ class Idioms {
   std::unordered_map<const Instruction*, Update> updates_;
 };
 
+// A bit for each lane that the compiler may have left undefined, as it does the fourth of a 3-vector. A detector must
+// not look at those.
+uint32_t UndefinedLanes(const Body& body, Id value, int depth = 0);
+
 }  // namespace clsan::rewriter::spirv

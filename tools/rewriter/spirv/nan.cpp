@@ -83,7 +83,9 @@ class NanDetector : public Detector {
     const Lanes lanes = LanesOf(value);
     Id any = shop_.Number(0);
     Id first = any;
+    const uint32_t undefined = UndefinedLanes(body_, value);
     for (uint32_t lane = lanes.count; lane-- > 0;) {
+      if (undefined >> lane & 1) continue;
       const Id is_nan =
           shop_.library.Call(build, "is_nan", {build.Bits(build.Lane(value, lane)), shop_.Number(lanes.size)});
       any = build.Make(spv::OpSelect, module_.IntType(64), {is_nan, shop_.Number(1), any});

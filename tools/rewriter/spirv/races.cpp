@@ -109,12 +109,13 @@ class RaceDetector : public Detector {
     const uint64_t lane_size = site.size / lanes;
     // Stores of vectors that overlap agree lane by lane.
     const bool is_by_lane = site.lanes != 0 || LowestBit(site.size | site.alignment) <= lane_size;
+    const uint32_t undefined = has_hash ? UndefinedLanes(body_, site.value) : 0;
     Id hash = zero;
     for (uint32_t lane = 0; lane < lanes; ++lane) {
       if (site.lanes != 0 && !(site.lanes >> lane & 1)) continue;
-      if (has_hash)
-        hash = shop_.library.Call(
-            build, "hash", {is_by_lane ? zero : hash, shop_.regions.Disguise(build, build.Lane(site.value, lane))});
+      if (is_by_lane) hash = zero;
+      if (has_hash && !(undefined >> lane & 1))
+        hash = shop_.library.Call(build, "hash", {hash, shop_.regions.Disguise(build, build.Lane(site.value, lane))});
       if (is_by_lane) watch(lane * lane_size, shop_.Number(lane_size), hash);
     }
     if (!is_by_lane) watch(0, shop_.Number(site.size), hash);
