@@ -28,6 +28,7 @@ void ExpectNoSurprise(DriverProfile& profile) {
 void Pocl(const DeviceIdentity& device, DriverProfile& profile) {
   const bool old = PoclVersion(device) < 7;
   profile.votes_inside_loops = PoclVersion(device) < 4;
+  profile.stale_global_ids = PoclVersion(device) >= 4;
   profile.null_probe = true;
   profile.copies_via_parent = old;
   profile.images_over_sub_buffers = IsHostCpu(device) ? Images::kAlias : Images::kFail;

@@ -17,5 +17,6 @@
   X(bool, marker_waits, true, "off|on", "clFinish and blocking calls may return before flushed commands end") \
   X(bool, reads_move_shared_usm, true, "off|on", "Reading shared USM with a command takes it from the host") \
   X(bool, votes_inside_loops, true, "off|on", "A barrier may come before a branch round another, inside a loop") \
+  X(bool, stale_global_ids, false, "off|on", "A branch round a barrier may leave the first work-item with a wrong global id") \
   X(bool, shadows, true, "off|on", "Kernels with shadow memory compile in a bearable time")
 // clang-format on

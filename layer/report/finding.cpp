@@ -75,7 +75,8 @@ void AddKept(std::vector<Kept>& tree, const std::vector<Kept>& more) {
 
 bool Frame::IsSyclRuntime() const {
   constexpr std::string_view kLibraries[] = {"libsycl.", "libur_", "libpi_"};
-  return file.find("/include/sycl/") != std::string::npos || (file.empty() && IsInNamespace(function, "sycl::")) ||
+  return file.find("/include/sycl/") != std::string::npos ||
+         (file.empty() && (IsInNamespace(function, "sycl::") || function.starts_with("_ZN4sycl"))) ||
          std::any_of(std::begin(kLibraries), std::end(kLibraries),
                      [&](auto library) { return BaseName(module).starts_with(library); });
 }

@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <charconv>
 #include <cstdlib>
 #include <memory>
 
@@ -34,6 +35,33 @@ size_t LengthOfOperator(std::string_view text) {
   return text.starts_with(kWord) ? std::min(text.find_first_not_of("<>-=", kWord.size()), text.size()) : 0;
 }
 
+// All that is left of a symbol that is too long for the demangler: the scopes that it starts with.
+std::string OuterScopes(std::string_view symbol) {
+  symbol.remove_prefix(std::min(symbol.find_first_not_of("_ZTSNK"), symbol.size()));
+  std::string scopes;
+  for (size_t length = 0; !symbol.empty(); symbol.remove_prefix(std::min(length, symbol.size()))) {
+    const auto [end, error] = std::from_chars(symbol.data(), symbol.data() + symbol.size(), length);
+    if (error != std::errc()) break;
+    symbol.remove_prefix(end - symbol.data());
+    scopes += Cat(symbol.substr(0, length), "::");
+  }
+  return scopes + "...";
+}
+
+// Intel's SYCL runtime wraps the user's kernel in one of these, or not, by the size of its range.
+std::string_view WithoutWrapper(std::string_view name) {
+  if (!name.starts_with("sycl::_V1::detail::RoundedRangeKernel") &&
+      !name.starts_with("sycl::_V1::detail::__pf_kernel_wrapper<"))
+    return name;
+  size_t last = 0;
+  int depth = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    depth += name[at] == '<' || name[at] == '(' ? 1 : name[at] == '>' || name[at] == ')' ? -1 : 0;
+    if (depth == 1 && (name[at] == ',' || last == 0)) last = at + 1;
+  }
+  return name.ends_with('>') ? Trim(name.substr(last, name.size() - last - 1)) : name;
+}
+
 std::string DownToDepth(std::string_view name, int deepest) {
   std::string kept;
   for (int depth = 0; !name.empty();) {
@@ -58,7 +86,7 @@ std::string Demangle(const std::string& symbol) {
 }
 
 std::string Shorten(std::string_view name) {
-  std::string whole(name);
+  std::string whole = name.starts_with("_Z") && name.size() > kLongestName ? OuterScopes(name) : std::string(name);
   RemoveAll(whole, "_V1::");  // The inline namespace of Intel's SYCL.
   if (whole.size() > kLongestName) RemoveAll(whole, "(anonymous namespace)::");
   std::string shorter = whole;
@@ -74,7 +102,7 @@ bool IsInNamespace(std::string_view function, std::string_view prefix) {
 }
 
 std::string ReadableName(const std::string& symbol) {
-  std::string name = Demangle(symbol);
+  std::string name(WithoutWrapper(Demangle(symbol)));
   RemoveAll(name, "(anonymous namespace)::");
   RemoveCallsOfLambdas(name);
   return Shorten(name);

@@ -6,7 +6,8 @@
 // C++ names as people can read them. Recordings, JSON and patterns keep the whole ones.
 namespace clsan {
 
-// Any other symbol comes back as it is. A SYCL kernel's symbol gives the type that the kernel is named after.
+// Any other symbol comes back as it is, and so does one of over 1,024 characters. A SYCL kernel's symbol gives the type
+// that the kernel is named after.
 std::string Demangle(const std::string& symbol);
 
 // Leaves out the innermost template arguments and parameters until the name fits on a line.

@@ -17,11 +17,12 @@ bool MatchesStack(std::string_view pattern, const Stack& stack) {
          });
 }
 
-// What libraries keep on purpose. SYCL's runtime has a default context with a cache of kernels, while each queue and
-// buffer stands for one of the user's. Elsewhere, each kernel that is left is a real leak.
+// What libraries keep on purpose. Intel's SYCL runtime has a default context with a cache of kernels, and never frees
+// an in-order queue or its last event; but each buffer stands for one of the user's. Elsewhere, each kernel or event
+// that is left is a real leak.
 bool IsSingleton(std::string_view object, const Frame& maker) {
-  return object == "context" || object == "program" ||
-         (maker.IsSyclRuntime() ? object == "kernel" : object == "queue" || object == "buffer");
+  return object == "context" || object == "queue" || object == "program" ||
+         (maker.IsSyclRuntime() ? object == "kernel" || object == "event" : object == "buffer");
 }
 
 }  // namespace

@@ -186,6 +186,7 @@ int main(int argc, char** argv) {
                                                                       {"specialized", Specialized},
                                                                       {"reduction", Reduction}};
   if (argc < 2) return 2;
-  sycl::queue queue;
+  const bool is_in_order = std::string(argv[1]).find("usm") == 0;
+  sycl::queue queue = is_in_order ? sycl::queue(sycl::property::queue::in_order()) : sycl::queue();
   std::printf("%ld\n", ways.at(argv[1])(queue, argc > 2 ? 1 : 0));
 }

@@ -215,6 +215,24 @@ void SpirvThatIsNoneGetsTheDriversAnswer() {
 }
 SCENARIO(SpirvThatIsNoneGetsTheDriversAnswer).Options(kOn);
 
+// PoCL puts barriers into the first loop. The check on the copy, which is all that is left of the second, is then a
+// branch behind one.
+void SpirvKeepsItsGlobalIdBehindALoop() {
+  const App app;
+  const Owned kernel = BuildKernel(Unbuilt(app, R"(
+    kernel void k(global const int* in, global uchar* out, int n) {
+      int counts[16] = {0}, copy[16];
+      for (int i = 0; i < n; ++i) ++counts[in[i] & 15];
+      for (int i = 0; i < n; ++i) copy[i] = counts[i];
+      out[get_global_id(0)] = copy[get_global_id(0) & 15] + 1;
+    })",
+                                           "-O2"));
+  const Owned out = app.Filled(32, 0);
+  app.Launch(kernel, {.global = 32, .local = 32}, app.Filled(64), out, 16);
+  for (const unsigned char byte : app.Read(out, 32)) std::printf("%d ", byte);
+}
+SCENARIO(SpirvKeepsItsGlobalIdBehindALoop).Options(kOn);
+
 // For Intel's GPU compiler.
 void NoExecutionSpirvCopyIsBuilt() {
   const App app;

@@ -74,6 +74,13 @@ TEST(SpirvRewriter, DebugInformationGivesLinesAndNames) {
   EXPECT_EQ(std::ranges::count(rewritten.variables, "taps", &DeclaredVariable::name), 1);
 }
 
+TEST(SpirvRewriter, TranslatorsHelperGetsItsCallersLine) {
+  const Rewritten rewritten = Describe(Compile("for (int j = 0; j < n; ++j)\n a[j] = 0;", "-O2"));
+  ASSERT_EQ(rewritten.sites.size(), 1U) << rewritten.refusal;
+  EXPECT_EQ(rewritten.sites[0].place.line, 3U);
+  EXPECT_TRUE(Contains(rewritten.sites[0].expression, "memset"));
+}
+
 // Those of older drivers are like it.
 TEST(SpirvRewriter, CopyIsReadByAnOldTranslator) {
   const TemporaryFolder folder;

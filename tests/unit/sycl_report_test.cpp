@@ -58,8 +58,17 @@ TEST(SyclReport, ResultsTypeDoesNotMakeAFunctionTheRuntimes) {
 TEST(SyclReport, OnlyLongNamesLoseTheirArguments) {
   EXPECT_EQ(Shorten("Grid<int>::operator<<(int)"), "Grid<int>::operator<<(int)");
   EXPECT_TRUE(Shorten(Cat("Grid::operator<(", LongName(), ") const")).ends_with(") const"));
+  EXPECT_EQ(ReadableName(Cat("_ZTSZZN4sycl3_V16detail9ReductionI", std::string(2000, 'i'), "E3runEvE1K")),
+            "sycl::detail::Reduction::...");
   EXPECT_LT(Shorten(std::string(5000, 'x')).size(), 200U);
   EXPECT_EQ(WithReadableNames("kernel \"_Z9\" and \"_Z"), "kernel \"_Z9\" and \"_Z");
+}
+
+TEST(SyclReport, KernelHasOneNameWhetherOrNotItsRangeIsRounded) {
+  const std::string rounded =
+      "_ZTSN4sycl3_V16detail18RoundedRangeKernelINS0_4itemILi1ELb1EEELi1EZ4mainEUlNS0_2idILi1EEEE_EE";
+  EXPECT_EQ(ReadableName(rounded), ReadableName("_ZTSZ4mainEUlN4sycl3_V12idILi1EEEE_"));
+  EXPECT_EQ(ReadableName("_ZTSN4sycl3_V16detail19__pf_kernel_wrapperIZ4mainE4FillEE"), "main::Fill");
 }
 
 TEST(SyclReport, RuleTakesEitherName) {
@@ -75,8 +84,9 @@ TEST(SyclReport, DefaultsHideTheRuntimesCacheAndNotTheUsersObjects) {
       return rule.Matches({.object = object, .sites = {{kCreated, 0}}}, {{.frames = {Adapter()}}});
     });
   };
-  for (const char* object : {"context", "program", "kernel"}) EXPECT_TRUE(is_hidden(object)) << object;
-  for (const char* object : {"queue", "buffer", "USM allocation", "event"}) EXPECT_FALSE(is_hidden(object)) << object;
+  for (const char* object : {"context", "queue", "program", "kernel", "event"})
+    EXPECT_TRUE(is_hidden(object)) << object;
+  for (const char* object : {"buffer", "image", "USM allocation"}) EXPECT_FALSE(is_hidden(object)) << object;
 }
 
 }  // namespace

@@ -61,9 +61,10 @@ Rewritten Rewrite(const RewriteRequest& request, const Preprocessed& input) {
       AccessWalk walk(ast, survey, input, request, result);
       const std::string text = walk.RewriteAll();
       ExportModel(ast, survey, walk.Functions(), result);
-      result.source = Cat("#define __CLSAN_IS_CPU ", request.is_cpu, "\n#define __CLSAN_DETECTS ", request.detectors,
-                          "\n#define __CLSAN_HAS_ATOMICS ", walk.HasAtomicsOrFences(), "\n",
-                          Prelude(survey, result, request.detectors), text);
+      result.source =
+          Cat("#define __CLSAN_IS_CPU ", request.is_cpu, "\n#define __CLSAN_DETECTS ", request.detectors,
+              "\n#define __CLSAN_COMPUTES_GLOBAL_IDS ", request.computes_global_ids, "\n#define __CLSAN_HAS_ATOMICS ",
+              walk.HasAtomicsOrFences(), "\n", Prelude(survey, result, request.detectors), text);
       result.has_barriers = survey.has_barriers;
       result.calls_kernels = survey.calls_kernels;
       result.uses_sub_groups = survey.uses_sub_groups;

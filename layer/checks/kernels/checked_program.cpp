@@ -77,6 +77,9 @@ RewriteRequest CheckedProgram::RequestFor(const std::string& kernel) const {
   RewriteRequest whole = request;
   whole.detectors = CompiledDetectors();
   whole.may_vote_inside_loops = context->profile.votes_inside_loops;
+  whole.computes_global_ids =
+      context->profile.stale_global_ids &&
+      !Query<cl_bool>(Driver().clGetDeviceInfo, device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
   if (IsSpirv()) whole.kernel = kernel;
   return whole;
 }

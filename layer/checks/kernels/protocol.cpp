@@ -38,7 +38,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointerMember, index, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, source, headers, files, working_folder, definitions, include_folders,
                                    flags, driver_macros, not_driver_macros, overridden_macros, has_generic_pointers,
                                    address_bits, is_cpu, is_unit, is_for_any_driver, collects_files, cache_folder,
-                                   may_vote_inside_loops, detectors, spirv, link_options, kernel, copy)
+                                   may_vote_inside_loops, computes_global_ids, detectors, spirv, link_options, kernel,
+                                   copy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, file, line, column, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, place, function, expression, function_number, deed, size, granule,
                                    may_be_global, may_be_local, may_store_nan)

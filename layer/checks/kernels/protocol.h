@@ -57,6 +57,7 @@ struct RewriteRequest {
   bool collects_files = false;     // Only that is asked: to fill in `files` from the disk.
   std::string cache_folder{};      // To prune.
   bool may_vote_inside_loops = true;
+  bool computes_global_ids = false;
   int detectors = 0;  // As fault_buffer_layout.h has them.
 
   // In place of a source.

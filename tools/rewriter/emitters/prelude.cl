@@ -4,6 +4,7 @@
 //   __CLSAN_LOOKS_UP       whether any pointer has to be traced by its address
 //   __CLSAN_KNOWS_GLOBAL   whether the kernel can reach no global memory but that of its arguments
 //   __CLSAN_KNOWS_LOCAL    the same for local memory
+//   __CLSAN_COMPUTES_GLOBAL_IDS  whether the driver's own may be stale
 //   __CLSAN_DETECTS        the detectors that are on
 
 #if __OPENCL_C_VERSION__ >= 120
@@ -17,6 +18,13 @@
 #define __CLSAN_COLD __CLSAN_INLINE
 #else
 #define __CLSAN_COLD __CLSAN_STATIC __attribute__((noinline))
+#endif
+
+#define __CLSAN_GLOBAL_ID(axis) (get_group_id(axis) * get_local_size(axis) + get_local_id(axis) + get_global_offset(axis))
+#if __CLSAN_COMPUTES_GLOBAL_IDS
+__CLSAN_INLINE size_t __clsan_global_id(uint axis) { return __CLSAN_GLOBAL_ID(axis); }
+#undef get_global_id
+#define get_global_id __clsan_global_id
 #endif
 
 #define __CLSAN_WITH_SHADOWS 3

@@ -78,6 +78,8 @@ EXPORT ulong __clsan_spirv_room(CONTEXT, ulong site, POINTER, ulong size, ulong 
                        __clsan_count_if_aligned(context, site, REGION, address, 0, size, mode, space, size, count));
 }
 
+EXPORT ulong __clsan_spirv_global_id(ulong axis) { return __CLSAN_GLOBAL_ID(axis); }
+
 EXPORT ulong __clsan_spirv_least(ulong a, ulong b) { return __clsan_least(a, b); }
 
 EXPORT ulong __clsan_spirv_pixel_at(ulong bits, ulong limit, ulong sampler_mode) {

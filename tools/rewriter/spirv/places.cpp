@@ -15,8 +15,8 @@ constexpr size_t kLongestLine = 200;
 
 bool IsUsers(const Place& place) {
   if (!place.file.empty()) return Frame{.file = place.file}.IsUserSource();
-  constexpr std::string_view kLibraries[] = {"_ZN4sycl", "_ZNK4sycl", "_ZZN4sycl", "_ZZNK4sycl",
-                                             "_ZSt",     "_ZNSt",     "_ZNKSt",    "__"};
+  constexpr std::string_view kLibraries[] = {"_ZN4sycl", "_ZNK4sycl", "_ZZN4sycl", "_ZZNK4sycl", "_ZSt",
+                                             "_ZNSt",    "_ZNKSt",    "__",        "spirv."};
   return !place.name.empty() && std::none_of(std::begin(kLibraries), std::end(kLibraries),
                                              [&](std::string_view start) { return place.name.starts_with(start); });
 }
@@ -24,13 +24,18 @@ bool IsUsers(const Place& place) {
 }  // namespace
 
 AccessSite Places::SiteAt(PlaceId place, const std::string& kernel) {
-  const Place* called = nullptr;
-  const Place* own = &module_.places[place];
-  for (; !IsUsers(*own) && own->caller != 0; own = &module_.places[own->caller]) called = own;
-  if (!IsUsers(*own) || (own->file.empty() && !module_.places[place].file.empty())) {
-    own = &module_.places[place];
-    called = nullptr;
-  }
+  std::vector<const Place*> chain;  // Innermost first.
+  for (PlaceId at = place; chain.empty() || at != 0; at = chain.back()->caller) chain.push_back(&module_.places[at]);
+  const auto has_file = [](const Place* one) { return !one->file.empty(); };
+  // Translators add helpers that have no debug information.
+  const auto first = std::any_of(chain.begin(), chain.end(), has_file)
+                         ? std::find_if(chain.begin(), chain.end(), has_file)
+                         : chain.begin();
+  auto found = std::find_if(first, chain.end(),
+                            [&](const Place* one) { return has_file(one) == has_file(*first) && IsUsers(*one); });
+  if (found == chain.end()) found = first;
+  const Place* own = *found;
+  const Place* called = found == chain.begin() ? nullptr : found[-1];
   return {{own->file, own->line, own->column, TextOf(own->file, own->line)},
           ReadableName(own->name.empty() ? kernel : own->name),
           called && !called->name.empty() ? Cat("inside ", ReadableName(called->name)) : ""};

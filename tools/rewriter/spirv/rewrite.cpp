@@ -8,6 +8,7 @@
 #include "spirv/instrument.h"
 #include "spirv/model.h"
 #include "spirv/reader.h"
+#include "spirv/repairs.h"
 #include "spirv/writer.h"
 #include "support/text.h"
 
@@ -102,6 +103,7 @@ Rewritten RewriteUnits(const RewriteRequest& request) {
     ForwardPrivateValues(body);
     Survey survey(body, name, request.detectors, places, result);
     if (request.copy.is_wanted) {
+      Repair(survey, library, request);
       Instrument(survey, library, request, result.first_id);
       RequireSizes(module, kernel, request.copy.sizes);
     } else {
