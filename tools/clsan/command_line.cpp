@@ -122,7 +122,8 @@ Request ParseView(const std::vector<std::string>& arguments) {
            "Show only findings about this type, such as buffer or event");
   add_list("--kernel", request.selection.kernels, "PATTERN", "Show only findings that name a matching kernel");
   add_list("--module", request.selection.modules, "PATTERN", "Show only findings with a frame in a matching module");
-  app.add_flag("--all-frames", request.all_frames, "Do not fold the frames of wrappers and runtimes, nor shorten long names");
+  app.add_flag("--all-frames", request.all_frames,
+               "Do not fold the frames of wrappers and runtimes, nor shorten long names");
   // It need not exist: the recording may come from another machine.
   app.add_option("--source-root", request.source_root, "What SARIF paths are relative to (default: the working folder)")
       ->type_name("DIR");
