@@ -45,8 +45,9 @@ bool MatchesPattern(std::string_view pattern, std::string_view text) {
 }
 
 bool MatchesKernel(std::string_view pattern, const std::string& symbol) {
-  return MatchesPattern(pattern, symbol) || MatchesPattern(pattern, Demangle(symbol)) ||
-         MatchesPattern(pattern, ReadableName(symbol));
+  return MatchesPattern(pattern, symbol) ||
+         (symbol.starts_with("_Z") &&
+          (MatchesPattern(pattern, Demangle(symbol)) || MatchesPattern(pattern, ReadableName(symbol))));
 }
 
 bool Suppression::Matches(const Finding& finding, const std::vector<Stack>& stacks) const {

@@ -48,8 +48,11 @@ class Kernels : public Surveys {
     Surveys::Died(lock, object);
     NoteIfAllocation(lock, object);
     if (As<Kernel>(&object)) object.attached.Get<KernelStateHolder>().reset();
-    if (As<Program>(&object)) BuildsOf(object).reset();
-    if (GivenSpirv* given = As<Program>(&object) ? object.attached.Find<GivenSpirv>() : nullptr) *given = {};
+    if (As<Program>(&object)) {
+      BuildsOf(object).reset();
+      // Assigning an empty string would keep its buffer.
+      if (GivenSpirv* given = object.attached.Find<GivenSpirv>()) std::string().swap(given->module);
+    }
     if (const Memory* memory = As<Memory>(&object)) ForgetDefinedness(lock, *memory);
   }
 

@@ -28,7 +28,7 @@ std::shared_ptr<CheckedKernel> CheckedKernel::Of(CheckedProgram& program, const 
   for (const std::shared_ptr<const Rewritten>& unit : units) {
     const auto found = unit->kernels.find(info.name);
     if (found == unit->kernels.end() || found->second.argument_count != info.argument_count) continue;
-    auto made = std::make_shared<CheckedKernel>(program, units, *unit, found->second);
+    auto made = std::make_shared<CheckedKernel>(program, units, *unit, found->first);
     const Lock lock;
     return program.kernels.emplace(info.name, std::move(made)).first->second;
   }
@@ -36,13 +36,13 @@ std::shared_ptr<CheckedKernel> CheckedKernel::Of(CheckedProgram& program, const 
   return nullptr;
 }
 
-CheckedKernel::CheckedKernel(const CheckedProgram& program, Units units, const Rewritten& unit,
-                             const KernelDescription& description)
+CheckedKernel::CheckedKernel(const CheckedProgram& program, Units units, const Rewritten& unit, const std::string& name)
     : units(std::move(units)),
       unit(unit),
-      description(description),
+      description(unit.kernels.at(name)),
       has_state(AnyUnit(this->units, &Rewritten::has_state)),
-      uses_sub_groups(AnyUnit(this->units, &Rewritten::uses_sub_groups)) {
+      uses_sub_groups(AnyUnit(this->units, &Rewritten::uses_sub_groups)),
+      name_(name) {
   if (ChosenDetectors() != 0) summary.emplace(program, this->units, unit, description, NeedsWholeCopy());
   for (const uint32_t index : proof::ArgumentsThatMatter(unit.model, description)) {
     const auto parameter = std::find_if(description.parameters.begin(), description.parameters.end(),
@@ -88,9 +88,7 @@ std::shared_ptr<const proof::Verdict> CheckedKernel::Judge(const Kernel& kernel,
 
 std::shared_ptr<const Variant> CheckedKernel::CopyFor(CheckedProgram& program, const proof::Verdict& verdict,
                                                       const WatchPlan& plan, const RequiredSizes& sizes) {
-  const auto named = std::find_if(unit.kernels.begin(), unit.kernels.end(),
-                                  [&](const auto& one) { return &one.second == &description; });
-  Recipe recipe{.name = named->first, .macros = plan.macros, .local_granule_bits = plan.local_granule_bits};
+  Recipe recipe{.name = name_, .macros = plan.macros, .local_granule_bits = plan.local_granule_bits};
   if (NeedsWholeCopy()) {
     if (const Lock lock; program.whole_copy) return program.whole_copy;
   } else {

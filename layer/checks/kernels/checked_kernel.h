@@ -15,8 +15,8 @@ class CheckedKernel {
   // Null if there is a refusal.
   static std::shared_ptr<CheckedKernel> Of(CheckedProgram& program, const KernelInfo& info, Refusal& refusal);
 
-  CheckedKernel(const CheckedProgram& program, Units units, const Rewritten& unit,
-                const KernelDescription& description);
+  // `name` is the unit's own string.
+  CheckedKernel(const CheckedProgram& program, Units units, const Rewritten& unit, const std::string& name);
 
   // For the kernel's arguments as they now are. Once proofs have taken too much of the time, it asks for every check.
   std::shared_ptr<const proof::Verdict> Judge(const Kernel& kernel, const Range& range);
@@ -50,6 +50,7 @@ class CheckedKernel {
 
   uint64_t KeyOf(const Kernel& kernel, const Range& range) const;
 
+  const std::string_view name_;
   std::vector<Input> inputs_;  // The arguments that matter to a verdict.
   // Under the Lock.
   std::unordered_map<uint64_t, std::shared_ptr<const proof::Verdict>> verdicts_;

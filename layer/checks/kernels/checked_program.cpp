@@ -31,12 +31,13 @@ void DescribeLink(const Build& build, CheckedProgram& linked) {
   }
   if (std::none_of(linked.inputs.begin(), linked.inputs.end(), std::mem_fn(&CheckedProgram::IsSpirv))) return;
   // The rewriter links SPIR-V itself.
+  std::vector<SpirvUnit> units;
   for (const std::shared_ptr<CheckedProgram>& input : std::exchange(linked.inputs, {})) {
     if (!input->IsSpirv()) return void(linked.refusal = input->refusal ? input->refusal : Refusal{kMixedLink});
-    std::vector<SpirvUnit> units = std::move(linked.request.spirv);
-    linked.request = input->request;
-    linked.request.spirv.insert(linked.request.spirv.begin(), units.begin(), units.end());
+    units.insert(units.end(), input->request.spirv.begin(), input->request.spirv.end());
   }
+  linked.request = kernels::RequestFor(linked.device, "", "", /*is_unit=*/true, linked.refusal.reason);
+  linked.request.spirv = std::move(units);
   linked.request.link_options = linked.link_options.value_or("");
 }
 
@@ -73,7 +74,7 @@ int CheckedProgram::CompiledDetectors() const {
          (IsSpirv() ? ~__clsan_detects_uninitialized : ~0);
 }
 
-RewriteRequest CheckedProgram::RequestFor(const std::string& kernel) const {
+RewriteRequest CheckedProgram::RequestFor(std::string_view kernel) const {
   RewriteRequest whole = request;
   whole.detectors = CompiledDetectors();
   whole.may_vote_inside_loops = context->profile.votes_inside_loops;

@@ -38,7 +38,7 @@ struct CheckedProgram {
   // Those of `detect` that are compiled into its copies.
   int CompiledDetectors() const;
   // All that the rewriter must know to describe the kernel.
-  RewriteRequest RequestFor(const std::string& kernel) const;
+  RewriteRequest RequestFor(std::string_view kernel) const;
   // Adds its rewritten source, or those of its inputs. Not under the Lock.
   Refusal CollectUnits(const std::string& kernel, Units& units);
   // Only the first call counts.

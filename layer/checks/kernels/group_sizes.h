@@ -2,8 +2,7 @@
 
 #include "core/command.h"
 
-// The sizes that a driver picks for a kernel, and that a copy can be held to. Each is zero where
-// there is no answer.
+// The sizes that a driver picks for a kernel, and that a copy can be held to. Each is zero where there is no answer.
 namespace clsan::kernels {
 
 std::array<size_t, 3> SuggestedLocalSize(cl_kernel kernel, const Queue& queue, const Range& range);

@@ -9,7 +9,7 @@ namespace clsan::kernels {
 struct Recipe {
   bool Covers(const Recipe& other) const;
 
-  std::string name{};                         // Of the kernel that it is first built for.
+  std::string_view name{};                    // Of the kernel that it is first built for.
   const KernelDescription* kernel = nullptr;  // The only one that it has. Null for all.
   std::optional<proof::Checks> checks{};      // Empty for all.
   RequiredSizes sizes{};

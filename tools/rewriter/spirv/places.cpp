@@ -21,6 +21,18 @@ bool IsUsers(const Place& place) {
                                              [&](std::string_view start) { return place.name.starts_with(start); });
 }
 
+std::vector<std::string> ReadLines(const std::string& file) {
+  std::vector<std::string> lines;
+  if (!file.starts_with('/') || !ModifiedMs(file)) return lines;
+  try {
+    const std::string text = ReadFile(file, kLargestHeader);
+    for (const std::string_view line : Split(WithoutByteOrderMark(text), "\n"))
+      lines.emplace_back(Trim(line).substr(0, kLongestLine));
+  } catch (const InputError&) {
+  }
+  return lines;
+}
+
 }  // namespace
 
 AccessSite Places::SiteAt(PlaceId place, const std::string& kernel) {
@@ -43,13 +55,7 @@ AccessSite Places::SiteAt(PlaceId place, const std::string& kernel) {
 
 std::string Places::TextOf(const std::string& file, uint32_t line) {
   const auto [lines, is_new] = files_.try_emplace(file);
-  try {
-    const std::string text = is_new && file.starts_with('/') && ModifiedMs(file) ? ReadFile(file, kLargestHeader) : "";
-    for (const std::string_view one :
-         is_new ? Split(WithoutByteOrderMark(text), "\n") : std::vector<std::string_view>())
-      lines->second.emplace_back(Trim(one).substr(0, kLongestLine));
-  } catch (const InputError&) {
-  }
+  if (is_new) lines->second = ReadLines(file);
   return line - 1 < lines->second.size() ? lines->second[line - 1] : "";
 }
 

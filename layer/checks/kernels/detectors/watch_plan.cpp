@@ -117,7 +117,8 @@ SiteSummary::SiteSummary(const CheckedProgram& program, const Units& units, cons
     drop(__clsan_detects_uninitialized,
          "uninitialized values are not followed through inline assembly or a vendor's functions");
   if (kernel.has_unseen_barriers)
-    drop(__clsan_detects_races, "inline assembly may order their work-items, so data races are not looked for");
+    drop(__clsan_detects_races,
+         "inline assembly or a vendor's barrier may order their work-items, so data races are not looked for");
   if (QueryText(Driver().clGetDeviceInfo, program.device, CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") ==
       std::string::npos)
     drop(__clsan_detects_races, "looking for data races takes cl_khr_int64_base_atomics, which the device lacks");
