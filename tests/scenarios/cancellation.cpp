@@ -46,7 +46,7 @@ void UserEventOutlivesACommandThatFailed() {
   cl_event failed = nullptr;
   Check(clEnqueueMarkerWithWaitList(queues[0], 2, both, &failed));
   const Owned kept(failed);  // PoCL touches it when the other event is set, though it has freed it by then.
-  Check(clFlush(queues[0]));
+  Flush(queues[0]);
   Check(clSetUserEventStatus(gates[0], CL_OUT_OF_RESOURCES));
   clWaitForEvents(1, &failed);
   void* mapped = app.Map(buffer, CL_MAP_WRITE, 0, 64);

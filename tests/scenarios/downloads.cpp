@@ -80,7 +80,7 @@ SCENARIO(DownloadWrittenByThreads).Also(DetectsHost).Finds("host-race", "the pro
 void DownloadPolledByItsContents(bool buggy) {
   Downloading app;
   const Owned done = app.Download(app.host);
-  Check(clFlush(app.queue));
+  Flush(app.queue);
   while (buggy ? *static_cast<volatile unsigned char*>(app.host + 50'000) != 5
                : Ask<cl_int>(clGetEventInfo, done, CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_COMPLETE)
     usleep(100);
@@ -96,7 +96,7 @@ void DownloadUsedInItsCallback() {
     verdict = Downloading::AllFives(static_cast<unsigned char*>(host)) ? 1 : -1;
   };
   Check(clSetEventCallback(app.Download(app.host), CL_COMPLETE, look, app.host));
-  Check(clFlush(app.queue));
+  Flush(app.queue);
   while (verdict == 0) usleep(100);
   Require(verdict == 1);
 }
@@ -109,7 +109,7 @@ void FeedLaterCommands(const Downloading& app, bool has_ended) {
   app.Launch(app.Kernel("slow", "kernel void slow(volatile global uint* a, int n) { while (n--) *a = *a * 3 + 1; }"),
              {}, scratch, turns);
   app.Download(app.host);
-  Check(clFlush(app.queue));
+  Flush(app.queue);
   if (has_ended) usleep(100'000);
   Check(clEnqueueWriteBuffer(app.queue, part, CL_FALSE, 0, kBytes - 10, app.host + 10, 0, nullptr, nullptr));
   Check(clEnqueueReadBuffer(app.queue, app.Filled(10, 7), CL_FALSE, 0, 10, app.host + 20'000, 0, nullptr, nullptr));

@@ -15,7 +15,7 @@ Owned<cl_event> Upload(const App& app, cl_mem buffer, const void* source, size_t
   cl_event done = nullptr;
   Check(clEnqueueWriteBuffer(app.queue, buffer, CL_FALSE, 0, size, source, after ? 1 : 0, after ? &after : nullptr,
                              &done));
-  Check(clFlush(app.queue));
+  Flush(app.queue);
   return Owned(done);
 }
 

@@ -80,7 +80,7 @@ void EventOfALaunchOnASubBuffer() {
   Owned timed = app.Queue(CL_QUEUE_PROFILING_ENABLE);
   Owned view = App::SubBuffer(app.Filled(2 * kPage), kPage, kPage);
   Owned done = app.Zero(view, 0, kPage, {.queue = timed});
-  Check(clFlush(timed));
+  Flush(timed);
   unsigned char last = 1;
   Check(clEnqueueReadBuffer(app.queue, view, CL_TRUE, kPage - 1, 1, &last, 1, done.Address(), nullptr));
   Check(clFinish(timed));
@@ -131,7 +131,7 @@ void KernelWritesAnImageOverABuffer() {
   const Owned done = app.Launch(
       app.Kernel("paint", "kernel void paint(write_only image1d_buffer_t out) { write_imageui(out, 1, (uint4)9); }"),
       {}, image);
-  Check(clFlush(app.queue));
+  Flush(app.queue);
   unsigned char bytes[2048] = {};
   Check(clEnqueueReadBuffer(other_queue, buffer, CL_TRUE, 0, sizeof bytes, bytes, 1, done.Address(), nullptr));
   app.Finish();
@@ -311,7 +311,7 @@ void HostRewritesAReadOnlyBuffer() {
   Owned kernel = app.Kernel("copy");
   for (unsigned char round = 2; round < 20; ++round) {
     Owned done = app.Launch(kernel, {.global = round}, in, out);
-    Check(clFlush(app.queue));
+    Flush(app.queue);
     Check(clEnqueueWriteBuffer(other, in, CL_TRUE, 0, 1, &round, 1, done.Address(), nullptr));
   }
 }

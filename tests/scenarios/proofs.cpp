@@ -186,7 +186,7 @@ void FirstLaunchWhileOthersAreHeldUp(bool buggy) {
   const Owned data = app.Filled(40);
   const Owned at = Holding(app, 9 + buggy);
   Check(clEnqueueCopyBuffer(app.queue, at, data, 0, 0, 4, 1, gate.Address(), nullptr));
-  Check(clFlush(app.queue));
+  Flush(app.queue);
   app.Launch(kernel, {}, data, at);
   Check(clSetUserEventStatus(gate, CL_COMPLETE));
   app.Finish();

@@ -27,7 +27,7 @@ struct TwoQueues : App {
   ~TwoQueues() { FinishBoth(); }
 
   void FinishBoth() const {
-    Check(clFlush(other));
+    Flush(other);
     Finish();
     Check(clFinish(other));
   }
@@ -48,7 +48,7 @@ void ConsumerOfAProducerThatWasOnlyFlushed(bool buggy) {
   const Owned out = app.Buffer(400);
   NextLineIs("launched");
   const Owned produced = app.Launch(app.Kernel("count_up"), {.global = 100}, app.data);
-  Check(clFlush(app.queue));
+  Flush(app.queue);
   NextLineIs("launched");
   app.Launch(app.Kernel("copy"), {.global = 40, .queue = app.other, .after = buggy ? nullptr : *produced.Address()},
              app.data, out);
@@ -264,8 +264,8 @@ void OrderedBySeeingALaterCommandRun(bool buggy) {
   TwoQueues::Clear(app.other, app.data, 0, 8);
   const auto note = [](cl_event, cl_int, void*) { has_started = true; };
   Check(clSetEventCallback(TwoQueues::Clear(buggy ? app.queue : app.other, scratch, 0, 8), CL_RUNNING, note, nullptr));
-  Check(clFlush(app.queue));
-  Check(clFlush(app.other));
+  Flush(app.queue);
+  Flush(app.other);
   while (!has_started) std::this_thread::yield();
   app.Read(app.data, 8);
 }

@@ -134,7 +134,7 @@ void RepeatBehindAnotherQueue(bool buggy) {
   cl_event upload = nullptr;
   Check(clEnqueueWriteBuffer(other, uploaded, CL_FALSE, 0, 4096, source, 0, nullptr, &upload));
   const Owned owned_upload(upload);
-  Check(clFlush(other));
+  Flush(other);
   const Owned earlier = repeater.app.Zero(buffer, 0, 1);
   repeater.after = earlier;
   Check(repeater.Run(buffer, [&] { repeater.after = buggy ? earlier : owned_upload; }));

@@ -179,7 +179,7 @@ void BufferPassedBetweenQueues(bool buggy) {
   Owned second_queue = app.Queue();
   Owned buffer = app.Buffer(kSize);
   Owned first = app.Zero(buffer, 0, kSize);
-  Check(clFlush(app.queue));
+  Flush(app.queue);
   NextLineIs("launched");
   Owned second = app.Zero(buffer, 0, buggy ? kSize + 7 : kSize, {.queue = second_queue, .after = first});
   Check(clWaitForEvents(1, second.Address()));

@@ -60,7 +60,7 @@ void KernelThatWaitsForTheHost() {
                                         "kernel void spin(global char* table, global char* out, volatile global int* "
                                         "go) { while (!*go) {} *out = *table; }"),
                              {}, table, view, flag);
-  Check(clFlush(app.queue));
+  Flush(app.queue);
   while (Ask<cl_int>(clGetEventInfo, running, CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_RUNNING) usleep(100);
   char first = 0;
   Check(clEnqueueReadBuffer(other, table, CL_TRUE, 0, 1, &first, 0, nullptr, nullptr));
@@ -102,7 +102,7 @@ void FirstLaunchBesideAnUpload(bool buggy) {
   Owned buffer = app.Buffer(100);
   static constexpr char kSource[50] = {};
   Check(clEnqueueWriteBuffer(other, buffer, CL_FALSE, 0, 50, kSource, 0, nullptr, nullptr));
-  Check(clFlush(other));
+  Flush(other);
   app.Zero(buffer, 50, buggy ? 51 : 50);
   app.Finish();
   Check(clFinish(other));

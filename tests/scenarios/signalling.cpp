@@ -25,7 +25,7 @@ struct Signalling : App {
   void AwaitSignal() const {
     *flag = 0;
     Launch(signal, {}, static_cast<void*>(flag));
-    Check(clFlush(queue));
+    Flush(queue);
     while (std::atomic_ref(*flag).load() == 0) std::this_thread::yield();
   }
 
@@ -54,7 +54,7 @@ void RaceOnceTheSignallerHasBeenWaitedFor(bool buggy) {
   app.AwaitSignal();
   app.Finish();
   Check(clEnqueueFillBuffer(app.queue, app.data, "", 1, 0, kBytes, 0, nullptr, nullptr));
-  buggy ? Check(clFlush(app.queue)) : app.Finish();
+  buggy ? Flush(app.queue) : app.Finish();
   Check(clEnqueueReadBuffer(other, app.data, CL_TRUE, 0, kBytes, app.host.data(), 0, nullptr, nullptr));
 }
 SCENARIO(RaceOnceTheSignallerHasBeenWaitedFor).Finds("command-race", "clEnqueueReadBuffer reads");

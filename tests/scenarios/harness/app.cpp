@@ -46,6 +46,13 @@ bool PlatformIs(const char* name) {
   return std::strstr(whole, name) != nullptr;
 }
 
+// Rusticl's clFinish waits only for what has not been flushed. The program would go on to exit while a kernel is being
+// compiled, and now and then crash.
+void Flush(cl_command_queue queue) {
+  Check(clFlush(queue));
+  if (PlatformIs("rusticl")) Check(clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr));
+}
+
 std::string HelperPath(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
 }

@@ -58,6 +58,9 @@ cl_device_id TestDevice();
 // Whether the test device's platform has this in its name.
 bool PlatformIs(const char* name);
 
+// clFlush, such that a later clFinish waits on every driver.
+void Flush(cl_command_queue queue);
+
 // Puts a layer of tests/helpers on top of the driver. Call it before any OpenCL function.
 void AddLayer(const char* library = "libvendor_layer.so");
 
