@@ -11,6 +11,7 @@
 #include "core/kernel_settings.h"
 #include "core/readbacks.h"
 #include "recorder/standard_error.h"
+#include "report/suppressions.h"
 #include "support/text.h"
 
 namespace clsan::kernels {
@@ -24,6 +25,14 @@ void NoteIfAllocation(Lock& lock, Object& object) {
   if (memory && memory->IsPointer() && memory->context) ForgetAllocations(lock, *memory->context);
 }
 
+bool IsSelected(const std::string& kernel) {
+  const std::string& filter = CurrentSettings().kernel_filter;
+  if (filter.empty()) return true;
+  const std::vector<std::string_view> patterns = Split(filter, ",|");
+  return std::any_of(patterns.begin(), patterns.end(),
+                     [&](std::string_view one) { return !Trim(one).empty() && MatchesKernel(Trim(one), kernel); });
+}
+
 class Kernels : public Surveys {
  public:
   Kernels() {
@@ -35,8 +44,8 @@ class Kernels : public Surveys {
     NoteIfAllocation(lock, object);
     Kernel* kernel = As<Kernel>(&object);
     if (!kernel) return;
-    kernel->attached.Get<KernelStateHolder>() = {
-        std::make_shared<KernelState>(KernelState{kernel->owner ? BuildsOf(*kernel->owner) : nullptr})};
+    kernel->attached.Get<KernelStateHolder>() = {std::make_shared<KernelState>(
+        KernelState{kernel->owner ? BuildsOf(*kernel->owner) : nullptr, IsSelected(kernel->info->name)})};
     if (!kernel->settings)
       kernel->settings = std::make_shared<KernelSettings>(
           KernelSettings{std::vector<KernelSettings::Argument>(kernel->arguments.size()), {}});

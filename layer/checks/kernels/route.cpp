@@ -4,22 +4,12 @@
 #include "checks/kernels/group_sizes.h"
 #include "core/kernel_settings.h"
 #include "options/settings.h"
-#include "report/suppressions.h"
-#include "support/text.h"
 
 namespace clsan::kernels {
 
 namespace {
 
 using Choice = CheckedProgram::Choice;
-
-bool IsSelected(const std::string& kernel) {
-  const std::string& filter = CurrentSettings().kernel_filter;
-  if (filter.empty()) return true;
-  const std::vector<std::string_view> patterns = Split(filter, ",|");
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [&](std::string_view one) { return !Trim(one).empty() && MatchesKernel(Trim(one), kernel); });
-}
 
 }  // namespace
 
@@ -35,8 +25,7 @@ Route::~Route() { CloseCopy(); }
 Refusal Route::Find(bool may_change) {
   if (!program_) return {"clsan did not see the program built for this device", "", /*is_lasting=*/true};
   const bool may_be_bound = program_->choice == Choice::kCopy;
-  if (!may_be_bound && !IsSelected(kernel_.info->name))
-    return {"kernel_filter does not match its name", "", /*is_lasting=*/true};
+  if (!may_be_bound && !state_->is_selected) return {"kernel_filter does not match its name", "", /*is_lasting=*/true};
   Refusal failure;
   checked = CheckedKernel::Of(*program_, *kernel_.info, failure);
   if (!checked) return failure;

@@ -11,6 +11,7 @@ inline constexpr const char* kMayBeUpdated = "it was recorded in a command buffe
 // Of a kernel object, until it dies.
 struct KernelState {
   std::shared_ptr<const CheckedPrograms> builds;
+  bool is_selected;  // By kernel_filter.
   // Threads may launch one kernel at the same time, and each launch sets arguments of its own.
   std::multimap<const Variant*, std::shared_ptr<OwnedKernel>> idle_copies{};
 };

@@ -76,12 +76,11 @@ class CopyBuilder {
     const Rewritten copy =
         Rewrite(*original.context, original.device, std::move(request)).value_or(Rewritten{kInCallback});
     if (failure_ = copy.refusal; !failure_.empty()) return nullptr;
-    const DeviceLimits& limits = original.context->limits;
     const auto create =
-        QueryText(Driver().clGetDeviceInfo, original.device, CL_DEVICE_VERSION) < "OpenCL 2.1"
-            ? reinterpret_cast<decltype(&clCreateProgramWithIL)>(
-                  Driver().clGetExtensionFunctionAddressForPlatform(limits.platform, "clCreateProgramWithILKHR"))
-            : Driver().clCreateProgramWithIL;
+        DeviceIsAtLeast(original.device, 2, 1)
+            ? Driver().clCreateProgramWithIL
+            : reinterpret_cast<decltype(&clCreateProgramWithIL)>(Driver().clGetExtensionFunctionAddressForPlatform(
+                  original.context->limits.platform, "clCreateProgramWithILKHR"));
     cl_int error = CL_INVALID_OPERATION;
     cl_program handle =
         create ? create(original.context->Get(), copy.source.data(), copy.source.size(), &error) : nullptr;

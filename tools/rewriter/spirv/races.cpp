@@ -14,9 +14,6 @@ enum Reach { kNoReach, kGroupReach, kDeviceReach };
 class RaceDetector : public Detector {
  public:
   explicit RaceDetector(const Workshop& workshop) : shop_(workshop), body_(workshop.survey.body) {
-    for (const Instruction& one : body_.code) {
-      for (const Operand& operand : one.operands) used_.insert(operand.is_id ? operand.word : 0);
-    }
     FindEarlierSignals();
   }
 
@@ -61,7 +58,7 @@ class RaceDetector : public Detector {
  private:
   int SignalOf(const Instruction& one) const {
     const std::vector<Site>& sites = shop_.survey.SitesOf(one);
-    if (sites.empty() || sites[0].deed != Deed::kAtomic || one.id == 0 || !used_.contains(one.id)) return kNoReach;
+    if (sites.empty() || sites[0].deed != Deed::kAtomic || !shop_.survey.IsUsed(one.id)) return kNoReach;
     return sites[0].origin.may_be_global ? kDeviceReach : kGroupReach;
   }
 
@@ -129,7 +126,6 @@ class RaceDetector : public Detector {
 
   const Workshop& shop_;
   Body& body_;
-  std::set<Id> used_;
   std::unordered_map<const Instruction*, int> earlier_signals_;
   bool has_signals_ = false;
 };

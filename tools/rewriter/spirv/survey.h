@@ -32,6 +32,7 @@ class Survey {
   std::optional<spv::BuiltIn> BuiltInBehind(Id pointer) const;
   // A volatile access that may be a flag of the program's own.
   bool IsFlag(const Instruction& instruction) const;
+  bool IsUsed(Id id) const { return used_.contains(id); }
 
   Body& body;
   Origins origins;
