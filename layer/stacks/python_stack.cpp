@@ -61,16 +61,25 @@ struct Python {
   Python() {
     if (!finalizing) finalizing = Find<int()>("_Py_IsFinalizing");
     // Free-threaded builds, and those that trace references, have a longer object header.
-    if (!version || !thread || !finalizing || !line || !code_type || Find<void>("_Py_MergeZeroLocalRefcount") ||
-        Find<void>("_Py_ForgetReference"))
+    if (!version || !thread || !main_interpreter || !first_thread || !finalizing || !line || !code_type ||
+        Find<void>("_Py_MergeZeroLocalRefcount") || Find<void>("_Py_ForgetReference"))
       return;
     for (const Offsets& known : kVersions) {
       if (std::string_view(version()).starts_with(known.version)) offsets = &known;
     }
   }
 
+  // A finalizing interpreter frees the state of every thread but the one that is at it.
+  bool IsAlive(const char* state) const {
+    if (!finalizing()) return true;
+    const char* interpreter = main_interpreter();
+    return interpreter && first_thread(interpreter) == state;
+  }
+
   const char* (*version)() = Find<const char*()>("Py_GetVersion");
   const char* (*thread)() = Find<const char*()>("PyGILState_GetThisThreadState");
+  const char* (*main_interpreter)() = Find<const char*()>("PyInterpreterState_Main");
+  const char* (*first_thread)(const char*) = Find<const char*(const char*)>("PyInterpreterState_ThreadHead");
   int (*finalizing)() = Find<int()>("Py_IsFinalizing");
   int (*line)(const char*, int) = Find<int(const char*, int)>("PyCode_Addr2Line");
   ptrdiff_t (*length)(const char*) = Find<ptrdiff_t(const char*)>("PyUnicode_GetLength");
@@ -99,9 +108,8 @@ bool PythonIsUnknown() { return Interpreter().version && !Interpreter().offsets;
 
 size_t WalkPythonStack(std::span<PythonFrame> frames) {
   const Python& python = Interpreter();
-  // A finalizing interpreter frees the state of other threads.
-  const char* thread = python.offsets && !python.finalizing() ? python.thread() : nullptr;
-  if (!thread) return 0;
+  const char* thread = python.offsets ? python.thread() : nullptr;
+  if (!thread || !python.IsAlive(thread)) return 0;
   const Offsets& at = *python.offsets;
   const char* frame = At(thread, at.thread_frame);
   if (frame && at.c_frame_current != kAbsent) frame = At(frame, at.c_frame_current);
@@ -111,6 +119,8 @@ size_t WalkPythonStack(std::span<PythonFrame> frames) {
     if (at.frame_owner != kAbsent && At<char>(frame, at.frame_owner) >= kFirstShimOwner) continue;
     const auto* code = reinterpret_cast<const char*>(At<uintptr_t>(frame, at.frame_code) & ~kTagBits);
     if (!code || At(code, kObjectType) != python.code_type) continue;
+    // Since 3.13 a frame of no source stands behind each __init__, to check what that returns.
+    if (At<int>(code, at.code_first_line) == 0 && At(code, at.code_file) == At(code, at.code_name)) continue;
     const int instruction = at.code_instructions == kAbsent
                                 ? At<int>(frame, at.frame_instruction) * at.instruction_bytes
                                 : static_cast<int>(At(frame, at.frame_instruction) - (code + at.code_instructions));

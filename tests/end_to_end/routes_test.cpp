@@ -71,6 +71,16 @@ TEST_P(Route, PythonLinesTakeThePlaceOfTheInterpreter) {
   EXPECT_FALSE(Contains(outcome.err, "_PyEval_EvalFrameDefault"));
 }
 
+// CLSAN_TEST_PYTHON names another interpreter.
+TEST_P(Route, PythonLinesOfAnInitAndOfTheShutdown) {
+  const char* python = std::getenv("CLSAN_TEST_PYTHON");
+  const Outcome outcome = ExecuteIn(GetParam(), {python ? python : "/usr/bin/python3", DataPath("leak_from_init.py")});
+  for (const char* line : {"12\n", "16\n", "20\n"})
+    EXPECT_TRUE(Contains(outcome.err, std::string("leak_from_init.py:") + line));
+  EXPECT_FALSE(Contains(outcome.err, "__init__:0"));
+  EXPECT_FALSE(Contains(outcome.err, "Py_Finalize"));
+}
+
 TEST(FailAllocation, FailsOnlyTheNthCreation) {
   const auto run = [](const char* n) {
     return Execute({ClsanPath(), "--fail-allocation", n, Helper("opens_opencl"), "1", "careless"});
