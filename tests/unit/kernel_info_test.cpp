@@ -100,9 +100,32 @@ TEST(KernelInfo, ReadThatAFlagOrAMacroDecidesOnDoesNotCount) {
     EXPECT_FALSE(reads(body)) << body;
 }
 
+TEST(KernelInfo, FlagMayBeCopiedOrLoadedOrZero) {
+  const auto reads = [](const std::string& body, const std::set<uint32_t>& zeros = {}) {
+    return KernelInfo("k", 3,
+                      std::make_shared<const KernelSource>(
+                          "kernel void k(global const int* p, int n, global const S* s) {" + body + "}"))
+        .Reads(0, zeros);
+  };
+  for (const char* body :
+       {"const bool on = n & 2; if (on) x = *p;", "if (s->use_it) x = p[id];", "if (!s[0].on) return; x = *p;",
+        "x = n && p[id] > 0;", "x = !n || p[id];",
+        "bool stale = n; for (int i = id; i < 9; i += 2) { int d = p[i]; if (d > 1) stale = true; }"})
+    EXPECT_FALSE(reads(body)) << body;
+  for (const char* body :
+       {"int i = id + n; if (i > 2) x = *p;", "if (s[id].on) x = *p;", "x = id < n && p[id];",
+        "int sum = n; for (;;) sum += p[id];", "bool hit = n; for (;;) { out[id] = p[id]; hit = true; }",
+        "bool hit = false; for (;;) if (p[id]) hit = true;", "if (p[id] > 0) x = 1;"})
+    EXPECT_TRUE(reads(body)) << body;
+  EXPECT_TRUE(reads("for (int i = 0; i < n; ++i) x += p[i];"));
+  EXPECT_FALSE(reads("for (int i = 0; i < n; ++i) x += p[i];", {1}));
+  EXPECT_TRUE(reads("x = p[id + n];", {1}));
+}
+
 TEST(KernelInfo, ReadsAnySourceThatStopsEarly) {
   const std::string source =
-      "int f(int* q, int a) { return a ? *q : 0; } kernel void k(global int* p, int n) { if (n) { f(p, n); } }";
+      "int f(int* q, int a) { return a ? *q : 0; } kernel void k(global int* p, int n) { if (n) { f(p, n); } bool b = "
+      "n; for (;;) b = 1; }";
   for (size_t size = 0; size <= source.size(); ++size)
     EXPECT_FALSE(KernelInfo("k", 2, std::make_shared<const KernelSource>(source.substr(0, size))).Reads(0)) << size;
 }

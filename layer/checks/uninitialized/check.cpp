@@ -22,13 +22,28 @@ Extent& WrittenIn(const Memory& root) {
   return written;
 }
 
+std::set<uint32_t> ZeroScalars(const Launch& launch) {
+  std::set<uint32_t> zeros;
+  for (uint32_t index = 0; const ArgumentValue& value : launch.record->shapes[0].values) {
+    if (value.form == ArgumentValue::Form::kScalar && value.bits == 0) zeros.insert(index);
+    ++index;
+  }
+  return zeros;
+}
+
+// The usual way to get pinned host memory. The map is the memory's only use, and nobody looks at what it starts with.
+bool MayOnlyPin(const Access& access) {
+  const Memory& root = *access.memory->root;
+  return (root.flags & CL_MEM_ALLOC_HOST_PTR) && WrittenIn(root).Empty();
+}
+
 bool IsDeclaredInput(const Access& access) {
   const Parameter* parameter = access.Declared();
   // The flag alone proves nothing: programs pass read-only buffers that the kernel ignores, or writes all the same.
   return parameter &&
          (parameter->points_to_const ||
           ((access.memory->flags & CL_MEM_READ_ONLY) && !parameter->is_assigned_through)) &&
-         access.launch->kernel->Reads(access.argument);
+         access.launch->kernel->Reads(access.argument, ZeroScalars(*access.launch));
 }
 
 // Without a source, only kernel checks can tell.
@@ -41,7 +56,8 @@ bool IsProvedInput(const Access& access) {
 bool IsRead(const Command& command, const Access& access) {
   // A copy only moves what it is given.
   if (!access.launch)
-    return access.use == Access::Use::kMaps || (access.use == Access::Use::kReads && !command.host.empty());
+    return (access.use == Access::Use::kMaps && !MayOnlyPin(access)) ||
+           (access.use == Access::Use::kReads && !command.host.empty());
   if (access.launch->has_exact_definedness) return false;
   if (access.use == Access::Use::kGuessed || access.memory->size <= kLargestDummy ||
       !(access.launch->kernel->source ? IsDeclaredInput(access) : IsProvedInput(access)))

@@ -147,11 +147,18 @@ const Parameter* KernelInfo::FindParameter(uint32_t index) const {
   return index < parameters.size() && parameters[index] ? &*parameters[index] : nullptr;
 }
 
-bool KernelInfo::Reads(uint32_t index) const {
+bool KernelInfo::Reads(uint32_t index, const std::set<uint32_t>& zeros) const {
   const Parameter* parameter = FindParameter(index);
   if (!parameter) return false;
-  std::call_once(body_read, [&] { read_parameters = FindReadParameters(source->Text(), name); });
-  return read_parameters.contains(parameter->name);
+  const auto [known, is_new] = read_parameters.try_emplace(zeros);
+  if (is_new) {
+    std::set<std::string_view> names;
+    for (const uint32_t zero : zeros) {
+      if (const Parameter* number = FindParameter(zero)) names.insert(number->name);
+    }
+    known->second = FindReadParameters(source->Text(), name, names);
+  }
+  return known->second.contains(parameter->name);
 }
 
 std::string KernelInfo::MentionArgument(uint32_t index) const {

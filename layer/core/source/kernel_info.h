@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -47,8 +48,9 @@ struct KernelInfo : RefCounted {
   // So this reads the signature in the source, and says nothing where the preprocessor could change it.
   const Parameter* FindParameter(uint32_t index) const;
 
-  // Whether the kernel reads through the parameter, whatever its other arguments are.
-  bool Reads(uint32_t index) const;
+  // Whether the kernel reads through the parameter, whatever its other arguments are, but for those that are known to
+  // be zero. One thread at a time.
+  bool Reads(uint32_t index, const std::set<uint32_t>& zeros = {}) const;
 
   // `argument 1 "out"`.
   std::string MentionArgument(uint32_t index) const;
@@ -56,8 +58,9 @@ struct KernelInfo : RefCounted {
   // Read on first use.
   mutable std::once_flag parameters_read{};
   mutable std::vector<std::optional<Parameter>> parameters{};
-  mutable std::once_flag body_read{};
-  mutable std::set<std::string_view> read_parameters{};
+  mutable std::map<std::set<uint32_t>, std::set<std::string_view>> read_parameters{};
+
+  mutable uint64_t launches = 0;  // Under the Lock.
 };
 
 // The size of one of OpenCL C's scalar and vector types, or 0.

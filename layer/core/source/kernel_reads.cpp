@@ -45,8 +45,8 @@ std::vector<std::string_view> Tokenize(std::string_view text, Names& macros) {
 
 class ReadFinder {
  public:
-  explicit ReadFinder(std::string_view source)
-      : tokens_(Tokenize(source, macros_)), closers_(tokens_.size(), tokens_.size()) {
+  ReadFinder(std::string_view source, Names zeros)
+      : zeros_(std::move(zeros)), tokens_(Tokenize(source, macros_)), closers_(tokens_.size(), tokens_.size()) {
     std::vector<size_t> open;
     for (size_t i = 0; i < tokens_.size(); ++i) {
       if (Nesting(tokens_[i]) > 0) open.push_back(i);
@@ -66,9 +66,8 @@ class ReadFinder {
     const std::vector<size_t>& variants = definitions_[name];
     for (const size_t open : variants) {
       Names flags;
-      for (const Span parameter : Items(open)) {
-        if (!Has(parameter, "*")) flags.insert(At(parameter.end - 1));
-      }
+      // A pointer too, which may lead to settings: `params->use_dark`, `*enabled`.
+      for (const Span parameter : Items(open)) flags.insert(At(parameter.end - 1));
       for (const std::string_view read : OfFunction(open, flags, 0)) ++votes[read];
     }
     Names all_read;
@@ -120,11 +119,62 @@ class ReadFinder {
         has_flag = has_variable = false;
       } else if (flags.contains(token) || IsMacro(token)) {
         has_flag = true;
-      } else if (At(i - 1) != "." && token != "true" && token != "false") {
+      } else if (!IsMember(i) && token != "true" && token != "false") {
         has_variable = has_variable || (!token.empty() && std::islower(static_cast<unsigned char>(token[0])));
       }
     }
     return has_flag && !has_variable;
+  }
+
+  bool IsMember(size_t i) const { return At(i - 1) == "." || (At(i - 1) == ">" && At(i - 2) == "-"); }
+
+  bool IsAssigned(size_t i) const {
+    const size_t sign = At(i + 1).find_first_of("+-*/%&|^") == 0 ? i + 2 : i + 1;
+    return At(sign) == "=" && At(sign + 1) != "=";
+  }
+
+  bool IsDeclared(size_t i) const {
+    return !At(i - 1).empty() && std::isalpha(static_cast<unsigned char>(At(i - 1)[0])) && At(i - 1) != "else";
+  }
+
+  size_t EndOfExpression(size_t i, size_t body_end) const {
+    while (i < body_end && At(i) != ";" && At(i) != "," && Nesting(At(i)) >= 0) i = Over(i);
+    return i;
+  }
+
+  size_t EndOfStatement(size_t i, size_t body_end) const {
+    for (bool more = true; more && i < body_end;) {
+      const bool ends_statement = At(i) == ";" || At(i) == "{";
+      i = Over(i);
+      more = !ends_statement || At(i) == "else";
+    }
+    return i;
+  }
+
+  // A variable that starts as a flag is one too: `const bool subtract = mode & DARK`.
+  bool DeclaresFlag(size_t i, size_t body_end, const Names& flags) const {
+    if (At(i + 1) != "=" || !IsAssigned(i) || !IsDeclared(i)) return false;
+    return TestsFlag({i + 2, EndOfExpression(i + 2, body_end)}, flags);
+  }
+
+  bool RunsUpToZero(Span header) const {
+    for (size_t i = header.begin; i < header.end; ++i) {
+      if (At(i) == "<" && zeros_.contains(At(i + 1)) && At(i + 2) == ";") return true;
+    }
+    return false;
+  }
+
+  // Whether all that a loop does is to raise a flag, which an argument may have raised already.
+  bool OnlyRaisesFlag(Span body, const Names& flags) const {
+    bool raises = false;
+    for (size_t i = body.begin; i < body.end; ++i) {
+      const bool is_name = std::isalnum(static_cast<unsigned char>(At(i)[0])) || At(i)[0] == '_';
+      if ((!is_name && At(i) != "]") || !IsAssigned(i) || (is_name && IsDeclared(i))) continue;
+      const bool is_raised = At(i + 1) == "|" || ((At(i + 2) == "true" || At(i + 2) == "1") && At(i + 3) == ";");
+      if (!flags.contains(At(i)) || At(i - 1) == "*" || !is_raised) return false;
+      raises = true;
+    }
+    return raises;
   }
 
   // Where the code ends that a flag or a macro decides on from `i` on, or `i` if there is none.
@@ -136,14 +186,14 @@ class ReadFinder {
       for (int depth = 0; end < body_end && (depth > 0 || end == i); ++end)
         depth += At(end) == "#if" ? 1 : At(end) == "#endif" ? -1 : 0;
     } else if ((At(i) == "if" || At(i) == "switch") && At(i + 1) == "(" && TestsFlag({i + 2, closers_[i + 1]}, flags)) {
-      for (bool more = true; more && end < body_end;) {
-        const bool ends_statement = At(end) == ";" || At(end) == "{";
-        end = Over(end);
-        more = !ends_statement || At(end) == "else";
-      }
+      end = EndOfStatement(i, body_end);
       if (Has({i, end}, "return") || Has({i, end}, "continue") || Has({i, end}, "goto")) return body_end;
-    } else if (At(i) == "?" && TestsFlag({StartOfCondition(i), i}, flags)) {
-      while (end < body_end && At(end) != ";" && At(end) != "," && Nesting(At(end)) >= 0) end = Over(end);
+    } else if (At(i) == "for" && At(i + 1) == "(") {
+      const Span body{Over(i + 1), std::min(EndOfStatement(i, body_end), body_end)};
+      if (RunsUpToZero({i + 2, closers_[i + 1]}) || OnlyRaisesFlag(body, flags)) end = body.end;
+    } else if ((At(i) == "?" || ((At(i) == "&" || At(i) == "|") && At(i + 1) == At(i))) &&
+               TestsFlag({StartOfCondition(i), i}, flags)) {
+      end = EndOfExpression(i, body_end);
     }
     return end;
   }
@@ -200,7 +250,7 @@ class ReadFinder {
     }
   }
 
-  const Names& OfFunction(size_t open, const Names& flags, int depth) {
+  const Names& OfFunction(size_t open, Names flags, int depth) {
     const auto [known, is_new] = known_.try_emplace({open, flags});
     const size_t body = closers_[open] + 1;
     std::set<size_t> unread;
@@ -209,6 +259,7 @@ class ReadFinder {
         i = end;
         continue;
       }
+      if (DeclaresFlag(i, closers_[body], flags)) flags.insert(At(i));
       FollowCall(i, flags, depth, unread);
       if (!unread.contains(i) && MayBeRead(i)) known->second.insert(At(i));
       ++i;
@@ -216,6 +267,7 @@ class ReadFinder {
     return known->second;
   }
 
+  Names zeros_;
   Names macros_;
   std::vector<std::string_view> tokens_;
   std::vector<size_t> closers_;                                  // For each opening bracket.
@@ -225,8 +277,8 @@ class ReadFinder {
 
 }  // namespace
 
-std::set<std::string_view> FindReadParameters(std::string_view source, std::string_view kernel) {
-  return ReadFinder(source).OfKernel(kernel);
+std::set<std::string_view> FindReadParameters(std::string_view source, std::string_view kernel, const Names& zeros) {
+  return ReadFinder(source, zeros).OfKernel(kernel);
 }
 
 }  // namespace clsan
