@@ -1,16 +1,20 @@
 # What the library and the clsan command share. It knows nothing of OpenCL calls.
 add_library(clsan_report STATIC
   report/blame.cpp
+  report/causes.cpp
   report/finding.cpp
   report/fingerprint.cpp
   report/growth.cpp
   report/hints.cpp
+  report/listing.cpp
   report/names.cpp
   report/recording.cpp
   report/report.cpp
+  report/stack_format.cpp
   report/suppressions.cpp
   report/symbolizer.cpp
   report/text_format.cpp
+  report/text_style.cpp
   options/options.cpp
   support/files.cpp
   support/text.cpp)

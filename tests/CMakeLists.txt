@@ -51,11 +51,14 @@ target_compile_options(clsan_harness PUBLIC -g)
 target_link_libraries(clsan_harness PUBLIC
   clsan_client clsan_opencl_headers OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 
-foreach(name loses_output moves_stderr random_kernels random_program random_races run_kernels soak)
+foreach(name loses_output moves_stderr random_kernels random_program random_races run_kernels soak service googletest_suite)
   add_executable(${name} helpers/${name}.cpp)
   target_link_libraries(${name} PRIVATE clsan_harness)
   list(APPEND helpers ${name})
 endforeach()
+
+target_sources(service PRIVATE scenarios/harness/clock.cpp)
+target_link_libraries(googletest_suite PRIVATE GTest::gtest_main)
 
 foreach(name workloads kernels scaling)
   add_executable(clsan_${name} benchmark/${name}.cpp)

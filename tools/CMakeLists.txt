@@ -18,13 +18,15 @@ add_library(clsan_viewer STATIC
   clsan/ci_formats.cpp
   clsan/html_format.cpp
   clsan/json_format.cpp
+  clsan/junit_format.cpp
   clsan/live_chart.cpp
   clsan/selection.cpp
+  clsan/snapshot_comparison.cpp
   clsan/source_lines.cpp
   clsan/viewer.cpp)
 target_include_directories(clsan_viewer PUBLIC clsan PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # Its static libraries, as the shared ones would bring in the shared C++ runtime.
-pkg_check_modules(ABSEIL REQUIRED absl_flat_hash_map absl_strings)
+pkg_check_modules(ABSEIL REQUIRED absl_flat_hash_map absl_str_format absl_strings)
 list(FILTER ABSEIL_LIBRARIES INCLUDE REGEX ^absl_)
 list(TRANSFORM ABSEIL_LIBRARIES REPLACE .+ "-l:lib\\0.a")
 target_link_libraries(clsan_viewer PUBLIC clsan_report nlohmann_json::nlohmann_json
@@ -36,9 +38,13 @@ add_executable(clsan
   clsan/command_line.cpp
   clsan/doctor.cpp
   clsan/launcher.cpp
+  clsan/live_process.cpp
   clsan/main.cpp
+  clsan/snapshot.cpp
   clsan/sweep.cpp
-  clsan/transparency.cpp)
+  clsan/transparency.cpp
+  clsan/watch.cpp
+  clsan/watch_sources.cpp)
 target_link_libraries(clsan PRIVATE clsan_viewer clsan_opencl_headers CLI11::CLI11)
 # The launcher looks for the library in ../lib, in the build tree as in an installed one.
 set_target_properties(clsan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -53,6 +59,9 @@ add_custom_command(OUTPUT clsan.1 DEPENDS clsan shell/clsan.1.in shell/manual.cm
 add_custom_target(clsan_manual ALL DEPENDS clsan.1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/clsan.1 DESTINATION share/man/man1)
 install(FILES shell/completion.bash DESTINATION share/bash-completion/completions RENAME clsan)
+
+configure_file(pytest/pytest_clsan.py ${PROJECT_BINARY_DIR}/share/clsan/python/pytest_clsan.py COPYONLY)
+install(FILES pytest/pytest_clsan.py DESTINATION share/clsan/python)
 
 add_subdirectory(rewriter)
 

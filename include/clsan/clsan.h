@@ -10,13 +10,21 @@
 
 #include <dlfcn.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 /* NOLINTBEGIN(readability-identifier-naming) */
 
 typedef uint64_t clsan_checkpoint_t;
 
-/* Not for direct use. Members are only ever added at the end. */
+/* Flags of a span. */
+enum {
+  CLSAN_SPAN_IS_TEST = 1,     /* It gets a case in the JUnit report. */
+  CLSAN_SPAN_RELEASES_ALL = 2 /* What it makes and has not released by its end is a leak. */
+};
+
+/* These tables are not for direct use. New functions get a new one, which an older library then lacks. */
 struct clsan_client_table {
   void (*set_name)(const void* object, const char* name);
   void (*ignore)(const void* object);
@@ -25,14 +33,48 @@ struct clsan_client_table {
   uint64_t (*leaks_since)(clsan_checkpoint_t checkpoint);
 };
 
+struct clsan_span_table {
+  void (*begin)(const char* label, unsigned flags);
+  uint64_t (*end)(void);
+  const char* (*report)(void);
+  uint64_t (*memory_left)(void);
+};
+
 /* Looked up at each call: as a layer, clsan is not loaded until the program's first OpenCL call. */
+static inline void* clsan_find_symbol(const char* name) {
+  void* library = dlopen("libclsan.so", RTLD_LAZY | RTLD_NOLOAD);
+  void* address = library ? dlsym(library, name) : library;
+  if (library) dlclose(library);
+  return address;
+}
+
 static inline const struct clsan_client_table* clsan_find_client_table(void) {
   const struct clsan_client_table* table;
-  void* library = dlopen("libclsan.so", RTLD_LAZY | RTLD_NOLOAD);
-  void* address = library ? dlsym(library, "clsan_client_v1") : library;
-  if (library) dlclose(library);
+  void* address = clsan_find_symbol("clsan_client_v1");
   memcpy(&table, &address, sizeof address);
   return table;
+}
+
+static inline const struct clsan_span_table* clsan_find_span_table(void) {
+  const struct clsan_span_table* table;
+  void* address = clsan_find_symbol("clsan_client_spans_v1");
+  memcpy(&table, &address, sizeof address);
+  return table;
+}
+
+/* A span may begin before the first OpenCL call, which would load the same file. */
+static inline void clsan_load_layer(void) {
+  const char* layers = getenv("OPENCL_LAYERS");
+  char path[4096];
+  while (layers && *layers && !getauxval(AT_SECURE)) {
+    const size_t length = strcspn(layers, ":");
+    if (length < sizeof path) {
+      memcpy(path, layers, length);
+      path[length] = '\0';
+      if (strstr(path, "libclsan.so") && dlopen(path, RTLD_LAZY)) return;
+    }
+    layers += length + (layers[length] ? 1 : 0);
+  }
 }
 
 static inline int clsan_is_active(void) { return clsan_find_client_table() ? 1 : 0; }
@@ -66,6 +108,35 @@ static inline clsan_checkpoint_t clsan_checkpoint(void) {
 static inline uint64_t clsan_leaks_since(clsan_checkpoint_t checkpoint) {
   const struct clsan_client_table* table = clsan_find_client_table();
   return table ? table->leaks_since(checkpoint) : 0;
+}
+
+/* Until the matching clsan_end_span, the findings and the new objects of all threads get this label. Spans nest, and
+ * only the innermost counts. Both calls wait for the queues and finish the checks, so do not make them in an OpenCL
+ * callback. */
+static inline void clsan_begin_span(const char* label, unsigned flags) {
+  const struct clsan_span_table* table;
+  if (!clsan_find_span_table()) clsan_load_layer();
+  table = clsan_find_span_table();
+  if (table) table->begin(label, flags);
+}
+
+/* Returns the number of its errors that are not suppressed. */
+static inline uint64_t clsan_end_span(void) {
+  const struct clsan_span_table* table = clsan_find_span_table();
+  return table ? table->end() : 0;
+}
+
+/* The findings of the span that has ended last, as text. It is never null, and lasts until the next one ends. */
+static inline const char* clsan_span_report(void) {
+  const struct clsan_span_table* table = clsan_find_span_table();
+  return table ? table->report() : "";
+}
+
+/* How many memory objects, allocations and mappings the innermost span has made and the program still owns. It tells
+ * whether collecting garbage before the span's end is worth the time. */
+static inline uint64_t clsan_span_memory_left(void) {
+  const struct clsan_span_table* table = clsan_find_span_table();
+  return table ? table->memory_left() : 0;
 }
 
 /* NOLINTEND(readability-identifier-naming) */

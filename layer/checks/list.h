@@ -13,7 +13,8 @@
   X(loans) \
   X(stranded) \
   X(races) \
-  X(refusals)
+  X(refusals) \
+  X(synchronous)
 // clang-format on
 
 // What they and the ledger can find. X(enumerator, name, severity, meaning). The names are part of the JSON and

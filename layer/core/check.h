@@ -61,6 +61,8 @@ class Check {
   virtual void Submitting(Lock& /*lock*/, Command& /*command*/) {}
   // The driver has accepted it, and it has its ticket.
   virtual void Submitted(Lock& /*lock*/, Command& /*command*/) {}
+  // Its steps are done too.
+  virtual void Enqueued(Command& /*command*/) {}
   // The driver has taken it into a command buffer. It has no position.
   virtual void Recorded(Lock& /*lock*/, Command& /*command*/) {}
 

@@ -88,4 +88,17 @@ std::vector<std::string> LaunchRecord::DescribeArguments() const {
   return lines;
 }
 
+NamedLaunch LaunchRecord::Named(const LaunchShape& shape) const {
+  constexpr size_t kMostScalars = 64;
+  NamedLaunch named{kernel->name, number, kernel_number};
+  for (uint32_t i = 0; i < objects.size() && named.scalars.size() < kMostScalars; ++i) {
+    const Parameter* parameter = kernel->FindParameter(i);
+    if (objects[i] || shape.values[i].form != ArgumentValue::Form::kScalar || (parameter && parameter->is_pointer))
+      continue;
+    named.scalars.push_back(Cat(parameter ? parameter->name : kernel->MentionArgument(i), " = ",
+                                DescribeValue(shape.values[i], nullptr, parameter)));
+  }
+  return named;
+}
+
 }  // namespace clsan

@@ -64,6 +64,9 @@ struct LaunchRecord : RefCounted {
 
   // For the last shape: `argument 1 "n": 1024`.
   std::vector<std::string> DescribeArguments() const;
+  // For one of its shapes.
+  NamedLaunch Named(const LaunchShape& shape) const;
+  NamedLaunch Named() const { return Named(shapes.back()); }
 
   Ref<const KernelInfo> kernel;
   Ref<Surveyor> surveyor;  // Null if there is no source.
@@ -71,7 +74,10 @@ struct LaunchRecord : RefCounted {
   StackId site;
   absl::InlinedVector<Ref<Object>, 4> objects;  // By argument.
   absl::InlinedVector<LaunchShape, 1> shapes;   // Oldest first, and never none.
-  uint64_t last_lost_number = 0;                // Of the repeats whose shapes were not kept.
+  // As NamedLaunch has them, once the driver has accepted it. Repeats have none.
+  uint64_t number = 0;
+  uint64_t kernel_number = 0;
+  uint64_t last_lost_number = 0;  // Of the repeats whose shapes were not kept.
 };
 
 }  // namespace clsan

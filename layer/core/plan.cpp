@@ -166,6 +166,7 @@ void Plan::Publish(Lock& lock) {
   if (in_flight_) flights::Enter(lock, entered_ = MakeRef<LaunchRecord>(*kernel, site, launch.range, 0));
   if (repeats == 0) return;
   ledger::RunTotals(lock).launches += repeats;
+  launch.kernel->launches += repeats;
   skips_.Note(repeats);
   for (Memory* root : roots) root->usage->pending.Add(lock, last);
   flights::Add(lock, record_, last, repeats);

@@ -116,9 +116,14 @@ void AwaitReadback(Lock& /*lock*/, std::unique_ptr<Readback> readback) {
   State().readbacks.push_back(std::move(readback));
 }
 
+cl_int StatusWithin(std::chrono::milliseconds limit, const OwnedEvent& event) {
+  cl_int status = CL_QUEUED;
+  PollUntil(Clock::now() + limit, [&] { return (status = Status(event)) <= CL_COMPLETE; });
+  return status;
+}
+
 bool WaitAtMost(std::chrono::milliseconds limit, const OwnedEvent& event) {
-  return PollUntil(Clock::now() + limit, [&] { return Status(event) <= CL_COMPLETE; }) &&
-         Driver().clWaitForEvents(1, &event.Get()) == CL_SUCCESS;
+  return StatusWithin(limit, event) <= CL_COMPLETE && Driver().clWaitForEvents(1, &event.Get()) == CL_SUCCESS;
 }
 
 bool ReadbacksBackedUp() { return State().bytes > kMostOutstandingBytes; }

@@ -46,6 +46,9 @@ enum class Patience {
 // Looks at the results that have arrived, and raises findings.
 void CollectReadbacks(Patience patience);
 
+// Its execution status, once it has ended or the time is up.
+cl_int StatusWithin(std::chrono::milliseconds limit, const OwnedEvent& event);
+
 // For a read that clsan cannot do without. Returns whether it succeeded in time.
 bool WaitAtMost(std::chrono::milliseconds limit, const OwnedEvent& event);
 

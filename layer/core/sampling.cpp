@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Sampling {
-  bool everything = CurrentSettings().check == "every-launch";
+  bool everything = CurrentSettings().check == "every-launch" || CurrentSettings().synchronous;
   Budget budget{5ms, 0.005};
   std::unordered_map<uint64_t, Turns> by_site;
   std::unordered_set<uint64_t> seen;

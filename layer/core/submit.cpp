@@ -11,6 +11,7 @@
 #include "core/plan.h"
 #include "core/waits.h"
 #include "recorder/recorder.h"
+#include "stacks/stacks.h"
 
 namespace clsan {
 namespace {
@@ -102,7 +103,7 @@ void TrackEvent(Lock& lock, Command& command, SharedEvent answers_as) {
   const Ref<Event> event = MakeRef<Event>();
   event->answers_as = std::move(answers_as);
   event->handle = *command.event_out;
-  event->created = command.call.Site();
+  event->created = command.mapping ? TwinOf(command.call.Site()) : command.call.Site();
   event->made_by = command.call.Name();
   event->ticket = command.ticket;
   event->cancellable = command.position.gated;
@@ -111,13 +112,22 @@ void TrackEvent(Lock& lock, Command& command, SharedEvent answers_as) {
   ledger::Track(lock, event);
 }
 
+void Count(Lock& lock, Command& command) {
+  const uint64_t number = ++ledger::RunTotals(lock).launches;
+  if (command.replayed) return;  // Its records serve every replay.
+  LaunchRecord& record = *command.launch->record;
+  record.number = number;
+  record.kernel_number = ++record.kernel->launches;
+  for (Finding& finding : command.findings) finding.launches = {record.Named()};
+}
+
 void Accept(Lock& lock, Command& command, SharedEvent answers_as) {
   if (command.queue) command.ticket = command.queue->timeline->Commit(lock, command.position, command.fencing);
   for (const Ref<Object>& object : command.position.gated ? command.call.Objects() : std::span<const Ref<Object>>()) {
     if (const Event* event = As<Event>(object.get()); event && event->gate) event->gate->has_waiters = true;
   }
   if (command.event_out) TrackEvent(lock, command, std::move(answers_as));
-  if (command.launch) ++ledger::RunTotals(lock).launches;
+  if (command.launch) Count(lock, command);
   if (command.replayed) {
     for (const Launch& launch : *command.replayed) flights::Add(lock, launch.record, command.ticket, 1);
   } else if (command.launch) {
@@ -179,7 +189,7 @@ cl_int Submit(Command& command, Enqueue enqueue) {
     if (accepted) step->AfterEnqueue(all_done ? all_done->Get() : command.event_out ? *command.event_out : nullptr);
   }
   while (!command.steps.empty()) command.steps.pop_back();
-  if (!accepted) TellChecks<&Check::Refused>(command, error);
+  accepted ? TellChecks<&Check::Enqueued>(command) : TellChecks<&Check::Refused>(command, error);
   command.blocking ? AfterWait() : BeforeReturn();
   return error;
 }

@@ -6,22 +6,27 @@
 #include "core/ledger/allocations.h"
 #include "core/ledger/leaks.h"
 #include "core/ledger/ledger.h"
+#include "core/spans.h"
 #include "core/waits.h"
 #include "intercept/process.h"
 #include "recorder/recorder.h"
 #include "recorder/unchecked.h"
+#include "support/immortal.h"
 
 namespace clsan {
 namespace {
 
 constexpr size_t kLongestName = 256;
+constexpr size_t kLongestLabel = 4096;
+
+enum class Needs { kStart, kNothing };
 
 // Lets no exception out, and keeps a process silent that has not used OpenCL.
-template <auto Function>
+template <auto Function, Needs Need = Needs::kStart>
 constexpr auto kGuarded = []<class R, class... Args>(R (*)(Args...)) {
   return +[](Args... args) {
     try {
-      return HasStarted() ? Function(args...) : R();
+      return Need == Needs::kNothing || HasStarted() ? Function(args...) : R();
     } catch (const std::exception&) {
       GiveUp();
       return R();
@@ -69,7 +74,27 @@ uint64_t LeaksSince(uint64_t checkpoint) {
   return leaks.empty() ? 0 : recorder::Preview(leaks);
 }
 
+void BeginSpan(const char* label, unsigned flags) {
+  spans::Begin(label ? std::string(label, strnlen(label, kLongestLabel)) : "", flags & CLSAN_SPAN_IS_TEST,
+               flags & CLSAN_SPAN_RELEASES_ALL);
+}
+
+struct LastSpanReport : std::string {};
+
+uint64_t EndSpan() {
+  recorder::SpanVerdict verdict = spans::End();
+  const Lock lock;
+  Immortal<LastSpanReport>() = {std::move(verdict.report)};
+  return verdict.errors;
+}
+
+const char* SpanReport() { return Immortal<LastSpanReport>().c_str(); }
+
 }  // namespace
+
+extern "C" [[gnu::visibility("default")]] constinit const clsan_span_table clsan_client_spans_v1 = {
+    kGuarded<BeginSpan, Needs::kNothing>, kGuarded<EndSpan, Needs::kNothing>, SpanReport,
+    kGuarded<spans::CountMemoryLeft>};
 
 extern "C" [[gnu::visibility("default")]] constinit const clsan_client_table clsan_client_v1 = {
     kGuarded<SetName>, kGuarded<Ignore>, kGuarded<CheckGuards>, kGuarded<Checkpoint>, kGuarded<LeaksSince>};

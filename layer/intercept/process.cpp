@@ -15,6 +15,7 @@
 #include "core/ledger/leaks.h"
 #include "core/ledger/ledger.h"
 #include "core/readbacks.h"
+#include "core/spans.h"
 #include "core/waits.h"
 #include "intercept/heap_adapter.h"
 #include "intercept/redirection_adapter.h"
@@ -122,7 +123,7 @@ int Report(int status) {
     {
       Lock lock;
       AbandonReadbacks(lock);
-      findings = DescribeLeaks(lock, ledger::OwnedObjects(lock));
+      findings = DescribeLeaks(lock, spans::UnreportedObjects(lock));
       TellChecks<&Check::Exit>(lock, findings);
       NoteUnknownFunctions();
       totals = ledger::RunTotals(lock);

@@ -99,6 +99,7 @@ cl_int ForwardBuild(Program* program, BuildCallback callback, void* data, BuildF
 template <class Typed>
 cl_int RunBuild(Typed& call, Program* program, const Build& build) {
   DrainKernels(program);
+  if (program && build.options) program->digest += HashBytes(build.options, std::strlen(build.options));
   for (Check* check : Checks()) {
     if (program) check->Building(call, *program, build);
   }
@@ -138,6 +139,7 @@ cl_program CreateProgramWithBinary(CLSAN_CALL(clCreateProgramWithBinary)& call, 
                                    cl_int*, cl_int*) {
   return Create(call, [&](auto) {
     auto program = MakeRef<Program>();
+    if (count > 0 && binaries[0]) program->digest = HashBytes(binaries[0], sizes[0]);
     TellChecks<&Check::BinariesGiven>(*program, Binaries{Listed(count, devices), sizes, binaries});
     return program;
   });

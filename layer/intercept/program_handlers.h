@@ -16,6 +16,7 @@ cl_program CreateProgram(auto& call, auto... /*arguments*/) {
 cl_program CreateProgramWithIl(auto& call, cl_context /*context*/, const void* il, size_t size, cl_int* /*error*/) {
   return Create(call, [&](auto) {
     auto program = MakeRef<Program>();
+    if (il) program->digest = HashBytes(il, size);
     if (il) TellChecks<&Check::SpirvGiven>(*program, std::string_view(static_cast<const char*>(il), size));
     return program;
   });

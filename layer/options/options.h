@@ -25,8 +25,12 @@ namespace clsan {
     "Hide the singletons that OpenCV and SYCL keep on purpose; on unless set to 0")                               \
   X(bool, gen_suppressions, false, "", "Print a suppression rule for each finding")                               \
   X(uint64_t, min_leak_count, 1, "1..1000000000", "Report only sites that leak at least this many objects")       \
+  X(bool, warn_made_once, false, "", "Leaks of objects that were made only once are warnings")                    \
+  X(bool, full_report, false, "", "Give every finding in full, however long the report")                          \
+  X(bool, pytest, false, "", "Launcher: load the plugin that fails the faulty tests of pytest")                   \
   X(bool, halt_on_error, false, "", "End the process at the first error")                                         \
   X(bool, trap_on_error, false, "", "Raise SIGTRAP at each new error, for a debugger")                            \
+  X(bool, synchronous, false, "", "Wait for each launch and check it, before its call returns")                   \
   X(uint64_t, fail_allocation, 0, "0..1000000000000", "Make the Nth creation fail as a driver would; 0 for none") \
   X(bool, fail_allocation_sweep, false, "", "Launcher: run once for each creation site, making that one fail")    \
   X(std::string, check, "batched", "batched|every-launch|off", "When guard bands are checked; off adds no bands") \
@@ -40,6 +44,7 @@ namespace clsan {
   X(std::string, rewriter, "", "FILE", "The kernel rewriter (default: the one installed with clsan)")             \
   X(uint64_t, rewriter_timeout, 30, "1..3600", "Seconds after which a program is left without kernel checks")     \
   X(bool, report_crashes, true, "", "Install signal handlers to report a crash; on unless set to 0")              \
+  X(bool, allow_watch, true, "", "Let this user run clsan watch and clsan snapshot; on unless set to 0")          \
   X(uint64_t, stack_depth, 32, "0..256", "Most frames kept in a stack")                                           \
   X(std::string, color, "auto", "auto|always|never", "Colour in the report")
 

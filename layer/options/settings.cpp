@@ -32,6 +32,7 @@ Settings::Settings() : run_folder(Variable(kRunFolderVariable)) {
     output.clear();
   }
   filter.min_leak_count = min_leak_count;
+  filter.warn_made_once = warn_made_once;
   try {
     filter.suppressions = LoadSuppressions(suppressions);
   } catch (const InputError& error) {

@@ -12,12 +12,17 @@
 
 #include "core/lock.h"
 #include "options/settings.h"
+#include "recorder/board_writer.h"
+#include "recorder/live_view.h"
 #include "recorder/recording_file.h"
+#include "recorder/span_log.h"
 #include "recorder/standard_error.h"
 #include "recorder/unchecked.h"
+#include "report/listing.h"
 #include "report/report.h"
 #include "report/text_format.h"
 #include "stacks/stacks.h"
+#include "support/immortal.h"
 #include "support/mutexes.h"
 #include "support/own_stack.h"
 #include "support/text.h"
@@ -28,18 +33,25 @@ namespace {
 // A stack that is spelled out takes 5 KB.
 constexpr size_t kMostUnpackedStacks = 1000;
 
+// Under the recorder's mutex.
+SpanLog& Spans() { return Immortal<SpanLog>(); }
+
 class Recorder {
  public:
   Recorder() {
     Write(HeaderRecord{CLSAN_VERSION, process_, CurrentSettings().ChecksKernels()});
     Write(CurrentSettings().filter);
+    WriteTests();
   }
 
   // Returns whether it is an error that has not been seen before and is not suppressed.
   bool Raise(Finding finding) {
     const uint64_t added = finding.count;
+    if (finding.label.empty()) finding.label = Spans().Label();
     const uint32_t id = Add(std::move(finding));
     const Finding& merged = recording_.findings[id];
+    Spans().AddFinding(id);
+    live_view_.Show(id, merged);
     if (std::bit_width(merged.count) != std::bit_width(merged.count - added))
       file_.Append(FindingRecord{id, merged});  // Keeps a faulty loop's recording small.
     if (merged.count > added) return false;
@@ -61,14 +73,14 @@ class Recorder {
     file_.Append(FindingRecord{IdOf("suspected " + Identity(finding)), finding});
   }
 
-  void Note(Record record) {
+  void Note(const Record& record) {
     if (const auto* site = std::get_if<SiteRecord>(&record)) WriteRawStack(site->stack);
     if (const auto* creation = std::get_if<CreationRecord>(&record)) {
       creation->failed ? WriteNamedStack(creation->stack) : WriteRawStack(creation->stack);
     }
     const auto* device = std::get_if<DeviceRecord>(&record);
     if (device && recording_.HasDevice(device->name)) return;
-    Write(std::move(record));
+    Write(record);
   }
 
   uint64_t Preview(const std::vector<Finding>& findings) {
@@ -81,6 +93,23 @@ class Recorder {
     return count;
   }
 
+  void WriteTests() {
+    for (const TestRecord& test : Spans().TakeUnwritten()) {
+      file_.Append(test);
+      recording_.Apply(test);
+    }
+  }
+
+  SpanVerdict Judge(const std::set<uint32_t>& ids) {
+    std::vector<Finding> findings;
+    findings.reserve(ids.size());
+    for (const uint32_t id : ids) findings.push_back(recording_.findings[id]);
+    const Report report = ReportOn(findings);
+    TextStyle plain = style_;
+    plain.color = false;
+    return {report.Count(Severity::kError), FormatFindings(report, plain)};
+  }
+
   uint64_t CountRaised(Kind kind) {
     uint64_t count = 0;
     for (const uint32_t id : unsuppressed_)
@@ -89,12 +118,12 @@ class Recorder {
   }
 
   bool Close(std::vector<Finding> last_findings, const Totals& totals) {
+    closed_ = true;
     for (Finding& finding : last_findings) Add(std::move(finding));
     for (const Finding& growth : recording_.GrowthFindings()) WriteNamedStack(growth.sites[0].stack);
     for (const auto& [id, finding] : recording_.findings) file_.Append(FindingRecord{id, finding});
     for (const Unchecked& skip : Skips()) Write(skip);
     Write(EndRecord{totals});
-    closed_ = true;
     if (LauncherReports()) return false;
 
     const Report report = BuildReport({recording_}, symbolizer_);
@@ -139,21 +168,21 @@ class Recorder {
   bool Closed() const { return closed_; }
 
  private:
-  std::string FormatUnprinted(const Report& report) const {
-    std::string text;
-    for (const ReportedFinding& finding : report.findings) {
-      if (!printed_.contains(Identity(report, finding))) {
-        text += FormatFinding(report, finding, style_);
-      } else if (finding.count > 1) {
-        text += FormatHeadline(report, finding, style_);
-      }
-    }
-    return text;
+  std::string FormatUnprinted(Report report) const {
+    std::string repeats;
+    std::erase_if(report.findings, [&](const ReportedFinding& finding) {
+      const bool was_printed = printed_.contains(Identity(report, finding));
+      if (was_printed && finding.count > 1 && finding.kind != Kind::kLeak)
+        repeats += FormatHeadline(report, finding, style_);
+      return was_printed;
+    });
+    return repeats + FormatFindings(report, style_);
   }
 
-  void Write(Record record) {
+  void Write(const Record& record) {
     std::holds_alternative<SiteRecord>(record) ? file_.AppendLater(record) : file_.Append(record);
-    recording_.Apply(std::move(record));
+    recording_.Apply(record);
+    if (!closed_) live_view_.Show(record, recording_);
   }
 
   // A daemon can outlive the launcher, and then speaks for itself.
@@ -208,9 +237,10 @@ class Recorder {
   }
 
   const Process process_ = ThisProcess();
-  const TextStyle style_ = TextStyle::For(STDERR_FILENO, CurrentSettings().color);
+  const TextStyle style_ = TextStyle::For(STDERR_FILENO, CurrentSettings());
   RecordingFile file_{process_};
   Recording recording_;
+  LiveView live_view_;
   Symbolizer symbolizer_;
   std::unordered_map<std::string, uint32_t> finding_ids_;
   std::vector<uint32_t> unsuppressed_;
@@ -289,6 +319,27 @@ uint64_t CountRaised(Kind kind) {
   return AskRecorder([&](Recorder& recorder) { return recorder.CountRaised(kind); });
 }
 
+void EnterSpan(const std::string& label, bool is_test) {
+  {
+    const std::lock_guard lock(Mutex(MutexRank::kRecorder));
+    Spans().Enter(label, is_test);
+  }
+  if (IsOpenInThisProcess()) WithRecorder([](Recorder& recorder) { recorder.WriteTests(); });
+}
+
+SpanVerdict LeaveSpan() {
+  std::set<uint32_t> findings;
+  {
+    const std::lock_guard lock(Mutex(MutexRank::kRecorder));
+    findings = Spans().Leave();
+  }
+  if (!IsOpenInThisProcess()) return {};
+  return AskRecorder([&](Recorder& recorder) {
+    recorder.WriteTests();
+    return recorder.Judge(findings);
+  });
+}
+
 bool Close(std::vector<Finding> last_findings, const Totals& totals) {
   if (GaveUp()) last_findings.clear();
   if (!current && last_findings.empty() && totals.objects == 0) return false;
@@ -312,6 +363,8 @@ bool IsOpenInThisProcess() { return current_process == getpid(); }
 void ForgetParent() {
   current = nullptr;
   ForgetSkips();
+  Spans().ForgetParent();
+  board::ForgetParent();
 }
 
 }  // namespace clsan::recorder

@@ -6,7 +6,7 @@
 #include "report/recording.h"
 
 // Where findings go: into the recording at once, and to standard error unless the launcher is there to print them.
-// All but Close and Preview are safe under the Lock.
+// All but Close, Preview and LeaveSpan are safe under the Lock.
 namespace clsan::recorder {
 
 // Marks this process as one that used OpenCL.
@@ -26,6 +26,15 @@ uint64_t Preview(const std::vector<Finding>& findings);
 
 // How often an error of this kind has been raised and not suppressed.
 uint64_t CountRaised(Kind kind);
+
+struct SpanVerdict {
+  uint64_t errors = 0;
+  std::string report{};
+};
+
+// In between, a finding that has no label gets this one. Neither marks the process as one that used OpenCL.
+void EnterSpan(const std::string& label, bool is_test);
+SpanVerdict LeaveSpan();
 
 // Ends the report with the findings that only the exit can show. Returns whether this process should fail for an error.
 bool Close(std::vector<Finding> last_findings, const Totals& totals);

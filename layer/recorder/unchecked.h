@@ -77,6 +77,10 @@ inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 M
     "they were held up or in other use, and the bands may not have gone with them", kUseKernelChecks) \
   X(kNeverInspected, "buffers whose last launches were not checked", "still mapped, held up or running at the end", \
     "unmap them and wait for their launches before the program ends") \
+  X(kNotAwaited, "launches that were not checked before their call returned", \
+    "they were held up by a user event, ran for over 10 seconds, may wait for the host, or were made in a callback", "") \
+  X(kSpanNotSettled, "spans whose findings may have gone to a later one", \
+    "at their end a queue was held up by a user event, or did not finish in 10 seconds", "wait for it inside the span") \
   X(kInspectionFailed, "band checks", "the driver failed a command", "") \
   X(kRaceUndecided, kMayRace, "which bytes a kernel touches could not be proved: its data or its branches decide that", \
     "no option decides that; order them with an event, or make sure yourself") \

@@ -58,7 +58,7 @@ void BlameUnmatchedReference(Finding& leak, const std::vector<Stack>& stacks) {
   }
   const auto most = std::max_element(references.begin(), references.end(),
                                      [](const Tally& a, const Tally& b) { return a.left < b.left; });
-  most->site->note = "most likely lacks its release";
+  most->site->note = kLacksItsRelease;
 }
 
 }  // namespace clsan

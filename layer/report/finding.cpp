@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kMostNames = 16;
 constexpr size_t kMostHistorySites = 64;
 constexpr size_t kMostKept = 64;
+constexpr uint64_t kLargeLeakBytes = 1 << 20;
 
 constexpr const char* kNoDebugInformation =
     "its SPIR-V has no debug information; compile with -g to get the file and line";
@@ -31,6 +32,20 @@ bool IsInstalled(std::string_view path) {
                      [&](auto prefix) { return path.starts_with(prefix); }) ||
          std::any_of(std::begin(kParts), std::end(kParts),
                      [&](auto part) { return path.find(part) != std::string_view::npos; });
+}
+
+// conda's libraries have debug information, which names the machine that built them.
+bool WasBuiltForConda(std::string_view file) {
+  return file.starts_with("/usr/local/src/conda/") || file.starts_with("/home/conda/feedstock_root/") ||
+         file.find("/conda-bld/") != std::string_view::npos;
+}
+
+std::string DescribeLaunch(const NamedLaunch& launch, bool is_only) {
+  const std::string kernel = is_only ? "this kernel" : WithReadableNames(Cat("kernel ", Quoted(launch.kernel)));
+  const std::string scalars = launch.scalars.empty() ? "" : Cat(", with ", Join(launch.scalars, ", "));
+  if (launch.number == 0) return Cat("first in a launch of ", kernel, scalars);
+  return Cat("first in launch ", launch.kernel_number, " of ", kernel,
+             launch.number == launch.kernel_number ? "" : Cat(" (", launch.number, " of the process)"), scalars);
 }
 
 void AddNames(std::vector<std::string>& names, const std::vector<std::string>& more) {
@@ -81,6 +96,16 @@ bool Frame::IsSyclRuntime() const {
                      [&](auto library) { return BaseName(module).starts_with(library); });
 }
 
+bool Frame::IsInterpreter() const {
+  std::string_view name = BaseName(module);
+  name.remove_prefix(name.starts_with("lib") ? 3 : 0);
+  return name == "python" || name.starts_with("python3");
+}
+
+bool Frame::IsUserSource() const {
+  return IsUninstalledSource() && !IsSyclRuntime() && !IsInterpreter() && !WasBuiltForConda(file);
+}
+
 bool Frame::IsUninstalledSource() const {
   return !file.empty() && !IsInstalled(file) && (module == kPythonModule || !IsInstalled(module));
 }
@@ -92,9 +117,12 @@ const Frame* Stack::UserFrame() const {
   };
   for (const Frame* frame : {first([](const Frame& f) { return f.IsUserSource(); }), first([](const Frame& f) {
                                return f.file.empty() && !f.module.empty() && !IsInstalled(f.module) &&
-                                      !f.IsSyclRuntime();
+                                      !f.IsSyclRuntime() && !f.IsInterpreter();
                              }),
-                             first([](const Frame& f) { return !f.function.empty(); })}) {
+                             first([&](const Frame& f) {
+                               return !f.function.empty() &&
+                                      (f.module == kPythonModule || f.module == frames[0].module);
+                             })}) {
     if (frame) return frame;
   }
   return frames.empty() ? nullptr : frames.data();
@@ -109,13 +137,18 @@ void Finding::Absorb(const Finding& other) {
   }
   if (kind != Kind::kLeak) return;  // The first occurrence speaks for the rest.
   if (size != other.size) size = 0;
+  made_once = made_once && other.made_once;
   AddNames(names, other.names);
   AddNames(kernels, other.kernels);
   for (const Site& site : other.history) AddHistory(history, site);
   AddKept(keeps, other.keeps);
 }
 
-std::string Identity(const Finding& finding) {
+std::string Identity(const Finding& finding) { return Cat(IdentityWithoutLabel(finding), "\n", finding.label); }
+
+bool IsSmallAndMadeOnce(const Finding& finding) { return finding.made_once && finding.bytes < kLargeLeakBytes; }
+
+std::string IdentityWithoutLabel(const Finding& finding) {
   std::string identity = Cat(Info(finding.kind).name, "|", finding.object);
   for (const Site& site : finding.sites) identity += Cat("|", site.stack);
   // Generic code launches many kernels from one line, and each needs its own fix.
@@ -132,16 +165,22 @@ std::string SizedNoun(std::string_view object, uint64_t size) {
   return size == 0 ? std::string(object) : Cat(size, "-byte ", object);
 }
 
+std::string DescribeLeaked(const Finding& leak) {
+  constexpr size_t kMostShown = 6;
+  std::vector<std::string> names = leak.names;
+  for (const std::string& kernel : leak.kernels) names.push_back(WithReadableNames(Quoted(kernel)));
+  if (names.size() > kMostShown) {
+    names.resize(kMostShown);
+    names.emplace_back("...");
+  }
+  return Cat(Counted(leak.count, leak.object), names.empty() ? "" : Cat(" (", Join(names, ", "), ")"),
+             leak.size == 0 ? "" : Cat(" of ", Counted(leak.size, "byte")));
+}
+
 std::string Headline(const Finding& finding) {
   if (finding.kind != Kind::kLeak) return WithReadableNames(finding.message);
-  std::string text = Counted(finding.count, finding.object);
-  std::vector<std::string> names = finding.names;
-  for (const std::string& kernel : finding.kernels) names.push_back(WithReadableNames(Quoted(kernel)));
-  if (!names.empty()) text += Cat(" (", Join(names, ", "), ")");
-  if (finding.size != 0) text += Cat(" of ", Counted(finding.size, "byte"));
-  text += " never released";
-  if (finding.bytes != finding.size) text += Cat(", holding ", Counted(finding.bytes, "byte"), " in all");
-  return text;
+  return Cat(DescribeLeaked(finding), " ", finding.message.empty() ? "never released" : finding.message,
+             finding.bytes == finding.size ? "" : Cat(", holding ", Counted(finding.bytes, "byte"), " in all"));
 }
 
 std::string DescribeWorkItem(const std::vector<uint64_t>& ids) {
@@ -153,6 +192,7 @@ std::string DescribeWorkItem(const std::vector<uint64_t>& ids) {
 
 std::vector<std::string> Details(const Finding& finding) {
   std::vector<std::string> lines;
+  if (!finding.label.empty()) lines.push_back(Cat("during ", finding.label));
   for (const KernelAccess& access : finding.accesses) {
     const std::string work_item = Cat("by work-item ", DescribeWorkItem(access.work_item));
     lines.push_back(access.role.empty()
@@ -171,6 +211,10 @@ std::vector<std::string> Details(const Finding& finding) {
         Cat(reads ? "clsan made each of these loads give zero" : "clsan dropped each of these stores", kMayDiffer));
   }
   for (const std::string& detail : finding.details) lines.push_back(WithReadableNames(detail));
+  for (const NamedLaunch& launch : finding.launches) {
+    if (launch.number != 0 || !launch.scalars.empty())
+      lines.push_back(DescribeLaunch(launch, finding.kernels.size() == 1 && finding.launches.size() == 1));
+  }
   return lines;
 }
 

@@ -57,11 +57,13 @@ struct Frame {
   bool inlined = false;
 
   // Whether it is known to be in the user's own source, and not in a wrapper, a library or a runtime.
-  bool IsUserSource() const { return IsUninstalledSource() && !IsSyclRuntime(); }
+  bool IsUserSource() const;
   // Fingerprints go by this, which must never change.
   bool IsUninstalledSource() const;
   // Its headers too, wherever they are installed.
   bool IsSyclRuntime() const;
+  // CPython's own code, and not the Python that it runs.
+  bool IsInterpreter() const;
 };
 
 // The module of a frame of Python code.
@@ -125,10 +127,18 @@ struct KernelAccess {
   std::string role{};  // What happened there, such as "written" or "used". Empty for an access that was stopped.
 };
 
+// A launch that is known to have had a part in a finding's first occurrence.
+struct NamedLaunch {
+  std::string kernel{};
+  uint64_t number = 0;                 // Among all of the process's, from 1. Zero if it is not known.
+  uint64_t kernel_number = 0;          // Likewise among those of its kernel.
+  std::vector<std::string> scalars{};  // "n = 1000".
+};
+
 struct Finding {
   Kind kind = Kind::kLeak;
   uint64_t count = 1;
-  std::string message{};  // Empty for a leak, whose headline changes as findings merge.
+  std::string message{};  // Of a leak only its ending, if any: the headline changes as findings merge.
   std::string object{};   // The type of the object concerned.
   uint64_t size = 0;      // Of that object, in bytes.
   uint64_t bytes = 0;     // Held by a leak in all, with what it keeps alive.
@@ -142,6 +152,10 @@ struct Finding {
   std::vector<KernelAccess> accesses{};  // One, or two that have roles.
   std::vector<uint64_t> shared_bytes{};  // Of a race: the first and the last of a run, or nothing.
   std::string hint{};                    // If the check knows better than Hint.
+  std::string label{};                   // Of the span of the run in which it happened.
+  std::vector<NamedLaunch> launches{};
+  // Of a leak: its site has released nothing, and has not made the same thing twice over.
+  bool made_once = false;
 
   // Those that tell one finding from another. What a store is seen to race with differs from run to run.
   std::span<const KernelAccess> TellingAccesses() const {
@@ -161,8 +175,14 @@ void ForEachStack(AnyFinding& finding, Visit visit) {
 
 // Equal for occurrences of the same finding.
 std::string Identity(const Finding& finding);
+std::string IdentityWithoutLabel(const Finding& finding);
+
+// A leak that costs next to nothing, however long the process runs.
+bool IsSmallAndMadeOnce(const Finding& finding);
 
 std::string Headline(const Finding& finding);
+// What that says of a leak's objects: `2 buffers (READ_ONLY) of 100 bytes`.
+std::string DescribeLeaked(const Finding& leak);
 inline constexpr const char* kMayDiffer = ", so the results may differ from those of a run without it";
 
 // "(3, 0)".

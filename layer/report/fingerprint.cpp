@@ -72,6 +72,7 @@ void Assign(Report& report, std::string ReportedFinding::*fingerprint, std::stri
   for (ReportedFinding& finding : report.findings) {
     std::string text = Cat(Info(finding.kind).name, "|", finding.object, "|",
                            finding.kind != Kind::kLeak && finding.kernels.size() == 1 ? finding.kernels[0] : "");
+    if (!finding.label.empty()) text += Cat("|", finding.label);
     std::vector<uint64_t> lines;
     for (const KernelAccess& access : finding.TellingAccesses()) {
       text += Cat("|", access.function, "|", access.expression);

@@ -18,9 +18,9 @@ std::vector<Caller> Callers(const Stack& stack);
 bool IsSuspect(const Finding& finding, const Site& site);
 
 // Names each finding in a way that survives a rebuild, other addresses, another checkout and shifted lines: a hash of
-// its kind and the functions of its sites, a colon, and its place in line order among findings with that hash.
-// Dashboards keep these, so the way they are made must not change. Version 1 has four functions of each site, without
-// their classes. Version 2 has all of them, with their classes and files.
+// its kind, its label and the functions of its sites, a colon, and its place in line order among findings with that
+// hash. Dashboards keep these, so the way they are made must not change. Version 1 has four functions of each site,
+// without their classes. Version 2 has all of them, with their classes and files.
 void AssignFingerprints(Report& report);
 
 }  // namespace clsan

@@ -12,7 +12,7 @@ constexpr uint64_t kLeastWaits = 20;
 
 }  // namespace
 
-void GrowthDetector::Observe(const Moment& now, uint64_t floor, uint64_t count) {
+void GrowthDetector::Observe(const Moment& now, uint64_t floor, uint64_t count, uint64_t bytes) {
   window_.floor = std::min(window_.floor, floor);
   if (now.ms < window_.ms + kWindowMs) return;
   const Point ended{now, window_.floor};
@@ -27,11 +27,13 @@ void GrowthDetector::Observe(const Moment& now, uint64_t floor, uint64_t count) 
   if (paused) rises_ = 0;
   if (rises_++ == 0) first_rise_ = ended;
   last_rise_ = ended;
+  count_at_rise_ = count;
+  bytes_at_rise_ = bytes;
 }
 
 std::optional<GrowthDetector::Growth> GrowthDetector::Verdict(uint64_t last_wait_busy_ms, uint64_t waits) const {
   const Growth growth{last_rise_.floor - first_rise_.floor, last_rise_.ms - first_rise_.ms,
-                      last_rise_.waits - first_rise_.waits};
+                      last_rise_.waits - first_rise_.waits, count_at_rise_, bytes_at_rise_};
   const uint64_t busy_ms = last_rise_.busy_ms - first_rise_.busy_ms;
   const bool levelled_off = last_wait_busy_ms > last_rise_.busy_ms + std::max(busy_ms / 5, kLeastMs / 2) ||
                             waits_at_fall_.value_or(waits) > last_rise_.waits + growth.waits / 4;

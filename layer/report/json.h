@@ -27,13 +27,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kept, object, stack, depth, coun
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Damage, first, last, changed, band, reaches_edge)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelAccess, file, line, column, function, text, expression, work_item,
                                                 offset, size, hits, reach, is_store, role)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(NamedLaunch, kernel, number, kernel_number, scalars)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Finding, kind, count, message, object, size, bytes, names, kernels,
-                                                details, sites, history, keeps, damage, accesses, shared_bytes, hint)
+                                                details, sites, history, keeps, damage, accesses, shared_bytes, hint,
+                                                label, launches, made_once)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Process, host, pid, command, started_ms, rank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LiveObjects, object, stack, count, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LaunchInFlight, kernel, range, arguments, stack, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeathRecord, signal, is_seen_inside, address, launches,
                                                 has_more_launches, live)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestRecord, id, label, ended, ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Unchecked, what, reason, count, remedy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Totals, objects, buffers, guarded_buffers, launches, checked_launches,
                                                 checked_kernels, proved_launches)

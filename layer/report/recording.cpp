@@ -15,10 +15,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PackedStackRecord, id, call, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingRecord, id, finding)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EndRecord, totals)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Suppression, kind, pattern, builtin)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FilterRecord, suppressions, min_leak_count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FilterRecord, suppressions, min_leak_count, warn_made_once)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteRecord, stack, object)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SampleRecord, ms, waits, sites)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CreationRecord, stack, ordinal, failed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SnapshotRecord, taken_ms)
 
 namespace {
 
@@ -26,8 +27,8 @@ constexpr const char* kFormat = "clsan-recording";
 
 // In the order of Record's alternatives.
 constexpr std::array<std::string_view, std::variant_size_v<Record>> kRecordTypes = {
-    "header", "device", "stack",    "finding", "unchecked",    "end",  "filter",
-    "site",   "sample", "creation", "frame",   "packed_stack", "death"};
+    "header", "device",   "stack", "finding",      "unchecked", "end",  "filter",  "site",
+    "sample", "creation", "frame", "packed_stack", "death",     "test", "snapshot"};
 
 template <class... Cases>
 struct Overloaded : Cases... {
@@ -71,7 +72,7 @@ void ApplySample(Recording& recording, const SampleRecord& sample) {
     SiteState& site = recording.sites[static_cast<StackId>(stack)];
     site.count = count;
     site.bytes = bytes;
-    site.growth.Observe(now, floor, count);
+    site.growth.Observe(now, floor, count, bytes);
   }
 }
 
@@ -123,25 +124,39 @@ void Recording::Apply(Record record) {
                  [&](SampleRecord& r) { ApplySample(*this, r); },
                  [&](CreationRecord& r) { creations.push_back(r); },
                  [&](DeathRecord& r) { death = std::move(r); },
+                 [&](TestRecord& r) { tests[r.id] = std::move(r); },
+                 [&](SnapshotRecord& r) { snapshot = r; },
              },
              record);
+}
+
+std::optional<GrowthDetector::Growth> Recording::GrowthAt(const SiteState& site) const {
+  return site.growth.Verdict(last_wait_busy_ms, now.waits);
 }
 
 std::vector<Finding> Recording::GrowthFindings() const {
   std::vector<Finding> growing;
   for (const auto& [stack, site] : sites) {
-    const auto growth = site.growth.Verdict(last_wait_busy_ms, now.waits);
-    if (!growth) continue;
-    const uint64_t per_minute = growth->objects * 60'000 / std::max<uint64_t>(growth->ms, 1);
-    const std::string rate = per_minute >= 600 ? Cat(per_minute / 60, " a second") : Cat(per_minute, " a minute");
-    growing.push_back({.kind = Kind::kGrowth,
-                       .message = Cat("live ", site.object, "s from one site keep rising, by about ", rate),
-                       .object = site.object,
-                       .details = {Cat(growth->objects, " more in ", growth->ms, " ms, across ", growth->waits,
-                                       " of the program's waits")},
-                       .sites = {{kCreated, stack}}});
+    if (const auto growth = GrowthAt(site)) growing.push_back(DescribeGrowth(stack, site.object, *growth));
   }
   return growing;
+}
+
+void Recording::AddFinding(Finding finding) {
+  findings[findings.empty() ? 1 : findings.rbegin()->first + 1] = std::move(finding);
+}
+
+Finding DescribeGrowth(StackId stack, const std::string& object, const GrowthDetector::Growth& growth) {
+  const uint64_t per_minute = growth.objects * 60'000 / std::max<uint64_t>(growth.ms, 1);
+  const std::string rate = per_minute >= 600 ? Cat(per_minute / 60, " a second") : Cat(per_minute, " a minute");
+  return {
+      .kind = Kind::kGrowth,
+      .message = Cat("live ", object, "s from one site keep rising, by about ", rate, ", to ", growth.alive,
+                     growth.bytes == 0 ? "" : Cat(" that hold ", Counted(growth.bytes, "byte"))),
+      .object = object,
+      .bytes = growth.bytes,
+      .details = {Cat(growth.objects, " more in ", growth.ms, " ms, across ", growth.waits, " of the program's waits")},
+      .sites = {{kCreated, stack}}};
 }
 
 std::string Serialize(const Record& record) {
@@ -154,20 +169,21 @@ std::string Serialize(const Record& record) {
   return Dump(json) + '\n';
 }
 
-Recording ReadRecording(std::istream& input, const std::string& name) {
-  Recording recording;
+size_t RecordingReader::ReadOn(std::istream& input, Recording& recording) {
   const std::unique_ptr<char[]> buffer(new char[kMostRecordBytes + 1]);
-  bool has_header = false;
-  for (uint64_t number = 1; input.peek() != std::istream::traits_type::eof(); ++number) {
+  size_t used = 0;
+  recording.cut_off = false;
+  for (size_t length = 0; input.peek() != std::istream::traits_type::eof(); used += length, ++line_number_) {
     try {
       if (!input.getline(buffer.get(), kMostRecordBytes + 1)) {
         throw InputError(
-            Cat(has_header ? "" : "not a clsan recording: ", "longer than the limit of ", kMostRecordBytes, " bytes"));
+            Cat(has_header_ ? "" : "not a clsan recording: ", "longer than the limit of ", kMostRecordBytes, " bytes"));
       }
-      const std::string_view line(buffer.get(), static_cast<size_t>(input.gcount()) - (input.eof() ? 0 : 1));
+      length = static_cast<size_t>(input.gcount());
+      const std::string_view line(buffer.get(), length - (input.eof() ? 0 : 1));
       if (Trim(line).empty()) continue;
       const Json json = Parse(line);
-      if (!std::exchange(has_header, true)) CheckHeader(json);
+      if (!std::exchange(has_header_, true)) CheckHeader(json);
       if (json.is_discarded()) {
         recording.cut_off = (input >> std::ws).eof();
         if (!recording.cut_off) throw InputError("damaged record");
@@ -175,12 +191,19 @@ Recording ReadRecording(std::istream& input, const std::string& name) {
       }
       ApplyJson(recording, json.at("type").get<std::string>(), json);
     } catch (const Json::exception& error) {
-      throw InputError(Cat(name, ":", number, ": damaged record: ", error.what()));
+      throw InputError(Cat(name_, ":", line_number_ + 1, ": damaged record: ", error.what()));
     } catch (const InputError& error) {
-      throw InputError(Cat(name, ":", number, ": ", error.what()));
+      throw InputError(Cat(name_, ":", line_number_ + 1, ": ", error.what()));
     }
   }
-  if (!has_header) throw InputError(Cat(name, ": not a clsan recording: the file is empty"));
+  return used;
+}
+
+Recording ReadRecording(std::istream& input, const std::string& name) {
+  Recording recording;
+  RecordingReader reader(name);
+  reader.ReadOn(input, recording);
+  if (!reader.HasHeader()) throw InputError(Cat(name, ": not a clsan recording: the file is empty"));
   return recording;
 }
 

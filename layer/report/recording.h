@@ -40,6 +40,7 @@ struct HeaderRecord {
 struct FilterRecord {
   std::vector<Suppression> suppressions{};
   uint64_t min_leak_count = 1;
+  bool warn_made_once = false;
 };
 
 struct DeviceRecord {
@@ -151,8 +152,22 @@ struct DeathRecord {
   std::vector<LiveObjects> live{};
 };
 
-using Record = std::variant<HeaderRecord, DeviceRecord, StackRecord, FindingRecord, Unchecked, EndRecord, FilterRecord,
-                            SiteRecord, SampleRecord, CreationRecord, FrameRecord, PackedStackRecord, DeathRecord>;
+// Written as a test begins, and again under the same id as it ends.
+struct TestRecord {
+  uint64_t id = 0;
+  std::string label{};
+  bool ended = false;
+  uint64_t ms = 0;  // That it took.
+};
+
+// The recording is a picture of a process that was still running.
+struct SnapshotRecord {
+  uint64_t taken_ms = 0;  // Since 1970.
+};
+
+using Record =
+    std::variant<HeaderRecord, DeviceRecord, StackRecord, FindingRecord, Unchecked, EndRecord, FilterRecord, SiteRecord,
+                 SampleRecord, CreationRecord, FrameRecord, PackedStackRecord, DeathRecord, TestRecord, SnapshotRecord>;
 
 struct SiteState {
   std::string object;
@@ -179,18 +194,40 @@ struct Recording {
   std::map<std::pair<std::string, std::string>, Unchecked> unchecked;
   std::optional<EndRecord> end;
   std::optional<DeathRecord> death;
+  std::map<uint64_t, TestRecord> tests;
+  std::optional<SnapshotRecord> snapshot;
   bool cut_off = false;  // The file stops in the middle of a record.
 
   bool HasDevice(const std::string& name) const;
   std::optional<Stack> FindStack(StackId id) const;
   void Apply(Record record);
+  std::optional<GrowthDetector::Growth> GrowthAt(const SiteState& site) const;
   std::vector<Finding> GrowthFindings() const;
+  // Under an id that no other has.
+  void AddFinding(Finding finding);
 };
+
+Finding DescribeGrowth(StackId stack, const std::string& object, const GrowthDetector::Growth& growth);
 
 // With its line end.
 std::string Serialize(const Record& record);
 
 // Throws InputError, naming the input as `name`.
 Recording ReadRecording(std::istream& input, const std::string& name);
+
+// The same for one that is still being written, a part at a time.
+class RecordingReader {
+ public:
+  explicit RecordingReader(std::string name) : name_(std::move(name)) {}
+
+  // Reads to the end. Returns how many bytes it has used: a record that is cut off must be given again.
+  size_t ReadOn(std::istream& input, Recording& recording);
+  bool HasHeader() const { return has_header_; }
+
+ private:
+  std::string name_;
+  uint64_t line_number_ = 0;
+  bool has_header_ = false;
+};
 
 }  // namespace clsan

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "report/blame.h"
+#include "report/causes.h"
 #include "report/fingerprint.h"
 #include "report/hints.h"
 #include "support/files.h"
@@ -24,11 +25,6 @@ std::string Identity(const Stack& stack) {
   return identity;
 }
 
-// Errors first, and corruption ahead of leaks, which it may have caused; then by bytes held and by count.
-auto Rank(const Finding& finding) {
-  return std::tuple(Info(finding.kind).severity, finding.kind == Kind::kLeak, ~finding.bytes, ~finding.count);
-}
-
 class Builder {
  public:
   Builder(Symbolizer& symbolizer, const ViewFilter& filter) : symbolizer_(symbolizer), filter_(filter) {}
@@ -43,8 +39,13 @@ class Builder {
       if (creation.failed) reported.failed_on_purpose = Adopt(recording, creation.stack);
     }
     if (!recording.end) AddEnding(recording, reported);
-    for (Finding& finding : FindingsOf(recording)) {
-      if (Hide(finding, recording.filter)) continue;
+    for (const auto& [id, test] : recording.tests) report_.tests.push_back({test, process});
+    warn_made_once_ = warn_made_once_ || recording.filter.warn_made_once;
+    std::vector<Finding> findings = FindingsOf(recording);
+    std::unordered_map<std::string, uint64_t> counts;
+    for (const Finding& finding : findings) counts[IdentityWithoutLabel(finding)] += finding.count;
+    for (Finding& finding : findings) {
+      if (Hide(finding, counts[IdentityWithoutLabel(finding)], recording.filter)) continue;
       if (reported.failed_on_purpose != kNoStack)
         finding.history.push_back({"followed the failure injected", reported.failed_on_purpose});
       AddFinding(std::move(finding), process);
@@ -77,13 +78,14 @@ class Builder {
   }
 
   Report Finish() {
-    for (Finding& finding : report_.findings) {
+    for (ReportedFinding& finding : report_.findings) {
+      finding.is_excused = finding.made_once && warn_made_once_;
       if (finding.kind == Kind::kLeak) BlameUnmatchedReference(finding, report_.stacks);
     }
-    std::stable_sort(report_.findings.begin(), report_.findings.end(),
-                     [](const Finding& a, const Finding& b) { return Rank(a) < Rank(b); });
+    std::stable_sort(report_.findings.begin(), report_.findings.end(), RanksAbove);
     for (const auto& [subject, skip] : unchecked_) report_.unchecked.push_back(skip);
     AssignFingerprints(report_);
+    AssignCauses(report_);
     return std::move(report_);
   }
 
@@ -118,6 +120,7 @@ class Builder {
       const auto [known, is_new] = indices.try_emplace(Identity(finding), findings.size());
       if (is_new) return findings.push_back(std::move(finding));
       findings[known->second].Absorb(finding);
+      findings[known->second].made_once = false;  // The compiler has unrolled a loop.
     };
     for (const auto& [id, finding] : recording.findings) {
       if (finding.count > 0) add(finding);
@@ -128,6 +131,7 @@ class Builder {
 
   void AddEnding(const Recording& recording, ReportedProcess& process) {
     process.death = recording.death;
+    if (recording.snapshot) process.snapshot_ms = recording.snapshot->taken_ms;
     if (process.death && process.death->is_seen_inside) {
       process.live = std::exchange(process.death->live, {});
       for (LaunchInFlight& launch : process.death->launches) launch.stack = Adopt(recording, launch.stack);
@@ -141,8 +145,8 @@ class Builder {
     for (LiveObjects& live : process.live) live.stack = Adopt(recording, live.stack);
   }
 
-  // Counts the finding under the first rule that hides it.
-  bool Hide(const Finding& finding, const FilterRecord& recorded) {
+  // Counts the finding under the first rule that hides it. `site_count` is its count under all labels.
+  bool Hide(const Finding& finding, uint64_t site_count, const FilterRecord& recorded) {
     const auto count_under = [&](const std::string& rule, bool builtin) {
       const auto [known, is_new] = hit_indices_.try_emplace(rule, report_.suppressed.size());
       if (is_new) report_.suppressed.push_back({rule, builtin});
@@ -154,12 +158,13 @@ class Builder {
     };
     for (const auto* rules : {&filter_.suppressions, &recorded.suppressions}) {
       for (const Suppression& rule : *rules) {
+        if (rule.kind == kLeakOnce && site_count > 1) continue;
         if ((filter_.default_suppressions || !rule.builtin) && rule.Matches(finding, report_.stacks))
           return count_under(rule.Text(), rule.builtin);
       }
     }
     const uint64_t least = std::max(filter_.min_leak_count, recorded.min_leak_count);
-    return finding.kind == Kind::kLeak && finding.count < least && count_under(Cat("min_leak_count=", least), false);
+    return finding.kind == Kind::kLeak && site_count < least && count_under(Cat("min_leak_count=", least), false);
   }
 
   void AddFinding(Finding finding, size_t process) {
@@ -175,6 +180,7 @@ class Builder {
 
   Symbolizer& symbolizer_;
   const ViewFilter& filter_;
+  bool warn_made_once_ = filter_.warn_made_once;
   Report report_;
   std::unordered_map<std::string, size_t> hit_indices_;
   std::unordered_map<StackId, StackId> adopted_;
@@ -185,10 +191,16 @@ class Builder {
 
 }  // namespace
 
+bool RanksAbove(const ReportedFinding& a, const ReportedFinding& b) {
+  const auto rank = [](const ReportedFinding& one) {
+    return std::tuple(one.Level(), one.kind == Kind::kLeak, IsSmallAndMadeOnce(one), ~one.bytes, ~one.count);
+  };
+  return rank(a) < rank(b);
+}
+
 size_t Report::Count(Severity severity) const {
-  return static_cast<size_t>(std::count_if(findings.begin(), findings.end(), [&](const Finding& finding) {
-    return Info(finding.kind).severity == severity;
-  }));
+  return static_cast<size_t>(std::count_if(
+      findings.begin(), findings.end(), [&](const ReportedFinding& finding) { return finding.Level() == severity; }));
 }
 
 bool Report::Complete() const {
@@ -197,9 +209,7 @@ bool Report::Complete() const {
 }
 
 bool Report::Fails() const {
-  return std::any_of(findings.begin(), findings.end(), [](const ReportedFinding& finding) {
-    return Info(finding.kind).severity == Severity::kError && finding.novelty != Novelty::kUnchanged;
-  });
+  return std::any_of(findings.begin(), findings.end(), [](const ReportedFinding& finding) { return finding.Fails(); });
 }
 
 std::string Report::MissingKernelChecks() const {
@@ -224,7 +234,7 @@ std::string Identity(const Report& report, const Finding& finding) {
                              finding.kind == Kind::kLeak ? "" : Join(finding.kernels, ","));
   if (finding.kind == Kind::kInvalidCall) identity += Cat("|", Join(finding.names, ","));
   for (const Site& site : finding.sites) identity += Cat("\n", Identity(report.stacks[site.stack]));
-  return identity;
+  return Cat(identity, "\n", finding.label);
 }
 
 Report BuildReport(const std::vector<Recording>& recordings, Symbolizer& symbolizer, const ViewFilter& filter) {

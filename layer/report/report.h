@@ -17,6 +17,11 @@ struct ReportedProcess {
   std::optional<DeathRecord> death{};  // Without its `live`.
   std::string next_step{};             // After a crash.
   StackId failed_on_purpose = kNoStack;
+  uint64_t snapshot_ms = 0;  // When its recording was taken, if that is a snapshot.
+};
+
+struct ReportedTest : TestRecord {
+  size_t process = 0;
 };
 
 enum class Novelty { kNoBaseline, kNew, kUnchanged, kFixed };
@@ -31,7 +36,17 @@ struct ReportedFinding : Finding {
   std::string fingerprint{};
   std::string fingerprint_v2{};
   Novelty novelty = Novelty::kNoBaseline;
+  std::string cause{};      // Equal for findings that one fix is likely to mend.
+  bool is_excused = false;  // By warn_made_once.
+
+  Severity Level() const { return is_excused ? Severity::kWarning : Info(kind).severity; }
+  // Whether it is an error, and with a baseline a new one.
+  bool Fails() const { return Level() == Severity::kError && novelty != Novelty::kUnchanged; }
 };
+
+// Errors first, and corruption ahead of leaks, which it may have caused; repeated and large leaks ahead of the rest;
+// then by bytes held and by count.
+bool RanksAbove(const ReportedFinding& a, const ReportedFinding& b);
 
 struct SuppressionHits {
   std::string rule{};
@@ -47,6 +62,7 @@ struct ViewFilter {
   bool default_suppressions = true;
   uint64_t min_leak_count = 1;
   bool with_sites = false;
+  bool warn_made_once = false;
 };
 
 // One or more recordings, merged and ranked: what the renderers show.
@@ -54,6 +70,7 @@ struct Report {
   std::vector<ReportedProcess> processes;
   std::vector<ReportedFinding> findings;
   std::vector<Stack> stacks{1};  // By id; the first stands for kNoStack.
+  std::vector<ReportedTest> tests;
   std::vector<Unchecked> unchecked;
   std::vector<SuppressionHits> suppressed;
   Totals totals;
@@ -71,7 +88,6 @@ struct Report {
   uint64_t CountSuppressed() const;
   // Whether every process reached its exit.
   bool Complete() const;
-  // Whether there is an error, and with a baseline a new one.
   bool Fails() const;
   // Why fail_on_unchecked fails the run, or nothing. The first is the part that one process can know.
   std::string MissingKernelChecks() const;

@@ -1,45 +1,18 @@
 #include "report/text_format.h"
 
-#include <unistd.h>
-
-#include <array>
-#include <cstdlib>
 #include <set>
 #include <span>
 
 #include "report/hints.h"
 #include "report/names.h"
-#include "support/files.h"
 #include "support/text.h"
 
 namespace clsan {
 namespace {
 
-constexpr const char* kRed = "1;31";
-constexpr const char* kYellow = "1;33";
-constexpr const char* kGreen = "1;32";
-constexpr const char* kBold = "1";
-constexpr const char* kCyan = "36";
-constexpr const char* kDim = "2";
 constexpr uint32_t kDeepestIndent = 8;
 
-// All text passes through here, so none of it reaches the terminal raw.
-std::string Paint(const TextStyle& style, const char* color, std::string_view text) {
-  return style.color && color ? Cat("\033[", color, "m", Printable(text), "\033[0m") : Printable(text);
-}
-
 std::string Prefix(const ReportedProcess& process) { return Cat("==", process.process.pid, "== "); }
-std::string Prefix(const Report& report) {
-  return report.processes.size() == 1 ? Prefix(report.processes[0]) : "==clsan== ";
-}
-
-std::string Location(const Frame& frame, const TextStyle& style) {
-  if (frame.file.empty()) {
-    return Cat("(", frame.module.empty() ? "generated code at " : Cat(frame.module, "+"), Hex(frame.offset), ")");
-  }
-  const bool under_base = !style.base_folder.empty() && frame.file.starts_with(style.base_folder + '/');
-  return Cat(frame.file.substr(under_base ? style.base_folder.size() + 1 : 0), ":", frame.line);
-}
 
 class FindingWriter {
  public:
@@ -52,14 +25,21 @@ class FindingWriter {
     if (report_.processes.size() > 1 && !finding.processes.empty())
       Line(1, nullptr, Cat("in ", FormatProcesses(report_, finding)));
     for (const Site& site : finding.sites) WriteSite(finding, site);
-    for (const Site& site : finding.history) WriteSite(finding, site);
+    for (const Site& site : style_.is_brief ? MergeLookalikes(finding.history) : finding.history)
+      style_.is_brief&& site.note.empty() ? WriteInOneLine(1, Title(finding, site), site.stack)
+                                          : WriteSite(finding, site);
     for (const Kept& kept : finding.keeps) {
       const uint32_t depth = 1 + std::min(kept.depth, kDeepestIndent);
-      const std::string bytes = kept.bytes != 0 ? Cat(" (", Counted(kept.bytes, "byte"), ")") : "";
-      Line(depth, kBold, Cat("keeps alive ", Counted(kept.count, kept.object), bytes, ", created at"));
-      WriteStack(depth + 1, kept.stack);
+      const std::string title =
+          Cat("keeps alive ", CountedWithBytes(kept.count, kept.object, kept.bytes), ", created at");
+      if (style_.is_brief) {
+        WriteInOneLine(depth, title, kept.stack);
+      } else {
+        Line(depth, kBold, title);
+        WriteStack(depth + 1, kept.stack);
+      }
     }
-    return text_ + '\n';
+    return text_;
   }
 
   std::string Write(const ReportedProcess& process) {
@@ -78,59 +58,36 @@ class FindingWriter {
   }
 
  private:
-  void Line(size_t depth, const char* color, std::string_view text) {
-    text_ += Cat(std::string(2 * depth, ' '), Paint(style_, color, text), "\n");
+  void Line(size_t depth, const char* color, std::string_view text) { text_ += style_.Line(depth, color, text); }
+
+  void WriteStack(size_t depth, StackId id) { text_ += FormatStack(report_.stacks[id], depth, style_); }
+
+  void WriteInOneLine(size_t depth, std::string_view title, StackId id) {
+    text_ +=
+        Cat(std::string(2 * depth, ' '), style_.Paint(kBold, title), " ", FormatSite(report_.stacks[id], style_), "\n");
+  }
+
+  // Those that would read the same in one line.
+  std::vector<Site> MergeLookalikes(const std::vector<Site>& history) const {
+    std::vector<Site> merged;
+    std::map<std::string, size_t> places;
+    for (const Site& site : history) {
+      const auto [place, is_new] =
+          places.try_emplace(Cat(site.role, site.note, FormatSite(report_.stacks[site.stack], style_)), merged.size());
+      is_new ? merged.push_back(site) : void(merged[place->second].count += site.count);
+    }
+    return merged;
+  }
+
+  static std::string Title(const Finding& finding, const Site& site) {
+    const std::string subject = site.role == kCreated && finding.kind != Kind::kLeak ? finding.object + ' ' : "";
+    const std::string times = site.count > 1 ? Cat(" ", site.count, " times") : "";
+    return Cat(subject, site.role, times, " at", site.note.empty() ? "" : Cat("  (", site.note, ")"));
   }
 
   void WriteSite(const Finding& finding, const Site& site) {
-    const std::string subject = site.role == kCreated && finding.kind != Kind::kLeak ? finding.object + ' ' : "";
-    const std::string times = site.count > 1 ? Cat(" ", site.count, " times") : "";
-    Line(1, kBold, Cat(subject, site.role, times, " at", site.note.empty() ? "" : Cat("  (", site.note, ")")));
+    Line(1, kBold, Title(finding, site));
     WriteStack(2, site.stack);
-  }
-
-  void WriteStack(size_t depth, StackId id) {
-    const Stack& stack = report_.stacks[id];
-    Line(depth, nullptr, id == kNoStack ? "(not recorded)" : Cat("#0 ", stack.call));
-    const Frame* user = stack.UserFrame();
-    const Frame* last_of_runtime = nullptr;
-    for (const Frame& frame : stack.frames) last_of_runtime = frame.IsSyclRuntime() ? &frame : last_of_runtime;
-    const auto is_shown = [&](const Frame& frame) {
-      if (style_.folds == Folding::kNothing || &frame == user) return true;
-      // The runtime calls itself through the standard library.
-      if (last_of_runtime && &frame <= last_of_runtime && &frame < user) return false;
-      return !frame.IsSyclRuntime() &&
-             (style_.folds == Folding::kSyclRuntime || frame.IsUserSource() || !user->IsUserSource());
-    };
-    for (auto frame = stack.frames.begin(); frame != stack.frames.end();) {
-      const auto number = frame - stack.frames.begin() + 1;
-      const auto next_shown = std::find_if(frame, stack.frames.end(), is_shown);
-      if (next_shown - frame > 1) {
-        Line(depth, kDim, Cat("#", number, "..", next_shown - stack.frames.begin(), " in ", Places(frame, next_shown)));
-        frame = next_shown;
-        continue;
-      }
-      const std::string function =
-          frame->function.empty()
-              ? ""
-              : Printable(style_.folds == Folding::kNothing ? frame->function : Shorten(frame->function)) + "  ";
-      text_ += Cat(std::string(2 * depth, ' '), "#", number, " ", function,
-                   Paint(style_, frame->file.empty() ? kDim : kCyan, Location(*frame, style_)),
-                   frame->inlined ? " (inlined)" : "", "\n");
-      const std::string source = &*frame == user && style_.source_line ? style_.source_line(*frame) : "";
-      if (!source.empty()) Line(depth + 2, nullptr, "| " + source);
-      ++frame;
-    }
-  }
-
-  static std::string Places(auto frame, auto end) {
-    if (std::any_of(frame, end, [](const Frame& one) { return one.IsSyclRuntime(); })) return "the SYCL runtime";
-    std::vector<std::string> places;
-    for (; frame != end; ++frame)
-      AppendUnique(places,
-                   std::string(frame->module.empty() ? "generated code"
-                                                     : BaseName(frame->file.empty() ? frame->module : frame->file)));
-    return Join(places, ", ");
   }
 
   const Report& report_;
@@ -146,13 +103,46 @@ std::string LastKnownObjects(const Report& report, const ReportedProcess& proces
                                           : "  last known to be alive:\n";
   for (size_t i = 0; i < std::min(process.live.size(), kMostShown); ++i) {
     const LiveObjects& live = process.live[i];
-    text += Cat("    ", Printable(Counted(live.count, live.object)),
-                live.bytes != 0 ? Cat(" (", Counted(live.bytes, "byte"), ")") : "", " from ",
+    text += Cat("    ", Printable(CountedWithBytes(live.count, live.object, live.bytes)), " from ",
                 FormatSite(report.stacks[live.stack], style), "\n");
   }
   return process.live.size() > kMostShown
              ? Cat(text, "    and those of ", process.live.size() - kMostShown, " more sites\n")
              : text;
+}
+
+std::string FormatSnapshot(const Report& report, const ReportedProcess& process, const TextStyle& style) {
+  constexpr size_t kMostWithStacks = 5;
+  constexpr size_t kMostShown = 25;
+  LiveObjects all;
+  std::string sites;
+  for (size_t place = 0; const LiveObjects& live : process.live) {
+    all.count += live.count;
+    all.bytes += live.bytes;
+    const std::string objects = CountedWithBytes(live.count, live.object, live.bytes);
+    if (++place <= kMostWithStacks || style.is_full) {
+      sites += style.Line(1, kBold, Cat(objects, ", created at")) + FormatStack(report.stacks[live.stack], 2, style);
+    } else if (place <= kMostShown) {
+      sites += Cat("  ", Printable(objects), " from ", FormatSiteAndCaller(report.stacks[live.stack], style), "\n");
+    } else if (place == process.live.size()) {
+      sites += Cat("  and those of ", Counted(place - kMostShown, "more site"), ", which --full-report shows\n");
+    }
+  }
+  const uint64_t seconds = (process.snapshot_ms - std::min(process.snapshot_ms, process.process.started_ms)) / 1000;
+  return Cat(Prefix(process), style.Paint(kBold, "SNAPSHOT: clsan:"), " ", Quoted(Printable(process.process.command)),
+             " had ", CountedWithBytes(all.count, "live object", all.bytes), ", ", seconds,
+             " s after its first OpenCL call; leaks and what went unchecked are known only at its exit\n", sites);
+}
+
+std::string FormatIncomplete(const Report& report, const ReportedProcess& process, const TextStyle& style) {
+  std::string text = Cat(Prefix(process), style.Paint(kYellow, "INCOMPLETE: clsan:"), " ",
+                         Quoted(Printable(process.process.command)), " did not reach a normal exit (",
+                         Printable(FormatEnding(process)), "), so leaks and its last launches were not checked\n");
+  for (const ReportedTest& test : report.tests) {
+    if (!test.ended && &report.processes[test.process] == &process)
+      text += style.Line(1, nullptr, Cat("during ", test.label));
+  }
+  return text + FindingWriter(report, style).Write(process) + LastKnownObjects(report, process, style);
 }
 
 std::string Summary(const Report& report) {
@@ -164,6 +154,9 @@ std::string Summary(const Report& report) {
     const auto added = static_cast<size_t>(std::count_if(report.findings.begin(), report.findings.end(), is_new));
     text += Cat(" (", added, " new, ", report.findings.size() - added, " unchanged, ", report.fixed.size(), " fixed)");
   }
+  std::set<std::string_view> causes;
+  for (const ReportedFinding& finding : report.findings) causes.insert(finding.cause);
+  if (causes.size() < report.findings.size()) text += Cat(", ", Counted(causes.size(), "cause"));
   if (report.filtered_out != 0) text += Cat(", ", report.filtered_out, " filtered out");
   if (!report.suppressed.empty()) text += Cat(", ", report.CountSuppressed(), " suppressed");
   const auto is_complete = [](const ReportedProcess& process) { return process.complete; };
@@ -173,18 +166,23 @@ std::string Summary(const Report& report) {
     if (report.kernel_checks) text += Cat(" (", totals.checked_launches, " with kernel checks)");
     if (totals.proved_launches != 0) text += Cat(", ", totals.proved_launches, " proved");
   }
+  if (!report.tests.empty()) text += Cat("; ", Counted(report.tests.size(), "test"));
   if (report.processes.size() > 1) text += Cat("; ", Counted(report.processes.size(), "process"));
-  if (!report.Complete()) text += "; incomplete";
+  const auto is_snapshot = [](const ReportedProcess& process) { return process.snapshot_ms != 0; };
+  if (!report.Complete())
+    text +=
+        std::all_of(report.processes.begin(), report.processes.end(), is_snapshot) ? "; still running" : "; incomplete";
   return text;
 }
 
 }  // namespace
 
-TextStyle TextStyle::For(int descriptor, std::string_view color) {
-  const char* no_color = secure_getenv("NO_COLOR");
-  const char* terminal = secure_getenv("TERM");
-  const bool capable = isatty(descriptor) && !(no_color && *no_color) && !(terminal && terminal == std::string("dumb"));
-  return {color == "always" || (color == "auto" && capable), WorkingFolder()};
+std::string Prefix(const Report& report) {
+  return report.processes.size() == 1 ? Prefix(report.processes[0]) : "==clsan== ";
+}
+
+std::string CountedWithBytes(uint64_t count, std::string_view noun, uint64_t bytes) {
+  return Cat(Counted(count, noun), bytes != 0 ? Cat(" (", Counted(bytes, "byte"), ")") : "");
 }
 
 std::string FormatProcesses(const Report& report, const ReportedFinding& finding) {
@@ -203,56 +201,23 @@ std::string FormatProcesses(const Report& report, const ReportedFinding& finding
   return Cat(Counted(processes.size(), "process"), ": ", Join(names, ", "));
 }
 
-std::string FormatTable(const Report& report, const TextStyle& style) {
-  if (report.findings.empty() && report.fixed.empty()) return "";
-  std::vector<std::array<std::string, 6>> rows = {{"", "KIND", "OBJECT", "COUNT", "BYTES", "WHERE"}};
-  for (const auto* findings : {&report.findings, &report.fixed}) {
-    for (const ReportedFinding& finding : *findings) {
-      uint64_t bytes = finding.bytes;
-      for (const Damage& damage : finding.damage) bytes += damage.changed;
-      rows.push_back({std::string(Name(finding.novelty)), std::string(Info(finding.kind).name),
-                      Printable(finding.object), Cat(finding.count), bytes != 0 ? Cat(bytes) : "-",
-                      FormatSite(report.MainStack(finding), style)});
-    }
-  }
-  std::array<size_t, 5> widths{};
-  for (const auto& row : rows) {
-    for (size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    std::string line;
-    for (size_t i = report.has_baseline ? 0 : 1; i < widths.size(); ++i) {
-      const std::string space(widths[i] - row[i].size(), ' ');
-      line += Cat(i < 3 ? row[i] + space : space + row[i], "  ");
-    }
-    text += &row == rows.data() ? Paint(style, kBold, line + row.back()) + '\n' : line + row.back() + '\n';
-  }
-  return text + '\n';
-}
-
-std::string FormatSite(const Stack& stack, const TextStyle& style) {
-  const Frame* frame = stack.UserFrame();
-  if (!frame) return Printable(stack.call);
-  return Cat(Printable(stack.call), " in ", Printable(Shorten(frame->function)), frame->function.empty() ? "" : "  ",
-             Paint(style, kCyan, Location(*frame, style)));
-}
-
 std::string FormatHeadline(const Report& report, const ReportedFinding& finding, const TextStyle& style) {
   const KindInfo& info = Info(finding.kind);
-  const bool error = info.severity == Severity::kError;
+  const bool error = finding.Level() == Severity::kError;
   const bool repeated = finding.kind != Kind::kLeak && finding.count > 1;
   return Cat(finding.processes.size() == 1 ? Prefix(report.processes[finding.processes[0]]) : "==clsan== ",
-             Paint(style, error ? kRed : kYellow, Cat(error ? "ERROR" : "WARNING", ": clsan: ", info.name, ":")), " ",
-             Paint(style, kBold, Headline(finding)), repeated ? Cat(" (seen ", finding.count, " times)") : "",
+             style.Paint(error ? kRed : kYellow, Cat(error ? "ERROR" : "WARNING", ": clsan: ", info.name, ":")), " ",
+             style.Paint(kBold, Headline(finding)), repeated ? Cat(" (seen ", finding.count, " times)") : "",
              report.has_baseline ? Cat(" [", Name(finding.novelty), "]") : "", "\n");
 }
 
-std::string FormatFinding(const Report& report, const ReportedFinding& finding, const TextStyle& style) {
-  return FindingWriter(report, style).Write(finding);
+std::string FormatFinding(const Report& report, const ReportedFinding& finding, const TextStyle& style,
+                          std::string_view more_lines) {
+  return Cat(FindingWriter(report, style).Write(finding), more_lines, "\n");
 }
 
 std::string FormatEnding(const ReportedProcess& process) {
+  if (process.snapshot_ms != 0) return "it was still running";
   if (!process.death) return "it died, called exec or is still running";
   return Cat("it died of ", process.death->signal, process.death->address.empty() ? "" : " at address ",
              process.death->address);
@@ -264,8 +229,7 @@ std::string FormatUnchecked(const Unchecked& skip) {
 }
 
 std::string FormatGap(const Report& report, const std::string& gap, const TextStyle& style) {
-  return gap.empty() ? ""
-                     : Cat(Prefix(report), Paint(style, kRed, "FAILED: clsan: fail_on_unchecked:"), " ", gap, "\n");
+  return gap.empty() ? "" : Cat(Prefix(report), style.Paint(kRed, "FAILED: clsan: fail_on_unchecked:"), " ", gap, "\n");
 }
 
 std::string FormatClosing(const Report& report, const TextStyle& style) {
@@ -277,25 +241,21 @@ std::string FormatClosing(const Report& report, const TextStyle& style) {
     }
     if (process.cut_off)
       text += Cat(Prefix(process), "NOTE: clsan: the recording is cut off; it was read up to its last whole record\n");
-    if (!process.complete) {
-      text += Cat(Prefix(process), Paint(style, kYellow, "INCOMPLETE: clsan:"), " ",
-                  Quoted(Printable(process.process.command)), " did not reach a normal exit (",
-                  Printable(FormatEnding(process)), "), so leaks and its last launches were not checked\n");
-      text += FindingWriter(report, style).Write(process);
-      text += LastKnownObjects(report, process, style);
-    }
+    if (!process.complete)
+      text +=
+          process.snapshot_ms != 0 ? FormatSnapshot(report, process, style) : FormatIncomplete(report, process, style);
   }
   for (const SuppressionHits& hits : report.suppressed) {
     const std::string line = Cat("SUPPRESSED: clsan: ", Counted(hits.findings, "finding"), " (count ", hits.count, ", ",
                                  Counted(hits.bytes, "byte"), ") by ", hits.rule,
                                  hits.builtin ? ", a default that default_suppressions=0 turns off" : "");
-    text += Cat(Prefix(report), Paint(style, kDim, line), "\n");
+    text += Cat(Prefix(report), style.Paint(kDim, line), "\n");
   }
   for (const Unchecked& unchecked : report.unchecked) {
-    text += Cat(Prefix(report), Paint(style, kDim, "UNCHECKED: clsan: " + FormatUnchecked(unchecked)), "\n");
+    text += Cat(Prefix(report), style.Paint(kDim, "UNCHECKED: clsan: " + FormatUnchecked(unchecked)), "\n");
   }
   const char* color = report.Count(Severity::kError) > 0 ? kRed : report.findings.empty() ? kGreen : kYellow;
-  return Cat(text, Prefix(report), Paint(style, color, Summary(report)), "\n");
+  return Cat(text, Prefix(report), style.Paint(color, Summary(report)), "\n");
 }
 
 std::string FormatSuppressions(const Report& report) {
@@ -306,12 +266,6 @@ std::string FormatSuppressions(const Report& report) {
     if (rules.insert(rule).second) text += Cat("# ", Printable(Headline(finding)), "\n", rule, "\n");
   }
   return text;
-}
-
-std::string FormatText(const Report& report, const TextStyle& style) {
-  std::string text;
-  for (const ReportedFinding& finding : report.findings) text += FormatFinding(report, finding, style);
-  return text + FormatClosing(report, style);
 }
 
 }  // namespace clsan

@@ -88,6 +88,12 @@ class Depot {
     return by_addresses_[address_hash] = known->second;
   }
 
+  StackId TwinOf(StackId id) {
+    const auto [twin, is_new] = twins_.try_emplace(id, stacks_.size());
+    if (is_new) stacks_.push_back(stacks_[id]);
+    return twin->second;
+  }
+
   const PackedStack& Packed(StackId id) const { return stacks_[id]; }
 
   Frame Describe(uint32_t number) const {
@@ -154,6 +160,7 @@ class Depot {
   std::deque<PackedStack> stacks_{1};
   std::unordered_map<uint64_t, StackId> by_addresses_;
   std::unordered_map<uint64_t, StackId> by_frames_;
+  std::unordered_map<StackId, StackId> twins_;
 };
 
 constinit std::atomic<uint64_t> unloads_asked_ms = 0;
@@ -248,6 +255,11 @@ StackId CaptureInterruptedStack(const char* call, uintptr_t instruction) {
   for (void* address : all) hash = Mix(hash, reinterpret_cast<uintptr_t>(address));
   const std::lock_guard lock(Mutex(MutexRank::kStacks));
   return Immortal<Depot>().Intern(hash, call, all, python, stack_depth);
+}
+
+StackId TwinOf(StackId id) {
+  const std::lock_guard lock(Mutex(MutexRank::kStacks));
+  return Immortal<Depot>().TwinOf(id);
 }
 
 Stack DescribeStack(StackId id) {

@@ -25,6 +25,9 @@ StackId CaptureStack(const char* call, uint64_t now_ms = CoarseMs());
 // The same from inside a handler, for the code that a fault at this instruction has interrupted.
 StackId CaptureInterruptedStack(const char* call, uintptr_t instruction);
 
+// Another id for the same stack, and always the same one. Objects are counted by id, and a call may make two kinds.
+StackId TwinOf(StackId id);
+
 // With module and offset, not yet symbolized.
 Stack DescribeStack(StackId id);
 

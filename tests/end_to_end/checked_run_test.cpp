@@ -28,6 +28,16 @@ TEST(ExitStatus, CanBeChosen) {
   }
 }
 
+TEST(ExitStatus, LeakThatWasMadeOnceCanBeAWarning) {
+  for (const std::string& mode : Modes()) {
+    const TemporaryFolder output;
+    const Outcome outcome = ExecuteIn(mode, Leaky(), "warn_made_once=1:output=" + output.Path());
+    EXPECT_EQ(outcome.status, 0) << mode;
+    EXPECT_TRUE(Contains(outcome.err, "WARNING: clsan: leak: 1 buffer"));
+    EXPECT_EQ(Execute({ClsanPath(), "report", output.Path()}).status, 0);
+  }
+}
+
 TEST(ExitStatus, FlagOverridesTheEnvironment) {
   EXPECT_EQ(ExecuteIn("launcher", Command{"--error-exitcode=9"} + Leaky(), "error_exitcode=42").status, 9);
 }

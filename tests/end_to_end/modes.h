@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "support/subprocess.h"
@@ -26,14 +27,18 @@ inline std::vector<std::string> Modes() {
 
 inline bool LoaderHasLayers() { return Modes().back() == "layer"; }
 
-inline Outcome ExecuteIn(const std::string& mode, Command command, const std::string& options = "") {
+inline std::pair<Command, Environment> InMode(const std::string& mode, Command command, const std::string& options) {
   Environment environment = {{"CLSAN_OPTIONS", options}};
   if (mode == "launcher") {
     command.insert(command.begin(), ClsanPath());
   } else {
     environment[mode == "preload" ? "LD_PRELOAD" : "OPENCL_LAYERS"] = LibraryPath();
   }
-  return Execute(command, environment);
+  return {command, environment};
+}
+
+inline Outcome ExecuteIn(const std::string& mode, const Command& command, const std::string& options = "") {
+  return std::apply(Execute, InMode(mode, command, options));
 }
 
 inline Command Buggy(const std::string& scenario) { return {ScenariosPath(), scenario, "buggy"}; }

@@ -25,7 +25,9 @@ void ExpectFinding(const Json& finding, const ExpectedFinding& expected, const s
   const std::string message = finding.at("message");
   EXPECT_EQ(finding.at("kind").get<std::string>(), expected.kind);
   EXPECT_TRUE(Contains(message, expected.message));
-  EXPECT_TRUE(Contains(err, "clsan: " + expected.kind + ": " + message));
+  const bool is_set_apart = finding.at("made_once") && Contains(err, "made once and never released");
+  EXPECT_TRUE(Contains(
+      err, is_set_apart ? " " + finding.at("object").get<std::string>() : "clsan: " + expected.kind + ": " + message));
   ExpectFields(finding, expected.fields);
 }
 

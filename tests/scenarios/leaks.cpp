@@ -148,7 +148,7 @@ void LeaksRankedByBytes(bool buggy) {
   App app;
   std::vector<Owned<cl_mem>> buffers;
   for (int i = 0; i < 20; ++i) buffers.push_back(app.Buffer(10));
-  buffers.push_back(app.Buffer(2000));
+  for (int i = 0; i < 2; ++i) buffers.push_back(app.Buffer(1000));
   for (int i = 0; i < 3; ++i) buffers.push_back(app.Buffer(1000));
   for (Owned<cl_mem>& buffer : buffers) {
     if (buggy) buffer.Leak();
@@ -157,7 +157,7 @@ void LeaksRankedByBytes(bool buggy) {
 SCENARIO(LeaksRankedByBytes)
     .Finds("leak", "3 buffers")
     .With("/bytes", 3000)
-    .Finds("leak", "1 buffer")
+    .Finds("leak", "2 buffers")
     .With("/bytes", 2000)
     .Finds("leak", "20 buffers")
     .With("/bytes", 200);

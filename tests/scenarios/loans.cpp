@@ -304,6 +304,25 @@ SCENARIO(InputNeverWritten)
     .Finds("uninitialized-read", "kernel \"first\" takes as input a 100-byte buffer")
     .Prints("argument 0");
 
+void InputOfALoopWithNoTurns(bool buggy) {
+  App app;
+  const char* source = R"(
+    kernel void add_terms(global const float* terms, int count, global float* out) {
+      for (int i = 0; i < count; ++i) *out += terms[i];
+    })";
+  app.Launch(app.Kernel("add_terms", source), {}, app.Buffer(100), buggy ? 25 : 0, app.Filled(4));
+  app.Finish();
+}
+SCENARIO(InputOfALoopWithNoTurns).Finds("uninitialized-read", "takes as input").Prints("with count = 25");
+
+void MapThatOnlyPins(bool buggy) {
+  App app;
+  const Owned buffer = app.Buffer(100, buggy ? CL_MEM_READ_WRITE : CL_MEM_ALLOC_HOST_PTR);
+  app.Unmap(buffer, app.Map(buffer, CL_MAP_READ, 0, 100));
+  app.Finish();
+}
+SCENARIO(MapThatOnlyPins).Finds("uninitialized-read", "clEnqueueMapBuffer reads");
+
 void InputThatAFlagTurnsOff() {
   App app;
   const char* source = R"(

@@ -22,7 +22,7 @@ constexpr int kCannotStart = 125;
 int Create(const std::string& path) { return open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600); }
 
 // Closes `out` and `err`.
-pid_t Start(Command command, const Environment& environment, int out, int err) {
+pid_t Start(Command command, const Environment& environment, int out, int err, int in = -1) {
   const pid_t child = fork();
   if (child != 0) {
     close(out);
@@ -33,7 +33,7 @@ pid_t Start(Command command, const Environment& environment, int out, int err) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // A scenario that hangs must not outlive its test.
   const rlimit no_core_dump{};
   setrlimit(RLIMIT_CORE, &no_core_dump);
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(in >= 0 ? in : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(out, STDOUT_FILENO);
   dup2(err, STDERR_FILENO);
   for (const char* name : {"CLSAN_OPTIONS", "CLSAN_RUN_FOLDER", "LD_PRELOAD", "OPENCL_LAYERS", "NO_COLOR"}) {
@@ -69,6 +69,34 @@ Outcome Execute(const Command& command, const Environment& environment) {
   outcome.out = ReadFile(folder / "out");
   outcome.err = ReadFile(folder / "err");
   return outcome;
+}
+
+Background::Background(const Command& command, const Environment& environment) {
+  int in[2];
+  int out[2];
+  if (pipe2(in, O_CLOEXEC) != 0 || pipe2(out, O_CLOEXEC) != 0) throw std::runtime_error("cannot make a pipe");
+  id_ = Start(command, environment, out[1], Create("/dev/null"), in[0]);
+  close(in[0]);
+  input_ = in[1];
+  output_ = fdopen(out[0], "r");
+}
+
+Background::~Background() {
+  close(input_);
+  std::fclose(output_);
+  waitpid(id_, nullptr, 0);
+}
+
+std::string Background::Ask(const std::string& line) {
+  if (dprintf(input_, "%s\n", line.c_str()) < 0) throw std::runtime_error("cannot write to the command");
+  const std::string answer = ReadUntil("\n");
+  return answer.substr(0, answer.find('\n'));
+}
+
+std::string Background::ReadUntil(const std::string& text) {
+  std::string all;
+  for (char line[4096]; all.find(text) == std::string::npos && std::fgets(line, sizeof line, output_);) all += line;
+  return all;
 }
 
 Outcome ExecuteOnTerminal(const Command& command, const Environment& environment) {

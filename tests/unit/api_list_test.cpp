@@ -41,6 +41,7 @@ TEST(ApiList, IsAllThatTheLibraryExportsBesidesItsOtherWaysIn) {
                                    "clInitLayerWithProperties",
                                    "clDeinitLayer",
                                    "clsan_client_v1",
+                                   "clsan_client_spans_v1",
                                    "dlsym",
                                    "free",
                                    "_exit",

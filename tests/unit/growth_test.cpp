@@ -12,7 +12,7 @@ std::optional<GrowthDetector::Growth> Judge(uint64_t run_ms, Curve floor, uint64
                                             uint64_t last_waits = 0) {
   GrowthDetector detector;
   for (uint64_t ms = 0; ms <= run_ms; ms += 50)
-    detector.Observe({ms, ms, ms / 50 * waits_per_sample}, floor(ms), floor(ms) + ms);
+    detector.Observe({ms, ms, ms / 50 * waits_per_sample}, floor(ms), floor(ms) + ms, 100 * (floor(ms) + ms));
   return detector.Verdict(run_ms, run_ms / 50 * waits_per_sample + last_waits);
 }
 

@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "report/text_format.h"
+#include "report/listing.h"
 #include "support/contains.h"
 
 namespace clsan::test {

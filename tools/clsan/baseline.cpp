@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <list>
 #include <map>
+#include <set>
+
 #include "report/fingerprint.h"
 
 namespace clsan {
@@ -52,7 +54,8 @@ struct Likeness {
 };
 constexpr Likeness kPasses[] = {{true, true}, {false, true}, {true, false}};
 
-// Tests can be told apart by nothing else if they are parameterized, or have lost their frames to a tail call.
+// Without labels, tests can be told apart by nothing else if they are parameterized, or have lost their frames to a
+// tail call.
 bool SimilarSizes(const Finding& a, const Finding& b) {
   const auto typical = [](const Finding& one) {
     return one.size != 0 ? one.size : one.bytes / std::max<uint64_t>(one.count, 1);
@@ -89,9 +92,18 @@ void CompareWithBaseline(Report& report, const Report& baseline) {
 
   // A process that died has not shown what it leaks.
   if (!report.Complete()) return;
+  // Nor has a test that did not run.
+  const auto labels_of_tests = [](const Report& run) {
+    std::set<std::string> labels;
+    for (const ReportedTest& test : run.tests) labels.insert(test.label);
+    return labels;
+  };
+  const std::set<std::string> ran = labels_of_tests(report);
+  const std::set<std::string> ran_before = labels_of_tests(baseline);
   report.first_fixed_stack = static_cast<StackId>(report.stacks.size());
   for (const auto& [family, gone] : unmatched) {
     for (const Located& old : gone) {
+      if (ran_before.contains(old.finding->label) && !ran.contains(old.finding->label)) continue;
       ReportedFinding& fixed = report.fixed.emplace_back(*old.finding);
       fixed.novelty = Novelty::kFixed;
       fixed.processes.clear();

@@ -44,22 +44,21 @@ class RunFolder {
   std::string path_;
 };
 
-std::string LibraryPath(const RunFolder& run) {
-  const fs::path library = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libclsan.so";
-  if (!fs::exists(library))
-    throw InputError(Cat("the installation is incomplete: ", Quoted(library.string()), " is missing"));
-  // LD_PRELOAD has no way to quote these.
-  if (library.string().find_first_of(" :") == std::string::npos) return library;
-  if (run.Path().empty())
-    throw InputError(Cat("cannot preload ", Quoted(library.string()), " without a temporary folder"));
-  const fs::path link = fs::path(run.Path()) / library.filename();
-  fs::create_symlink(library, link);
+// By a path that a list in the environment can hold: LD_PRELOAD has no way to quote.
+std::string Installed(const char* relative_path, const RunFolder& run) {
+  const fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative_path;
+  if (!fs::exists(path))
+    throw InputError(Cat("the installation is incomplete: ", Quoted(path.string()), " is missing"));
+  if (path.string().find_first_of(" :") == std::string::npos) return path;
+  if (run.Path().empty()) throw InputError(Cat("cannot load ", Quoted(path.string()), " without a temporary folder"));
+  const fs::path link = fs::path(run.Path()) / path.filename();
+  fs::create_symlink(path, link);
   return link;
 }
 
-std::string WithAppended(const char* variable, const std::string& entry) {
+std::string WithAppended(const char* variable, const std::string& entry, const char* separator = ":") {
   const char* present = std::getenv(variable);
-  return present && *present ? Cat(present, ":", entry) : entry;
+  return present && *present ? Cat(present, separator, entry) : entry;
 }
 
 // A process cannot record every signal that it dies of.
@@ -100,7 +99,7 @@ RunResult RunChecked(const LaunchRequest& request) {
     if (!path->empty()) *path = fs::absolute(*path);
   }
   const RunFolder run;
-  const std::string library = LibraryPath(run);
+  const std::string library = Installed("lib/libclsan.so", run);
 
   // Both ways in: CUDA's loader ignores layers, and a loader that is linked into the program cannot be preloaded over.
   // The library's own word to AddressSanitizer is lost on a program that sets its default options.
@@ -113,6 +112,10 @@ RunResult RunChecked(const LaunchRequest& request) {
   if (options.ChecksKernels()) {
     // Binaries that these cached in a run without clsan have no source to rewrite.
     variables.insert({{"PYOPENCL_NO_CACHE", "1"}, {"OPENCV_OPENCL_CACHE_ENABLE", "0"}});
+  }
+  if (options.pytest) {
+    variables.insert({{"PYTHONPATH", WithAppended("PYTHONPATH", Installed("share/clsan/python", run))},
+                      {"PYTEST_PLUGINS", WithAppended("PYTEST_PLUGINS", "pytest_clsan", ",")}});
   }
   if (options.attach != "both") variables.erase(options.attach == "layer" ? "LD_PRELOAD" : "OPENCL_LAYERS");
   const Ending ending = RunToEnd(request.command, variables);

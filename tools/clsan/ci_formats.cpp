@@ -83,7 +83,7 @@ class SarifWriter {
     if (const std::string hint = Hint(finding); !hint.empty()) lines.push_back("Hint: " + hint);
     Json result = {{"ruleId", Info(finding.kind).name},
                    {"ruleIndex", static_cast<int>(finding.kind)},
-                   {"level", Name(Info(finding.kind).severity)},
+                   {"level", Name(finding.Level())},
                    {"message", Message(Join(lines, "\n"))},
                    {"occurrenceCount", finding.count},
                    {"partialFingerprints", {{"clsan/v1", finding.fingerprint}, {"clsan/v2", finding.fingerprint_v2}}}};
@@ -117,22 +117,6 @@ class SarifWriter {
   std::string root_;
 };
 
-// For text that is already valid UTF-8 and has no control character but line ends.
-std::string Xml(std::string_view text) {
-  std::string escaped;
-  for (; !text.empty(); text.remove_prefix(1)) {
-    if (text.starts_with("\xEF\xBF\xBE") || text.starts_with("\xEF\xBF\xBF")) {  // Not characters to XML.
-      escaped += "\uFFFD";
-      text.remove_prefix(2);
-    } else if (std::string_view("<>&\"").find(text[0]) != std::string_view::npos) {
-      escaped += Cat("&#", static_cast<int>(text[0]), ";");
-    } else {
-      escaped += text[0];
-    }
-  }
-  return escaped;
-}
-
 }  // namespace
 
 std::string FormatSarif(const Report& report, const std::string& source_root) {
@@ -143,42 +127,13 @@ std::string FormatSarif(const Report& report, const std::string& source_root) {
          '\n';
 }
 
-std::string FormatJunit(const Report& report) {
-  const TextStyle style = TextStyle::For(-1, "never");
-  std::string cases;
-  size_t failures = 0;
-  for (const ReportedFinding& finding : report.findings) {
-    const std::string_view kind = Info(finding.kind).name;
-    const Stack& stack = report.MainStack(finding);
-    const std::string name =
-        Cat(stack.call,
-            stack.UserFrame() && !stack.UserFrame()->function.empty() ? " in " + stack.UserFrame()->function : "", " [",
-            finding.fingerprint, "]");
-    const std::string text = Xml(FormatFinding(report, finding, style));
-    const bool fails = Info(finding.kind).severity == Severity::kError && finding.novelty != Novelty::kUnchanged;
-    failures += fails ? 1 : 0;
-    cases += Cat("    <testcase classname=\"clsan.", kind, "\" name=\"", Xml(Printable(name)), "\">\n      ",
-                 fails ? Cat("<failure type=\"", kind, "\" message=\"", Xml(Printable(Headline(finding))), "\">", text,
-                             "</failure>")
-                       : Cat("<system-out>", text, "</system-out>"),
-                 "\n    </testcase>\n");
-  }
-  // Some servers take a suite with no case for a broken one.
-  cases += Cat("    <testcase classname=\"clsan\" name=\"summary\">\n      ",
-               report.Complete() ? "" : "<error type=\"incomplete\" message=\"a process did not reach its exit\"/>",
-               "<system-out>", Xml(FormatClosing(report, style)), "</system-out>\n    </testcase>\n");
-  return Cat("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"clsan\" tests=\"",
-             report.findings.size() + 1, "\" failures=\"", failures, "\" errors=\"", report.Complete() ? 0 : 1, "\">\n",
-             cases, "  </testsuite>\n</testsuites>\n");
-}
-
 std::string FormatMemcheckLog(const Report& report) {
   std::string text;
   for (const ReportedFinding& finding : report.findings) {
     std::string kind(Info(finding.kind).name);
     kind[0] = static_cast<char>(std::toupper(kind[0]));
     // CTest counts a capitalized phrase after this mark, and passes unmarked lines on.
-    if (Info(finding.kind).severity == Severity::kError) text += Cat("========= ", kind, "\n");
+    if (finding.Level() == Severity::kError) text += Cat("========= ", kind, "\n");
     text += FormatFinding(report, finding, {});
   }
   return text + FormatClosing(report, {});

@@ -1,5 +1,7 @@
 #include "command_line.h"
 
+#include <absl/strings/numbers.h>
+
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 #include <optional>
@@ -16,6 +18,8 @@ constexpr const char* kLaunchUsage = R"(Finds leaks and memory corruption in an 
 
 Usage: clsan [OPTIONS] [--] PROGRAM [ARGS...]
        clsan report [OPTIONS] PATH...          show recordings; see clsan report --help
+       clsan watch [OPTIONS] PID|DIR           show what a running process has alive, and what grows
+       clsan snapshot [OPTIONS] PID            write a recording of a running process
        clsan doctor                            show the loader and drivers, and try clsan on each device
 )";
 
@@ -29,6 +33,19 @@ Usage: clsan report [OPTIONS] PATH...
 )";
 
 constexpr const char* kViewFooter = "Exit status: 0, or 23 when there is an error, or 2 for bad input.";
+
+constexpr const char* kWatchUsage =
+    R"(Shows the live objects of a process that runs under clsan, by site, and what grows.
+
+Usage: clsan watch [OPTIONS] PID|DIR
+)";
+
+constexpr const char* kSnapshotUsage =
+    R"(Writes a recording of a process that runs under clsan, as it is now, and prints its path.
+To see what has grown between two: clsan report --baseline EARLIER LATER
+
+Usage: clsan snapshot [OPTIONS] PID
+)";
 
 void AddOption(CLI::App& app, const OptionInfo& option, Options& options) {
   const auto set = [&option, &options](const std::string& value) {
@@ -46,6 +63,12 @@ void AddOption(CLI::App& app, const OptionInfo& option, Options& options) {
           ? app.add_flag(option.Flag(), help)->each(set)
           : app.add_option_function<std::string>(option.Flag(), set, help)->type_name(std::string(option.syntax));
   added->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+void AddOptions(CLI::App& app, const std::set<std::string_view>& keys, Options& options) {
+  for (const OptionInfo& option : AllOptions()) {
+    if (keys.contains(option.key)) AddOption(app, option, options);
+  }
 }
 
 // Returns the text to print in place of doing anything, if there is one.
@@ -122,17 +145,16 @@ Request ParseView(const std::vector<std::string>& arguments) {
            "Show only findings about this type, such as buffer or event");
   add_list("--kernel", request.selection.kernels, "PATTERN", "Show only findings that name a matching kernel");
   add_list("--module", request.selection.modules, "PATTERN", "Show only findings with a frame in a matching module");
+  add_list("--label", request.selection.labels, "PATTERN", "Show only findings of a matching test or span");
   app.add_flag("--all-frames", request.all_frames,
                "Do not fold the frames of wrappers and runtimes, nor shorten long names");
   // It need not exist: the recording may come from another machine.
   app.add_option("--source-root", request.source_root, "What SARIF paths are relative to (default: the working folder)")
       ->type_name("DIR");
-  for (const OptionInfo& option : AllOptions()) {
-    if (std::set<std::string_view>{"color", "suppressions", "default_suppressions", "min_leak_count",
-                                   "fail_on_unchecked"}
-            .contains(option.key))
-      AddOption(app, option, request.options);
-  }
+  AddOptions(app,
+             {"color", "suppressions", "default_suppressions", "min_leak_count", "warn_made_once", "full_report",
+              "fail_on_unchecked"},
+             request.options);
   if (auto text = Parse(app, arguments, request.paths)) return *text;
   if (request.paths.empty()) throw InputError("no recording to show; name the folder that was given to --output");
   std::vector<std::string> kinds;
@@ -154,6 +176,45 @@ Request ParseView(const std::vector<std::string>& arguments) {
   return request;
 }
 
+// Zero unless it is a process id.
+pid_t AsProcess(const std::string& word) {
+  pid_t process = 0;
+  return absl::SimpleAtoi(word, &process) && process > 0 ? process : 0;
+}
+
+Request ParseWatch(const std::vector<std::string>& arguments) {
+  WatchRequest request;
+  CLI::App app(kWatchUsage, "clsan watch");
+  app.add_option("--interval", request.interval, "Seconds between two looks (default: 1)")
+      ->check(CLI::Range(0.01, 86'400.0).description(""))
+      ->type_name("SECONDS");
+  app.add_option("--count", request.count, "Stop after this many looks (default: when the process ends)")
+      ->check(CLI::Range(1, 1'000'000'000).description(""))
+      ->type_name("N");
+  app.add_option("--top", request.top, "Show this many sites of each process (default: 10)")
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->type_name("N");
+  AddOptions(app, {"color"}, request.options);
+  std::vector<std::string> operands;
+  if (auto text = Parse(app, arguments, operands)) return *text;
+  if (operands.size() != 1) throw InputError("name one process id, or the folder that was given to --output");
+  request.folder = operands[0];
+  request.process = AsProcess(operands[0]);
+  return request;
+}
+
+Request ParseSnapshot(const std::vector<std::string>& arguments) {
+  SnapshotRequest request;
+  CLI::App app(kSnapshotUsage, "clsan snapshot");
+  app.add_option("--output", request.output, "Write it into this folder (default: the working folder)")
+      ->type_name("DIR");
+  std::vector<std::string> operands;
+  if (auto text = Parse(app, arguments, operands)) return *text;
+  request.process = operands.size() == 1 ? AsProcess(operands[0]) : 0;
+  if (request.process == 0) throw InputError("name one process id; see clsan snapshot --help");
+  return request;
+}
+
 Request ParseDoctor(const std::vector<std::string>& arguments) {
   DoctorRequest request;
   CLI::App app(
@@ -171,10 +232,12 @@ Request ParseDoctor(const std::vector<std::string>& arguments) {
 }  // namespace
 
 Request ParseCommandLine(std::vector<std::string> arguments) {
-  const std::string command = arguments.empty() ? "" : arguments[0];
-  if (command != "report" && command != "doctor") return ParseLaunch(arguments);
+  const std::map<std::string, Request (*)(const std::vector<std::string>&)> commands = {
+      {"report", ParseView}, {"watch", ParseWatch}, {"snapshot", ParseSnapshot}, {"doctor", ParseDoctor}};
+  const auto command = commands.find(arguments.empty() ? "" : arguments[0]);
+  if (command == commands.end()) return ParseLaunch(arguments);
   arguments.erase(arguments.begin());
-  return command == "report" ? ParseView(arguments) : ParseDoctor(arguments);
+  return command->second(arguments);
 }
 
 }  // namespace clsan

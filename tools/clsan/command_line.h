@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 #include <variant>
 #include <vector>
@@ -24,6 +26,20 @@ struct ViewRequest {
   Options options;
 };
 
+struct WatchRequest {
+  pid_t process = 0;  // Or else:
+  std::string folder;
+  double interval = 1;  // In seconds.
+  uint64_t count = 0;
+  size_t top = 10;
+  Options options;
+};
+
+struct SnapshotRequest {
+  pid_t process = 0;
+  std::string output = ".";
+};
+
 struct DoctorRequest {
   // For a child: the platform and device on which to plant the faults, or to run the transparency test numbered third.
   std::vector<size_t> probe;
@@ -34,7 +50,7 @@ struct PrintRequest {
   std::string text;
 };
 
-using Request = std::variant<LaunchRequest, ViewRequest, DoctorRequest, PrintRequest>;
+using Request = std::variant<LaunchRequest, ViewRequest, WatchRequest, SnapshotRequest, DoctorRequest, PrintRequest>;
 
 // Flags take precedence over CLSAN_OPTIONS. Throws InputError.
 Request ParseCommandLine(std::vector<std::string> arguments);

@@ -22,13 +22,14 @@ void ExpandStacks(const Report& report, Json& entries) {
 
 Json FindingJson(const ReportedFinding& finding) {
   Json json = static_cast<const Finding&>(finding);
-  json["severity"] = Name(Info(finding.kind).severity);
+  json["severity"] = Name(finding.Level());
   json["message"] = Headline(finding);
   json["details"] = Details(finding);
   json["hint"] = Hint(finding);
   json["processes"] = finding.processes;
   json["fingerprint"] = finding.fingerprint;
   json["fingerprint_v2"] = finding.fingerprint_v2;
+  json["cause"] = finding.cause;
   if (finding.novelty != Novelty::kNoBaseline) json["baseline"] = Name(finding.novelty);
   return json;
 }
@@ -42,10 +43,11 @@ Json ProcessJson(const ReportedProcess& process) {
   const DeathRecord death = process.death.value_or(DeathRecord());
   json["signal"] = death.signal;
   json["fault_address"] = death.address;
-  json["live_is_current"] = death.is_seen_inside;
+  json["live_is_current"] = death.is_seen_inside || process.snapshot_ms != 0;
   json["in_flight"] = death.launches;
   json["more_in_flight"] = death.has_more_launches;
   json["hint"] = process.next_step;
+  json["snapshot_ms"] = process.snapshot_ms;
   return json;
 }
 
@@ -61,6 +63,9 @@ Json ReportJson(const Report& report) {
   json["summary"]["filtered_out"] = report.filtered_out;
   json["summary"]["kernel_checks"] = report.kernel_checks;
   json["summary"]["unchecked_launches"] = report.unchecked_launches;
+  json["tests"] = Json::array();
+  for (const ReportedTest& test : report.tests)
+    json["tests"].push_back({{"label", test.label}, {"process", test.process}, {"ended", test.ended}, {"ms", test.ms}});
   json["fixed"] = Json::array();
   for (const ReportedFinding& finding : report.findings) json["findings"].push_back(FindingJson(finding));
   for (const ReportedFinding& finding : report.fixed) json["fixed"].push_back(FindingJson(finding));

@@ -5,7 +5,7 @@
 #include <fstream>
 #include "checked_run.h"
 #include "ci_formats.h"
-#include "report/text_format.h"
+#include "report/listing.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "sweep.h"
@@ -21,7 +21,7 @@ int Launch(const LaunchRequest& request) {
   Symbolizer symbolizer;
   const Report report = BuildReport(recordings, symbolizer);
   if (request.options.gen_suppressions) Tell(FormatSuppressions(report));
-  const TextStyle style = TextStyle::For(STDERR_FILENO, request.options.color);
+  const TextStyle style = TextStyle::For(STDERR_FILENO, request.options);
   if (!recordings.empty()) Tell(FormatText(report, style));
 
   // With no temporary folder there are no recordings, and each process has spoken for itself.

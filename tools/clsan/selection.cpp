@@ -26,7 +26,8 @@ void Selection::ApplyTo(Report& report) const {
     };
     const auto has_object = [&](const std::string& type) { return absl::EqualsIgnoreCase(finding.object, type); };
     return !Passes(kinds, [&](const std::string& kind) { return kind == Info(finding.kind).name; }) ||
-           !Passes(objects, has_object) || !Passes(kernels, has_kernel) || !Passes(modules, has_module);
+           !Passes(objects, has_object) || !Passes(kernels, has_kernel) || !Passes(modules, has_module) ||
+           !Passes(labels, [&](const std::string& pattern) { return MatchesPattern(pattern, finding.label); });
   });
 }
 

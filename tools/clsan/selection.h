@@ -8,8 +8,9 @@ namespace clsan {
 struct Selection {
   std::vector<std::string> kinds;
   std::vector<std::string> objects;
-  std::vector<std::string> kernels;  // These two are patterns, as in suppressions.
+  std::vector<std::string> kernels;  // These are patterns, as in suppressions.
   std::vector<std::string> modules;
+  std::vector<std::string> labels;
 
   void ApplyTo(Report& report) const;
 };

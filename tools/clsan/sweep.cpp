@@ -80,7 +80,7 @@ class Sweep {
   }
 
   LaunchRequest request_;
-  const TextStyle style_ = TextStyle::For(STDERR_FILENO, request_.options.color);
+  const TextStyle style_ = TextStyle::For(STDERR_FILENO, request_.options);
   Symbolizer symbolizer_;
   std::set<std::string> shown_;
   uint64_t runs_with_errors_ = 0;

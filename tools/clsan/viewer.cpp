@@ -10,7 +10,9 @@
 #include "ci_formats.h"
 #include "html_format.h"
 #include "json_format.h"
-#include "report/text_format.h"
+#include "junit_format.h"
+#include "report/listing.h"
+#include "snapshot_comparison.h"
 #include "source_lines.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -57,6 +59,7 @@ std::vector<Recording> LoadAll(const std::vector<std::string>& paths) {
       recordings.push_back(LoadRecording(file));
     }
   }
+  KeepOnePictureOfEachProcess(recordings);
   return recordings;
 }
 
@@ -88,8 +91,9 @@ std::string Render(const ViewRequest& request, const std::vector<Recording>& rec
   if (request.format == "junit") return FormatJunit(report);
   if (request.format == "suppressions") return FormatSuppressions(report);
   SourceLines sources(report);
-  TextStyle style = TextStyle::For(STDOUT_FILENO, request.options.color);
+  TextStyle style = TextStyle::For(STDOUT_FILENO, request.options);
   style.folds = request.all_frames ? Folding::kNothing : Folding::kAllLibraries;
+  style.is_full = style.is_full || request.all_frames;
   style.source_line = [&](const Frame& frame) { return sources.Line(frame); };
   return FormatTable(report, style) + FormatText(report, style);
 }
@@ -97,20 +101,24 @@ std::string Render(const ViewRequest& request, const std::vector<Recording>& rec
 int View(const ViewRequest& request) {
   const Options& options = request.options;
   const ViewFilter filter{LoadSuppressions(options.suppressions), options.default_suppressions, options.min_leak_count,
-                          request.format == "html"};
+                          request.format == "html", options.warn_made_once};
   Symbolizer symbolizer;
   const auto report_on = [&](const std::vector<Recording>& recordings) {
     Report report = BuildReport(recordings, symbolizer, filter);
     request.selection.ApplyTo(report);
     return report;
   };
-  const std::vector<Recording> recordings = LoadAll(request.paths);
+  std::vector<Recording> recordings = LoadAll(request.paths);
+  const std::vector<Recording> baseline = LoadAll(request.baseline);
+  if (!CompareSnapshots(recordings, baseline))
+    WriteAll(STDERR_FILENO,
+             "clsan: the baseline has no earlier snapshot of the same process, so only findings are compared\n");
   Report report = report_on(recordings);
-  if (!request.baseline.empty()) CompareWithBaseline(report, report_on(LoadAll(request.baseline)));
+  if (!request.baseline.empty()) CompareWithBaseline(report, report_on(baseline));
   if (!WriteAll(STDOUT_FILENO, Render(request, recordings, report)))
     throw InputError(Cat("cannot write the report: ", LastSystemError()));
   const std::string gap = options.fail_on_unchecked ? report.Gap() : "";
-  WriteAll(STDERR_FILENO, FormatGap(report, gap, TextStyle::For(STDERR_FILENO, options.color)));
+  WriteAll(STDERR_FILENO, FormatGap(report, gap, TextStyle::For(STDERR_FILENO, options)));
   return report.Fails() || !gap.empty() ? static_cast<int>(Options().error_exitcode) : 0;
 }
 

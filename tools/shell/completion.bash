@@ -7,7 +7,7 @@ _clsan_syntax() {
 
 _clsan() {
   local word=${COMP_WORDS[COMP_CWORD]} command=() help syntax='' i
-  [[ $COMP_CWORD -gt 1 && ${COMP_WORDS[1]} =~ ^(report|doctor)$ ]] && command=("${COMP_WORDS[1]}")
+  [[ $COMP_CWORD -gt 1 && ${COMP_WORDS[1]} =~ ^(report|watch|snapshot|doctor)$ ]] && command=("${COMP_WORDS[1]}")
   help=$("${1/#\~/$HOME}" "${command[@]}" --help 2>/dev/null)
   COMPREPLY=()
 
@@ -38,7 +38,7 @@ _clsan() {
   elif [[ $word == -* ]]; then
     mapfile -t COMPREPLY < <(compgen -W "$(sed -nE 's/^  (-h,)?(--[a-z-]+).*/\2/p' <<<"$help")" -- "$word")
   elif ((${#command[@]} == 0)); then
-    ((COMP_CWORD == 1)) && command=(-W "report doctor")
+    ((COMP_CWORD == 1)) && command=(-W "report watch snapshot doctor")
     mapfile -t COMPREPLY < <(compgen -c "${command[@]}" -- "$word")
   fi
 }

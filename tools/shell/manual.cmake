@@ -11,5 +11,7 @@ endfunction()
 
 options_of(LAUNCH_OPTIONS)
 options_of(REPORT_OPTIONS report)
+options_of(WATCH_OPTIONS watch)
+options_of(SNAPSHOT_OPTIONS snapshot)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/clsan.1.in clsan.1 @ONLY)
 file(TOUCH clsan.1)

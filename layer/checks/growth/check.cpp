@@ -4,6 +4,7 @@
 
 #include "checks/enable.h"
 #include "core/ledger/ledger.h"
+#include "recorder/board_writer.h"
 #include "recorder/recorder.h"
 #include "support/clock.h"
 
@@ -61,6 +62,7 @@ class Growth : public Check {
     const auto step = static_cast<uint64_t>(change);
     site.count += step;
     site.bytes += step * object.OwnBytes();
+    board::SetLive(object.created, {site.count, site.bytes});
     site.floor = std::min(site.floor, site.count);
     run_.live += step;
     SampleIfDue(run_.live > run_.live_at_sample + run_.live_at_sample / 16 || 2 * run_.live < run_.live_at_sample);

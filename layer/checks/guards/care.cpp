@@ -5,6 +5,7 @@
 #include "checks/guards/command_chain.h"
 #include "checks/guards/verdict.h"
 #include "core/readbacks.h"
+#include "options/settings.h"
 #include "support/immortal.h"
 
 namespace clsan::guards {
@@ -16,6 +17,7 @@ struct Shapes {
   uint64_t& PlaceOf(uint64_t shape) { return seen[shape % seen.size()]; }
 
   bool check_all = SamplesEverything();
+  bool is_synchronous = CurrentSettings().synchronous;
   Budget budget{5ms, 0.01};
   std::unordered_set<uint64_t> kernels_seen;
   std::array<uint64_t, 1 << 12> seen{};
@@ -35,7 +37,7 @@ Care CareFor(Lock& /*lock*/, const Command& command) {
   Shapes& shapes = Immortal<Shapes>();
   const Launch& launch = *command.launch;
   if (command.position.gated || ReadbacksBackedUp()) return Care::kRoutine;
-  if (IsWatched(*launch.kernel)) return Care::kEverything;
+  if (shapes.is_synchronous || IsWatched(*launch.kernel)) return Care::kEverything;
   const Care usual = shapes.check_all ? Care::kScanned : Care::kRoutine;
   if (shapes.PlaceOf(launch.shape) == launch.shape) return usual;
   // Next to compiling a kernel, checking it once costs nothing.

@@ -16,6 +16,7 @@ size_t Suspects::Add(const Launches& launches, uint32_t argument) {
         suspect->kernel->identity != launches.kernel.identity)
       continue;
     suspect->launches += launches.count;
+    suspect->only.reset();
     const bool is_other_range = suspect->range != launches.widest;
     suspect->range_varies |= launches.range_varies || is_other_range;
     if (is_other_range && launches.widest.Reach() > suspect->range.Reach()) suspect->range = launches.widest;
@@ -25,7 +26,8 @@ size_t Suspects::Add(const Launches& launches, uint32_t argument) {
     unlisted_launches += launches.count;
     return listed.size();
   }
-  listed.push_back({&launches.kernel, launches.site, argument, launches.widest, launches.count, launches.range_varies});
+  listed.push_back({&launches.kernel, launches.site, argument, launches.widest, launches.count, launches.range_varies,
+                    launches.only});
   return listed.size() - 1;
 }
 

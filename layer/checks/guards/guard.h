@@ -20,6 +20,7 @@ struct Suspect {
   Range range;  // The one that reaches furthest.
   uint64_t launches = 1;
   bool range_varies = false;
+  Ref<const LaunchRecord> only{};  // Null unless it is one launch.
 };
 
 // One launch, or the repeats of a plan.
@@ -29,6 +30,13 @@ struct Launches {
   const Range& widest;
   uint64_t count = 1;
   bool range_varies = false;
+  Ref<const LaunchRecord> only{};
+};
+
+// A launch that the scan kernel has followed.
+struct ScannedLaunch {
+  size_t suspect;
+  Ref<const LaunchRecord> record;
 };
 
 struct Suspects {
@@ -39,6 +47,7 @@ struct Suspects {
   std::vector<Suspect> listed;
   uint64_t unlisted_launches = 0;
   bool all_scanned = true;
+  std::vector<ScannedLaunch> scanned;
 };
 
 // The last damage seen, so that checks already on their way do not blame it on later launches.

@@ -15,6 +15,8 @@ using Use = Access::Use;
 // At a kernel's first launch, whatever the budget: of a read-only object, and of one that needs a stand-in.
 constexpr size_t kFreelyCompared = 1 << 20;
 constexpr size_t kFreelyCopied = 64 << 20;
+// The record of each is kept until the bands are read.
+constexpr size_t kMostScanned = 4096;
 
 bool RunsAlone(const Queue& queue) {
   return queue.timeline->InOrder() && (!queue.context || queue.context->queues.size() < 2);
@@ -222,7 +224,7 @@ bool GuardStep::CanScan(Lock& /*lock*/, const Guard& guard) {
   // A command buffer's launches cannot be told apart. And the scan kernel is given back with the context's last
   // release.
   if (!ScanKernel::Suits(guard) || NeedsArming(guard) || !guard.suspects.all_scanned || !command_.launch->object ||
-      !context.Owned())
+      !context.Owned() || guard.suspects.scanned.size() >= kMostScanned)
     return false;
   std::shared_ptr<ScanKernel>& scan_kernel = guard.Home().scan_kernel;
   if (!scan_kernel) scan_kernel = std::make_shared<ScanKernel>(context.Get());
@@ -263,7 +265,11 @@ void GuardStep::PlanBands(Lock& lock, const Ref<Guard>& guard, bool inspect, con
   if (read_only && !window.Empty()) {
     const Launch& launch = *read_only->launch;
     contents.reset(new Contents{read_only->memory,
-                                {launch.kernel, command_.call.Site(), read_only->argument, launch.range},
+                                {.kernel = launch.kernel,
+                                 .site = command_.call.Site(),
+                                 .argument = read_only->argument,
+                                 .range = launch.range,
+                                 .only = launch.record},
                                 guard->layout.Origin() + window.begin,
                                 std::vector<uint8_t>(window.Size()),
                                 std::vector<uint8_t>(window.Size())});
@@ -311,12 +317,15 @@ void GuardStep::Suspect(Lock& lock, const Access& access, const Ref<Guard>& guar
     command_.LimitPlan(0);
     return command_.skips.Add(Skip::kNotArmed);
   }
-  const size_t place =
-      AddSuspects(lock, guard, *command_.queue, {*access.launch->kernel, command_.call.Site(), access.launch->range},
-                  access.argument);
+  const Launch& launch = *access.launch;
+  const size_t place = AddSuspects(
+      lock, guard, *command_.queue,
+      {.kernel = *launch.kernel, .site = command_.call.Site(), .widest = launch.range, .only = launch.record},
+      access.argument);
   // Once for each launch, though the buffer may be several of its arguments.
   if (std::erase(to_scan_, guard) > 0 && place < guard->suspects.listed.size()) {
-    after_->Scan(scan_kernel_, {guard, guard->padding, static_cast<uint32_t>(place)});
+    after_->Scan(scan_kernel_, {guard, guard->padding, static_cast<uint32_t>(guard->suspects.scanned.size())});
+    guard->suspects.scanned.push_back({place, launch.record});
   } else if (!after_ || !after_->Scans(*guard)) {
     guard->suspects.all_scanned = false;
   }

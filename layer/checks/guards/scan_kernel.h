@@ -7,8 +7,8 @@
 namespace clsan::guards {
 
 // A kernel that looks at bands where they are, for check=every-launch: reading them back after each launch costs
-// seventy times the launch. It tells the host nothing. At the first damage it stamps the number of the suspect into the
-// far end of the front band, where the next ordinary check finds it.
+// seventy times the launch. It tells the host nothing. At the first damage it stamps the launch's place among the
+// scanned ones into the far end of the front band, where the next ordinary check finds it.
 class ScanKernel {
  public:
   static constexpr size_t kMostBands = 4;
@@ -16,7 +16,7 @@ class ScanKernel {
   struct Item {
     Ref<Guard> guard;
     Ref<Padding> padding;
-    uint32_t suspect = 0;
+    uint32_t launch = 0;
   };
 
   explicit ScanKernel(cl_context context) : context_(context) {}
@@ -26,7 +26,7 @@ class ScanKernel {
 
   static bool Suits(const Guard& guard);
 
-  // Puts the pattern back in place of a stamp, and returns its suspect.
+  // Puts the pattern back in place of a stamp, and returns its launch.
   static std::optional<uint32_t> TakeStamp(const Layout& layout, std::span<uint8_t> front_band);
 
   // Builds the kernel the first time. Not under the Lock.

@@ -66,7 +66,13 @@ Finding DescribeDamage(const Memory& memory, const std::vector<Damage>& damage, 
   NoteDroppedStores(finding, memory);
   uint64_t launches = suspects.unlisted_launches;
   for (const Suspect& suspect : suspects.listed) launches += suspect.launches;
-  if (launches > 1) {
+  // One launch may have the buffer as several of its arguments.
+  const LaunchRecord* only =
+      suspects.Empty() || suspects.unlisted_launches > 0 ? nullptr : suspects.listed[0].only.get();
+  const auto is_it = [&](const Suspect& suspect) { return suspect.only.get() == only; };
+  if (only && std::all_of(suspects.listed.begin(), suspects.listed.end(), is_it)) {
+    finding.launches = {only->Named()};
+  } else if (launches > 1) {
     finding.details.push_back(Cat("in one or more of the ", launches, " launches since the last clean check; ",
                                   "check=every-launch tells which"));
   }
@@ -92,6 +98,7 @@ void JudgeContents(const Inspection& inspection) {
                      DescribeChange(*change)};
   NoteDroppedStores(finding, *contents.memory);
   finding.sites = {{"launched", suspect.site}, {kCreated, contents.memory->created}};
+  finding.launches = {suspect.only->Named()};
   recorder::Raise(std::move(finding));
 }
 
@@ -119,8 +126,16 @@ void Judge(Inspection& inspection) {
   Offenders& offenders = State(lock);
   if (inspection.arming == guard.arming) guard.needs_repair = true;
   Suspects suspects = inspection.suspects;
-  const bool stamped = stamp && *stamp < suspects.listed.size() && suspects.all_scanned && !damaged_before;
-  if (stamped) suspects.listed = {inspection.suspects.listed[*stamp]};
+  const bool stamped = stamp && *stamp < suspects.scanned.size() && suspects.all_scanned && !damaged_before;
+  if (stamped) {
+    const auto& [place, record] = suspects.scanned[*stamp];
+    Suspect culprit = suspects.listed[place];
+    culprit.range = record->shapes[0].range;
+    culprit.launches = 1;
+    culprit.range_varies = false;
+    culprit.only = record;
+    suspects.listed = {culprit};
+  }
   const auto add = [&](const std::vector<Suspect>& others) {
     for (const Suspect& other : others) {
       const auto same = [&](const Suspect& known) { return known.kernel->identity == other.kernel->identity; };
@@ -141,7 +156,6 @@ void Judge(Inspection& inspection) {
     if (is_new && any_damage([](const Damage& side) { return side.reaches_edge; }))
       offenders.went_past_a_band.push_back(suspect);
   }
-  if (stamped) suspects.listed[0].launches = 1;
   Finding finding = DescribeDamage(*inspection.memory, damage, suspects, inspection.host_reach);
   if (stamped && inspection.suspects.listed.size() > 1)
     finding.details.emplace_back("this was the first launch to do damage; later ones may have added to it");

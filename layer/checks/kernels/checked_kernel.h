@@ -37,7 +37,6 @@ class CheckedKernel {
   const bool has_state;
   const bool uses_sub_groups;
   std::optional<SiteSummary> summary;  // Only with detectors.
-  uint64_t launches = 0;               // Under the Lock. Likewise.
 
   // Under the Lock. The sizes that a copy has been found to need, by local size.
   std::map<std::array<size_t, 3>, RequiredSizes> needed_sizes;

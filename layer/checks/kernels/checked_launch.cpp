@@ -8,12 +8,6 @@
 
 namespace clsan::kernels {
 
-namespace {
-
-constexpr size_t kMostOrdinals = 1 << 16;
-
-}  // namespace
-
 CheckedLaunch::CheckedLaunch(Command& command)
     : command_(command), kernel_(*command.launch->object), route_(kernel_, command.queue, *command.launch) {
   follows_values_ = command.launch->has_exact_definedness =
@@ -110,11 +104,9 @@ void CheckedLaunch::Accepted(Lock& lock) {
   ticket_ = command_.ticket;
   NoteCheckedKernel(lock, *kernel_.info, *route_.checked, *route_.verdict);
   CountCheckedLaunches(lock, 1, route_.verdict->IsProved() && !route_.watch.needs_copy);
-  if (route_.watch.detectors == 0) return;
-  ++route_.checked->launches;
   if (!fault_buffer_) return;
-  if (fault_buffer_->facts.reports_nan && fault_buffer_->ordinals.size() < kMostOrdinals)
-    fault_buffer_->ordinals.push_back(route_.checked->launches);
+  fault_buffer_->records.emplace_back(command_.launch->record);
+  if (route_.watch.detectors == 0) return;
   for (const char* omission : shadows_.Omissions()) NoteUncheckedPart(lock, *kernel_.info, omission);
 }
 

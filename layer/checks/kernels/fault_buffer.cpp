@@ -24,6 +24,7 @@ namespace {
 ContextFaultBuffers& FaultBuffersOf(const Context& context) { return context.attached.Get<ContextFaultBuffers>(); }
 
 constexpr size_t kOpenBeforeReading = 32;
+constexpr size_t kMostSharingLaunches = 1024;
 constexpr size_t kMostSpare = 1024;
 constexpr size_t kMostRegionsInStaleSpare = 256;
 
@@ -81,7 +82,7 @@ std::shared_ptr<FaultBuffer> TakeFaultBuffer(Queue& queue, LaunchFacts facts, bo
     for (auto entry = fault_buffers->open.rbegin(); entry != fault_buffers->open.rend() && left > 0; ++entry, --left) {
       FaultBuffer& open = **entry;
       if (open.in_hand || open.reported || open.queue.get() != &queue || (may_be_gated && !open.is_gated) ||
-          open.facts != facts)
+          open.launches >= kMostSharingLaunches || open.facts != facts)
         continue;
       open.in_hand = true;
       return *entry;

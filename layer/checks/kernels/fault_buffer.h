@@ -70,9 +70,9 @@ struct FaultBuffer {
   Ticket last_launch{};
   cl_uint launches = 0;
   bool is_gated = false;
-  bool in_hand = true;                       // Of a launch that is on its way to the driver.
-  std::shared_ptr<ReportedHits> reported{};  // Only for a command buffer's, which is never cleared.
-  std::vector<uint64_t> ordinals{};          // Of its first launches among all of their kernel's, if NaNs are reported.
+  bool in_hand = true;                             // Of a launch that is on its way to the driver.
+  std::shared_ptr<ReportedHits> reported{};        // Only for a command buffer's, which is never cleared.
+  std::vector<Ref<const LaunchRecord>> records{};  // Of each launch, unless it is a command buffer's.
 };
 
 // None of these is called under the Lock, unless it takes it.

@@ -45,7 +45,8 @@ std::string DescribeRegion(const LaunchFacts& launch, uint32_t region, Finding& 
   return "";
 }
 
-void DescribeLaunch(const LaunchFacts& launch, const AccessSite& site, Finding& finding) {
+void DescribeLaunch(const LaunchFacts& launch, const Fault& fault, const AccessSite& site, Finding& finding) {
+  if (fault.first_launch) finding.launches = {fault.first_launch->Named()};
   finding.kernels = {launch.kernel->name};
   finding.details[0] += launch.range.Describe();
   finding.sites.insert(finding.sites.begin(), {"launched", launch.site});

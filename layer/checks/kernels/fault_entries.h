@@ -22,6 +22,7 @@ struct Fault {
   const AccessSite* site;
   uint64_t hits;
   uint64_t launches;
+  const LaunchRecord* first_launch;  // Or null.
 };
 
 template <class Item>
@@ -38,7 +39,7 @@ std::optional<Target> FindTarget(const LaunchFacts& launch, uint32_t region);
 // Starts a finding about the region, and returns what the headline calls that.
 std::string DescribeRegion(const LaunchFacts& launch, uint32_t region, Finding& finding);
 // Completes one that DescribeRegion has started.
-void DescribeLaunch(const LaunchFacts& launch, const AccessSite& site, Finding& finding);
+void DescribeLaunch(const LaunchFacts& launch, const Fault& fault, const AccessSite& site, Finding& finding);
 
 KernelAccess AccessAt(const AccessSite& site);
 std::vector<uint64_t> WorkItemOf(const LaunchFacts& launch, const Fault& fault);

@@ -77,7 +77,7 @@ Finding DescribeFault(const LaunchFacts& launch, const Fault& fault) {
                                : Kind::kOutOfBoundsRead;
   finding.message = Cat("kernel ", Quoted(launch.kernel->name), " ", deed);
   finding.count = fault.launches;
-  DescribeLaunch(launch, *fault.site, finding);
+  DescribeLaunch(launch, fault, *fault.site, finding);
   if (memory && memory->type == ObjectType::kSubBuffer)
     finding.details.push_back(Cat("it starts at byte ", memory->origin, " of ", Mention(*memory->root)));
   if (access.size != 0 && access.offset >= 0) access.reach = fault.slot[__clsan_slot_reach];
@@ -106,9 +106,11 @@ void ReportFaults(Lock& lock, const FaultBuffer& fault_buffer, std::span<const u
     const uint64_t reported = fault_buffer.reported ? (*fault_buffer.reported)[index] : 0;
     if (hits <= reported || !site) continue;
     if (fault_buffer.reported) (*fault_buffer.reported)[index] = hits;
+    const size_t first = ~slot[__clsan_slot_first_launch] - 1;
     faults.push_back({slot, entry, site, hits - reported,
                       fault_buffer.reported ? std::min<uint64_t>(fault_buffer.launches, hits - reported)
-                                            : slot[__clsan_slot_launches]});
+                                            : slot[__clsan_slot_launches],
+                      first < fault_buffer.records.size() ? fault_buffer.records[first].get() : nullptr});
   }
   if (ReportEvents(lock, fault_buffer, words, faults) == Explained::kAll) return;
   for (const Fault& fault : faults) {

@@ -79,6 +79,7 @@ Finding Describe(const Use& earlier, const Use& later, const Verdict& race) {
     AppendUnique(finding.kernels, use.launch->kernel->name);
     finding.details.push_back(Cat(Name(use), ": ", use.launch->kernel->MentionArgument(use.argument), "; ",
                                   race.shapes[i]->range.Describe()));
+    finding.launches.push_back(use.launch->Named(*race.shapes[i]));
   }
   if (memory) finding.sites.push_back({kCreated, memory->created});
   return finding;

@@ -1,7 +1,11 @@
 #include "core/ledger/leaks.h"
 
 #include <map>
+#include <set>
 #include <unordered_set>
+
+#include "core/ledger/labels.h"
+#include "core/ledger/records.h"
 
 namespace clsan {
 namespace {
@@ -18,11 +22,37 @@ void AddKept(Object& holder, uint32_t depth, std::unordered_set<const Object*>& 
   for (const Ref<Object>& kept : holder.ownership->also_keeps) add(*kept);
 }
 
+// A cache makes many programs and kernels at one site, but each of them once. Other objects are all alike.
+uint64_t Likeness(Object& object) {
+  if (const Program* program = As<Program>(&object))
+    return Mix(program->digest, program->source ? program->source->Digest() : 0);
+  const Kernel* kernel = As<Kernel>(&object);
+  return kernel ? Mix(kernel->info->identity, kernel->owner ? Likeness(*kernel->owner) : 0) : 0;
+}
+
+// A table of kernels may name one twice. That is not yet a repeat of the table.
+std::set<StackId> FindRepeatingSites(const std::vector<Ref<Object>>& leaked) {
+  std::set<StackId> repeating;
+  std::map<StackId, std::pair<size_t, std::set<uint64_t>>> made;
+  for (const Ref<Object>& object : leaked) {
+    if (object->ignored) continue;
+    auto& [count, distinct] = made[object->created];
+    ++count;
+    distinct.insert(Likeness(*object));
+    if (SiteHasReleased(*object)) repeating.insert(object->created);
+  }
+  for (const auto& [site, objects] : made) {
+    if (objects.first >= 2 * objects.second.size()) repeating.insert(site);
+  }
+  return repeating;
+}
+
 }  // namespace
 
-std::vector<Finding> DescribeLeaks(Lock& /*lock*/, const std::vector<Ref<Object>>& leaked) {
+std::vector<Finding> DescribeLeaks(Lock& lock, const std::vector<Ref<Object>>& leaked) {
   std::vector<Finding> findings;
-  std::map<std::pair<StackId, ObjectType>, size_t> by_site;
+  std::map<std::tuple<StackId, ObjectType, std::string>, size_t> by_site;
+  const std::set<StackId> repeating = FindRepeatingSites(leaked);
   std::unordered_set<const Object*> claimed;
   for (const Ref<Object>& object : leaked) {
     if (object->ignored) continue;
@@ -30,8 +60,12 @@ std::vector<Finding> DescribeLeaks(Lock& /*lock*/, const std::vector<Ref<Object>
     finding.bytes = object->OwnBytes();
     finding.sites = {{kCreated, object->created}};
     finding.history = FullHistory(*object);
+    finding.made_once = !repeating.contains(object->created);
+    // A singleton is made by whichever test comes first, and is no fault of that one.
+    if (const Label* label = labels::Of(lock, *object); label && !(label->is_test && finding.made_once))
+      finding.label = label->text;
     AddKept(*object, 0, claimed, finding);
-    const auto [known, is_new] = by_site.try_emplace({object->created, object->type}, findings.size());
+    const auto [known, is_new] = by_site.try_emplace({object->created, object->type, finding.label}, findings.size());
     if (is_new) {
       findings.push_back(std::move(finding));
     } else {

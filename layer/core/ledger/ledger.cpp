@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/ledger/leaks.h"
 #include "core/ledger/lifetime.h"
 #include "core/ledger/young_events.h"
 #include "support/immortal.h"
@@ -91,6 +92,7 @@ void Retain(Lock& lock, Object& object, StackId site) {
 void Release(Lock& lock, Object& object, StackId site) {
   if (--object.references > 0) return object.ownership.Edit().history.Add(site, /*retain=*/false);
   object.last_released = site;
+  NoteLastRelease(object);
   TellChecks<&Check::Released>(lock, object);
   BuryIfDead(lock, object);
 }

@@ -156,6 +156,7 @@ struct Program : Object {
 
   std::shared_ptr<const KernelSource> source;
   std::map<std::string, Ref<const KernelInfo>> kernels;
+  std::atomic<uint64_t> digest = 0;  // Of all else that it was made from: its binary, and its build options.
 };
 
 // As much of what the program has set as is cheap to keep for each launch.

@@ -1,5 +1,6 @@
 #include "core/ledger/young_events.h"
 
+#include "core/ledger/leaks.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/lifetime.h"
 #include "support/immortal.h"
@@ -134,6 +135,7 @@ bool TryRelease(cl_event handle, StackId site, ReleaseFunction release) {
     event->young = false;
     event->references = 0;
     event->last_released = site;
+    NoteLastRelease(*event);
     event->address_reserved = true;
     event->dead.store(true, std::memory_order_release);
     forgotten = shard->table.Bury(*event);

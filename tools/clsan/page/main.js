@@ -22,7 +22,8 @@ function showSummary() {
 function showUnchecked() {
   const rows = [
     ...report.processes.filter((process) => !process.complete)
-      .map((process) => [`leaks and last launches of ${processName(process)}`, '', 'it did not reach a normal exit', '']),
+      .map((process) => [`leaks and last launches of ${processName(process)}`, '',
+        process.snapshot_ms ? 'it was still running' : 'it did not reach a normal exit', '']),
     ...report.unchecked.map((skip) => [skip.what, skip.count.toLocaleString('en'), skip.reason, skip.remedy]),
     ...report.suppressed.map((hits) => ['suppressed findings', String(hits.findings), hits.rule, '']),
   ];
@@ -31,7 +32,8 @@ function showUnchecked() {
 
 function showProcesses() {
   const ending = (/** @type {Process} */ process) => html('div', {},
-    process.complete ? 'exited' : 'incomplete', process.signal ? `; died of ${process.signal}` : '',
+    process.complete ? 'exited' : process.snapshot_ms ? 'still running' : 'incomplete',
+    process.signal ? `; died of ${process.signal}` : '',
     process.cut_off ? '; the recording is cut off' : '',
     ...process.in_flight.map((launch) => html('div', {class: 'where'},
       `in flight: kernel "${launch.kernel}", ${launch.range}, from ${siteName(launch.stack)}; ${launch.arguments.join('; ')}`)),

@@ -15,7 +15,7 @@ interface Finding {
 
 interface Process {
   host: string; pid: number; rank: number; command: string; devices: string[];
-  complete: boolean; cut_off: boolean; live: Objects[];
+  complete: boolean; cut_off: boolean; snapshot_ms: number; live: Objects[];
   signal: string; hint: string; in_flight: { kernel: string; range: string; arguments: string[]; stack: number }[];
 }
 

@@ -62,7 +62,7 @@ Finding Describe(const LaunchFacts& launch, const Fault& fault, const AccessSite
   }
   finding.kind = Kind::kUninitializedRead;
   finding.count = fault.launches;
-  DescribeLaunch(launch, source, finding);
+  DescribeLaunch(launch, fault, source, finding);
   KernelAccess use = AccessAt(*fault.site);
   use.role = fault.site->IsAccess() ? "stored" : "used for a branch or an address";
   use.is_store = fault.site->IsAccess();

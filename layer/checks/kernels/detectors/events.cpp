@@ -30,7 +30,7 @@ void ReportDivergence(const LaunchFacts& launch, const Fault& arrival, std::span
       Cat("kernel ", Quoted(launch.kernel->name),
           compares ? " passes different arguments, within one work-group, to a function that needs the same from all"
                    : " has a barrier that only a part of a work-group reaches");
-  DescribeLaunch(launch, *arrival.site, finding);
+  DescribeLaunch(launch, arrival, *arrival.site, finding);
   KernelAccess& barrier = finding.accesses.emplace_back(AccessAt(*arrival.site));
   barrier.role = compares ? "called" : "reached";
   barrier.work_item = WorkItemOf(launch, arrival);
@@ -64,10 +64,8 @@ void ReportNan(Lock& lock, const FaultBuffer& fault_buffer, Words log, const Fau
   finding.message = Cat("kernel ", Quoted(launch.kernel->name), " stored a NaN that it was not given, ",
                         fault.site->IsAccess() ? Cat("at offset ", fault.Offset(), " of ") : "in ",
                         object.empty() ? "memory" : object);
-  DescribeLaunch(launch, *fault.site, finding);
-  if (const size_t first = ~fault.slot[__clsan_slot_first_launch] - 1; first < fault_buffer.ordinals.size())
-    finding.details.push_back(
-        Cat("first in launch ", fault_buffer.ordinals[first], " of this kernel; ", Counted(fault.hits, "store")));
+  DescribeLaunch(launch, fault, *fault.site, finding);
+  finding.details.push_back(Counted(fault.hits, "store"));
   KernelAccess& store = finding.accesses.emplace_back(AccessAt(*fault.site));
   store.role = "stored";
   store.work_item = WorkItemOf(launch, fault);

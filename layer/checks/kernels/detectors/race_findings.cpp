@@ -88,7 +88,7 @@ Finding DescribeRace(const LaunchFacts& launch, Words local_size, const Fault& f
   finding.message =
       Cat("work-items of kernel ", Quoted(launch.kernel->name), " race for element ", fault.Offset() / size, " (",
           Counted(size, "byte"), " at offset ", fault.Offset(), ") of ", object);
-  DescribeLaunch(launch, *fault.site, finding);
+  DescribeLaunch(launch, fault, *fault.site, finding);
 
   const std::vector<uint64_t> own = WorkItemOf(launch, fault);
   const WorkItem other = Decode(launch.range, local_size, fault.entry[__clsan_entry_size]);

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <vector>
+
+#include "report/board.h"
+#include "report/recording.h"
+
+namespace clsan {
+
+// A process that runs under clsan on this host, seen through its Board.
+class LiveProcess {
+ public:
+  // Null if it has no board, or is gone. Throws InputError if it is another user's.
+  static std::unique_ptr<LiveProcess> Attach(pid_t process);
+
+  LiveProcess(pid_t process, int segment, const Board* board) : process_(process), segment_(segment), board_(board) {}
+  LiveProcess(const LiveProcess&) = delete;
+  LiveProcess& operator=(const LiveProcess&) = delete;
+  ~LiveProcess();
+
+  bool IsRunning() const;
+
+  // A snapshot of this moment, whose sites have their counts.
+  Recording Look();
+
+ private:
+  pid_t process_;
+  int segment_;
+  const Board* board_;
+  RecordingReader reader_{"the board"};
+  size_t bytes_read_ = 0;
+  Recording journal_;
+};
+
+// The process, if it has a board; or else those under it that have one, such as the launcher's or a server's workers.
+// Throws InputError if there is no such process, or it is another user's.
+std::vector<pid_t> FindCheckedProcesses(pid_t root);
+
+// The message for a root that has none.
+std::string NoCheckedProcess(pid_t root);
+
+}  // namespace clsan

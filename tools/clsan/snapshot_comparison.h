@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "report/recording.h"
+
+namespace clsan {
+
+bool IsSameProcess(const Recording& a, const Recording& b);
+
+// Merging two pictures of one process would count all twice. Its own recording stays, if that is there; or else its
+// last snapshot, compared with its first.
+void KeepOnePictureOfEachProcess(std::vector<Recording>& recordings);
+
+// Gives each snapshot a `growth` finding for every site that has more alive than in the same process's earlier one.
+// Returns false if both lists have snapshots, but none that can be compared.
+bool CompareSnapshots(std::vector<Recording>& recordings, const std::vector<Recording>& earlier);
+
+}  // namespace clsan

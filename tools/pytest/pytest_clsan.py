@@ -1,0 +1,130 @@
+"""Under clsan, names the test in each finding, and fails a test for its errors and for the memory that it leaves.
+
+`clsan --pytest` loads it. Without clsan's library in the process it only says so.
+"""
+from __future__ import annotations
+
+import ctypes
+import gc
+import os
+import sys
+from typing import Any, Generator, Optional
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+# As in clsan/clsan.h.
+SPAN_IS_TEST = 1
+SPAN_RELEASES_ALL = 2
+
+
+class SpanTable(ctypes.Structure):
+    _fields_ = [
+        ("begin", ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_uint)),
+        ("end", ctypes.CFUNCTYPE(ctypes.c_uint64)),
+        ("report", ctypes.CFUNCTYPE(ctypes.c_char_p)),
+        ("memory_left", ctypes.CFUNCTYPE(ctypes.c_uint64)),
+    ]
+
+
+def find_span_table() -> Optional[SpanTable]:
+    # As a layer, the library is not loaded until the first OpenCL call.
+    layers = [path for path in os.environ.get("OPENCL_LAYERS", "").split(":") if "libclsan.so" in path]
+    for path, mode in [("libclsan.so", os.RTLD_NOLOAD), *((layer, os.RTLD_LOCAL) for layer in layers)]:
+        try:
+            return SpanTable.in_dll(ctypes.CDLL(path, mode), "clsan_client_spans_v1")
+        except (OSError, ValueError):
+            continue
+    return None
+
+
+def forget_finished_test(item: pytest.Item) -> None:
+    """Drops what only pytest still refers to: the frames of a failure, and the instance of the test's class."""
+    for name in "last_type", "last_value", "last_traceback", "last_exc":
+        vars(sys).pop(name, None)
+    instance = getattr(vars(item).get("_obj"), "__self__", None)
+    if getattr(item, "cls", None) is type(instance):
+        getattr(instance, "__dict__", {}).clear()
+    gc.collect()
+
+
+def fail(reports: list[pytest.TestReport], findings: str) -> None:
+    """A test that has failed anyway keeps its own failure."""
+    report = next((one for one in reports if one.failed), None)
+    if report:
+        report.sections.append(("clsan", findings))
+        return
+    report = next((one for one in reports if one.when == "call"), reports[0])
+    report.outcome = "failed"
+    report.longrepr = findings
+    vars(report).pop("wasxfail", None)
+
+
+class Labeller:
+    def __init__(self, spans: SpanTable) -> None:
+        self.spans = spans
+        self.is_in_test = False
+
+    def begin(self, label: str, flags: int = 0) -> None:
+        self.spans.begin(label.encode(errors="backslashreplace"), flags)
+
+    def end_test(self, item: pytest.Item) -> str:
+        """Returns its findings, if one is an error."""
+        self.is_in_test = False
+        if self.spans.memory_left():
+            forget_finished_test(item)
+        return self.spans.report().decode(errors="replace").rstrip() if self.spans.end() else ""
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        may_keep = item.get_closest_marker("clsan_keeps_memory")
+        self.begin(item.nodeid, SPAN_IS_TEST | (0 if may_keep else SPAN_RELEASES_ALL))
+        self.is_in_test = True
+        yield
+        if self.is_in_test:  # It was interrupted, or another plugin has run it.
+            self.end_test(item)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: pytest.FixtureRequest) -> Generator[None, Any, None]:
+        """A fixture of a wider scope is set up in its first test and torn down in its last, and is part of neither."""
+        if request.scope == "function":
+            yield
+            return
+        label = f"the {request.scope} fixture {fixturedef.argname}"
+        # Finalizers run in reverse, so these two stand round the fixture's own.
+        fixturedef.addfinalizer(self.spans.end)
+        self.begin(label)
+        yield
+        self.spans.end()
+        fixturedef.addfinalizer(lambda: self.begin(label))
+
+
+class Runner:
+    def __init__(self, labeller: Labeller) -> None:
+        self.labeller = labeller
+
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: Optional[pytest.Item]) -> bool:
+        """Holds the reports back: a leak is known only once the test's fixtures are gone."""
+        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+        reports = runtestprotocol(item, log=False, nextitem=nextitem)
+        findings = self.labeller.end_test(item)
+        if findings:
+            fail(reports, findings)
+        for report in reports:
+            item.ihook.pytest_runtest_logreport(report=report)
+        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        return True
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "clsan_keeps_memory: the test may leave OpenCL memory alive, as in a cache")
+    spans = find_span_table()
+    if spans:
+        labeller = Labeller(spans)
+        config.pluginmanager.register(labeller, "clsan-labeller")
+        config.pluginmanager.register(Runner(labeller), "clsan-runner")
+
+
+def pytest_report_header(config: pytest.Config) -> str:
+    is_loaded = config.pluginmanager.has_plugin("clsan-labeller")
+    return "clsan: each test is checked" if is_loaded else "clsan: not loaded into this process, so nothing is checked"
