@@ -102,8 +102,13 @@ bool Frame::IsInterpreter() const {
   return name == "python" || name.starts_with("python3");
 }
 
+bool Frame::IsTestRunner() const {
+  return file.find("/_pytest/") != std::string::npos || file.find("/pluggy/") != std::string::npos ||
+         IsInNamespace(function, "testing::");
+}
+
 bool Frame::IsUserSource() const {
-  return IsUninstalledSource() && !IsSyclRuntime() && !IsInterpreter() && !WasBuiltForConda(file);
+  return IsUninstalledSource() && !IsSyclRuntime() && !IsInterpreter() && !IsTestRunner() && !WasBuiltForConda(file);
 }
 
 bool Frame::IsUninstalledSource() const {

@@ -64,6 +64,8 @@ struct Frame {
   bool IsSyclRuntime() const;
   // CPython's own code, and not the Python that it runs.
   bool IsInterpreter() const;
+  // pytest or GoogleTest.
+  bool IsTestRunner() const;
 };
 
 // The module of a frame of Python code.

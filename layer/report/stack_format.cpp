@@ -40,6 +40,7 @@ std::string Places(std::span<const Frame> frames) {
   for (const Frame& frame : frames) {
     AppendUnique(places,
                  std::string(frame.IsInterpreter()  ? "the Python interpreter"
+                             : frame.IsTestRunner() ? "the test runner"
                              : frame.module.empty() ? "generated code"
                                                     : BaseName(frame.file.empty() ? frame.module : frame.file)));
   }
@@ -59,7 +60,7 @@ class FrameChoice {
     if (style_.folds == Folding::kNothing || &frame == user_) return true;
     // SYCL's runtime calls itself through the standard library.
     if (last_of_sycl_ && &frame <= last_of_sycl_ && &frame < user_) return false;
-    if (frame.IsSyclRuntime() || frame.IsInterpreter()) return false;
+    if (frame.IsSyclRuntime() || frame.IsInterpreter() || frame.IsTestRunner()) return false;
     if (frame.IsUserSource()) return true;
     if (!style_.is_brief) return style_.folds == Folding::kRuntimes || !user_->IsUserSource();
     return &frame == first_named_ || (!user_->IsUserSource() && &frame > user_ && &frame - user_ < kMostLibraryFrames);

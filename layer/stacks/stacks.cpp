@@ -146,6 +146,8 @@ class Depot {
     frames.resize(std::min(frames.size(), depth - std::min(python.size(), (depth + 1) / 2)));
     for (const PythonFrame& raw : python) {
       Frame frame = DescribePythonFrame(raw);
+      // Only pytest lies beyond it, and the plugin's own lines must not get into fingerprints.
+      if (BaseName(frame.file) == "pytest_clsan.py") break;
       const auto [known, is_new] =
           python_frames_.try_emplace(Cat(frame.file, ":", frame.line, ":", frame.function), frames_.size());
       if (is_new) frames_.push_back({.python = std::make_unique<Frame>(std::move(frame))});

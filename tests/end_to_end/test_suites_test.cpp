@@ -78,6 +78,8 @@ TEST_P(TestSuites, JustTheFaultyPytestTestsFail) {
       << outcome.out;
   EXPECT_TRUE(Contains(outcome.out, "2 failed, 10 passed, 1 skipped, 1 xfailed"));
   EXPECT_TRUE(Contains(outcome.out, "1 buffer (READ_WRITE) of 100 bytes not released by the end of the test"));
+  EXPECT_TRUE(Contains(outcome.out, " in the test runner"));
+  EXPECT_FALSE(Contains(Report({"--format", "json"}), "pytest_clsan.py"));
   EXPECT_TRUE(Contains(outcome.err, "SUMMARY: clsan: 2 errors, 0 warnings"));
   EXPECT_TRUE(Contains(Report({"--format", "junit"}), R"(tests="15" failures="2" errors="0")"));
 }
