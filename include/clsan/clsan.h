@@ -20,8 +20,9 @@ typedef uint64_t clsan_checkpoint_t;
 
 /* Flags of a span. */
 enum {
-  CLSAN_SPAN_IS_TEST = 1,     /* It gets a case in the JUnit report. */
-  CLSAN_SPAN_RELEASES_ALL = 2 /* What it makes and has not released by its end is a leak. */
+  CLSAN_SPAN_IS_TEST = 1,         /* It gets a case in the JUnit report. */
+  CLSAN_SPAN_RELEASES_MEMORY = 2, /* Memory that it makes and has not released by its end is a leak. */
+  CLSAN_SPAN_RELEASES_ALL = 4     /* So are events, and other objects that are plainly not kept for later spans. */
 };
 
 /* These tables are not for direct use. New functions get a new one, which an older library then lacks. */

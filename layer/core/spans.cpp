@@ -6,7 +6,6 @@
 #include "core/ledger/labels.h"
 #include "core/ledger/leaks.h"
 #include "core/ledger/ledger.h"
-#include "core/ledger/reachability.h"
 #include "core/readbacks.h"
 #include "core/unseen_wait.h"
 #include "support/immortal.h"
@@ -17,7 +16,7 @@ namespace {
 struct Span {
   std::shared_ptr<const Label> label;
   uint64_t last_serial_before;
-  bool releases_all;
+  Releases releases;
 };
 
 struct Spans {
@@ -28,6 +27,13 @@ struct Spans {
 Spans& State(Lock& /*lock*/) { return Immortal<Spans>(); }
 
 bool IsMemory(const Ref<Object>& object) { return As<Memory>(object.get()) || As<Mapping>(object.get()); }
+
+void SwitchToInnermost(Lock& lock) {
+  const std::vector<Span>& open = State(lock).open;
+  labels::Switch(lock, open.empty() ? nullptr : open.back().label);
+  last_serial_before_test =
+      open.empty() || open.back().releases == Releases::kNothing ? UINT64_MAX : open.back().last_serial_before;
+}
 
 std::vector<Ref<Object>> LeftBy(Lock& lock, const Span& span) {
   if (ledger::LastSerial(lock) == span.last_serial_before) return {};
@@ -59,13 +65,19 @@ void FinishChecksSoFar() {
   TellChecks<&Check::Returning>();
 }
 
-// Programs, kernels and the like are often kept for later tests, by whichever needed them first.
-void ReportLeaks(const Span& span, std::vector<Ref<Object>> left) {
-  const auto others = std::stable_partition(left.begin(), left.end(), IsMemory);
-  const std::vector<Ref<Object>> lost = FindLostHandles({others, left.end()});
-  left.erase(others, left.end());
-  left.insert(left.end(), lost.begin(), lost.end());
+// Programs, kernels and the like are often kept for later tests, by a helper of whichever needed them first. Whether a
+// handle is still in reach cannot be told for certain, so those are left to the exit.
+bool IsForOneSpan(const Object& object) {
+  if (object.type == ObjectType::kEvent || SiteHabits(object) & kReleasesWithinSpan) return true;
+  const Stack stack = recorder::NamedStack(object.created);
+  const Frame* maker = stack.UserFrame();
+  return maker && maker->IsUserSource() && maker->function.ends_with("::TestBody()");
+}
 
+void ReportLeaks(const Span& span, std::vector<Ref<Object>> left) {
+  std::erase_if(left, [&](const Ref<Object>& object) {
+    return !IsMemory(object) && (span.releases == Releases::kMemory || !IsForOneSpan(*object));
+  });
   Lock lock;
   std::erase_if(left, [](const Ref<Object>& object) { return !object->Owned(); });
   for (const Ref<Object>& object : left) State(lock).reported.insert(object->serial);
@@ -79,13 +91,13 @@ void ReportLeaks(const Span& span, std::vector<Ref<Object>> left) {
 
 }  // namespace
 
-void Begin(std::string label, bool is_test, bool releases_all) {
+void Begin(std::string label, bool is_test, Releases releases) {
   FinishChecksSoFar();
   recorder::EnterSpan(label, is_test);
   Lock lock;
   const auto shared = std::make_shared<const Label>(Label{std::move(label), is_test});
-  State(lock).open.push_back({shared, ledger::LastSerial(lock), releases_all});
-  labels::Switch(lock, shared);
+  State(lock).open.push_back({shared, ledger::LastSerial(lock), releases});
+  SwitchToInnermost(lock);
 }
 
 recorder::SpanVerdict End() {
@@ -99,10 +111,10 @@ recorder::SpanVerdict End() {
     span = std::move(open.back());
     open.pop_back();
     left = LeftBy(lock, span);
-    labels::Switch(lock, open.empty() ? nullptr : open.back().label);
+    SwitchToInnermost(lock);
     if (left.empty()) labels::Forget(lock, *span.label, span.last_serial_before);
   }
-  if (span.releases_all && !left.empty()) ReportLeaks(span, std::move(left));
+  if (span.releases != Releases::kNothing && !left.empty()) ReportLeaks(span, std::move(left));
   return recorder::LeaveSpan();
 }
 

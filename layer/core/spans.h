@@ -10,8 +10,10 @@
 // to the innermost one. They may begin and end before the first OpenCL call.
 namespace clsan::spans {
 
-// With `releases_all`, what it has made and still owns at its end is a leak.
-void Begin(std::string label, bool is_test, bool releases_all);
+// What is a leak if the span has made it, and still owns it at its end.
+enum class Releases { kNothing, kMemory, kAll };
+
+void Begin(std::string label, bool is_test, Releases releases);
 
 // Of the innermost one.
 recorder::SpanVerdict End();

@@ -75,8 +75,11 @@ uint64_t LeaksSince(uint64_t checkpoint) {
 }
 
 void BeginSpan(const char* label, unsigned flags) {
+  using spans::Releases;
   spans::Begin(label ? std::string(label, strnlen(label, kLongestLabel)) : "", flags & CLSAN_SPAN_IS_TEST,
-               flags & CLSAN_SPAN_RELEASES_ALL);
+               flags & CLSAN_SPAN_RELEASES_ALL      ? Releases::kAll
+               : flags & CLSAN_SPAN_RELEASES_MEMORY ? Releases::kMemory
+                                                    : Releases::kNothing);
 }
 
 struct LastSpanReport : std::string {};

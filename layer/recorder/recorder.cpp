@@ -93,6 +93,11 @@ class Recorder {
     return count;
   }
 
+  Stack NamedStack(StackId id) {
+    WriteNamedStack(id);
+    return recording_.FindStack(id).value_or(Stack());
+  }
+
   void WriteTests() {
     for (const TestRecord& test : Spans().TakeUnwritten()) {
       file_.Append(test);
@@ -313,6 +318,11 @@ void Note(Record record) {
 uint64_t Preview(const std::vector<Finding>& findings) {
   LoadSymbolizer();
   return AskRecorder([&](Recorder& recorder) { return recorder.Preview(findings); });
+}
+
+Stack NamedStack(StackId id) {
+  LoadSymbolizer();
+  return AskRecorder([&](Recorder& recorder) { return recorder.NamedStack(id); });
 }
 
 uint64_t CountRaised(Kind kind) {

@@ -6,7 +6,7 @@
 #include "report/recording.h"
 
 // Where findings go: into the recording at once, and to standard error unless the launcher is there to print them.
-// All but Close, Preview and LeaveSpan are safe under the Lock.
+// All but Close, Preview, NamedStack and LeaveSpan are safe under the Lock.
 namespace clsan::recorder {
 
 // Marks this process as one that used OpenCL.
@@ -23,6 +23,9 @@ void Note(Record record);
 
 // Prints findings without recording them. Returns the sum of the counts of those that are not suppressed.
 uint64_t Preview(const std::vector<Finding>& findings);
+
+// With the names of its frames.
+Stack NamedStack(StackId id);
 
 // How often an error of this kind has been raised and not suppressed.
 uint64_t CountRaised(Kind kind);

@@ -25,20 +25,26 @@ std::string Identity(const Stack& stack) {
   return identity;
 }
 
+// GoogleTest starts the program anew for one statement, which is meant to end it with all still alive.
+bool IsDeathTest(const Recording& recording) {
+  return recording.header.process.command.find(" --gtest_internal_run_death_test=") != std::string::npos;
+}
+
 class Builder {
  public:
   Builder(Symbolizer& symbolizer, const ViewFilter& filter) : symbolizer_(symbolizer), filter_(filter) {}
 
   void Add(const Recording& recording) {
     const size_t process = report_.processes.size();
-    report_.processes.push_back({recording.header.process, {}, recording.end.has_value(), recording.cut_off});
+    report_.processes.push_back(
+        {recording.header.process, {}, recording.end || IsDeathTest(recording), recording.cut_off});
     adopted_.clear();
     ReportedProcess& reported = report_.processes.back();
     for (const DeviceRecord& device : recording.devices) reported.devices.push_back(device.name);
     for (const CreationRecord& creation : recording.creations) {
       if (creation.failed) reported.failed_on_purpose = Adopt(recording, creation.stack);
     }
-    if (!recording.end) AddEnding(recording, reported);
+    if (!reported.complete) AddEnding(recording, reported);
     for (const auto& [id, test] : recording.tests) report_.tests.push_back({test, process});
     warn_made_once_ = warn_made_once_ || recording.filter.warn_made_once;
     std::vector<Finding> findings = FindingsOf(recording);
@@ -123,7 +129,8 @@ class Builder {
       findings[known->second].made_once = false;  // The compiler has unrolled a loop.
     };
     for (const auto& [id, finding] : recording.findings) {
-      if (finding.count > 0) add(finding);
+      const bool is_left_by_death = finding.kind == Kind::kLeak && IsDeathTest(recording);
+      if (finding.count > 0 && !is_left_by_death) add(finding);
     }
     for (Finding& finding : recording.GrowthFindings()) add(std::move(finding));
     return findings;

@@ -16,6 +16,10 @@ def queue():
 
 
 def make_buffer(queue, size):
+    """
+    >>> make_buffer(getfixture("queue"), 100)  # doctest: +ELLIPSIS
+    <...Buffer...>
+    """
     return pyopencl.Buffer(queue.context, pyopencl.mem_flags.READ_WRITE, size)
 
 
@@ -83,6 +87,12 @@ def test_skipped_halfway(queue):
 
 
 class TestClass:
+    @pytest.fixture(scope="class", autouse=True)
+    def table(self, queue):
+        self.shared = make_buffer(queue, 100)
+        yield
+        self.shared.release()
+
     def test_attribute(self, queue):
         self.buffer = make_buffer(queue, 100)
 
@@ -98,3 +108,6 @@ class Case(unittest.TestCase):
 
     def test_attribute(self):
         self.assertEqual(self.buffer.size, 100)
+
+    def test_again(self):
+        self.assertEqual(self.table.size, 100)

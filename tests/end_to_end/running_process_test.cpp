@@ -116,6 +116,24 @@ TEST_P(RunningProcess, WatchNamesTheGrowingSiteAndEndsWithTheProcess) {
   }
 }
 
+TEST_P(RunningProcess, WorkersAreShownBesideTheirMaster) {
+  Start();
+  const std::string master = service_->Ask("pid");
+  const std::string worker = service_->Ask("worker");
+  const std::string shown = Clsan({"watch", "--count", "1", master}).out;
+  EXPECT_TRUE(Contains(shown, "==" + worker + "== 1 live object (4096 bytes)"));
+  EXPECT_TRUE(Contains(shown, "==" + master + "== "));
+}
+
+TEST_P(RunningProcess, WatchWaitsForTheFirstCall) {
+  const auto [command, environment] = InMode(GetParam(), Command{"sh", "-c", "read go; echo; exec $0"} + Service(), "");
+  service_.emplace(command, environment);
+  Background watch({ClsanPath(), "watch", "--interval", "0.02", Id()}, {});
+  EXPECT_TRUE(Contains(watch.ReadUntil("\n"), "Waiting for a process"));
+  service_->Ask("go");
+  EXPECT_TRUE(Contains(watch.ReadUntil("100000"), "100000"));
+}
+
 TEST_P(RunningProcess, StoppedOneCanBeAsked) {
   Start();
   const pid_t process = std::stoi(service_->Ask("pid"));

@@ -46,20 +46,21 @@ class TestSuites : public testing::TestWithParam<std::string> {
 
 TEST_P(TestSuites, JustTheFaultyGoogleTestsFail) {
   const Outcome outcome = ExecuteIn(GetParam(), GoogleTestSuite(), Output());
-  EXPECT_EQ(FailedGoogleTests(outcome), (Names{"Plain.FaultyKernelLeak", "Plain.FaultyEventLeak", "All/Sizes.Leak/1",
-                                               "All/Sizes.Overrun/1", "All/Sizes.LeakOnAnotherThread/1"}))
+  EXPECT_EQ(FailedGoogleTests(outcome),
+            (Names{"Plain.FaultyKernelLeak", "Plain.FaultyEventLeak", "All/Sizes.Leak/1", "All/Sizes.Overrun/1",
+                   "All/Sizes.LeakOnAnotherThread/1", "All/Sizes.LeakThroughAHelper/1"}))
       << outcome.out;
   EXPECT_TRUE(Contains(outcome.out, "of 200 bytes not released by the end of the test"));
   EXPECT_TRUE(Contains(outcome.out, "during All/Sizes.Overrun/1 [200]"));
-  EXPECT_TRUE(Contains(outcome.err, "SUMMARY: clsan: 5 errors, 0 warnings"));
+  EXPECT_TRUE(Contains(outcome.err, "SUMMARY: clsan: 6 errors, 0 warnings"));
 
   const std::string junit = Report({"--format", "junit"});
-  EXPECT_TRUE(Contains(junit, R"(tests="17" failures="5" errors="0")"));
+  EXPECT_TRUE(Contains(junit, R"(tests="20" failures="6" errors="0")"));
   EXPECT_TRUE(Contains(junit, R"(<testcase classname="Plain" name="UsesNoOpenCl")"));
   EXPECT_TRUE(Contains(junit, "name=\"Build/0 [&#34;copy&#34;]\""));
-  EXPECT_EQ(
-      Matches(junit, R"re(name="([^"]*)" time="[\d.]+">\s*<failure)re"),
-      (Names{"FaultyKernelLeak", "FaultyEventLeak", "Leak/1 [200]", "Overrun/1 [200]", "LeakOnAnotherThread/1 [200]"}));
+  EXPECT_EQ(Matches(junit, R"re(name="([^"]*)" time="[\d.]+">\s*<failure)re"),
+            (Names{"FaultyKernelLeak", "FaultyEventLeak", "Leak/1 [200]", "Overrun/1 [200]",
+                   "LeakOnAnotherThread/1 [200]", "LeakThroughAHelper/1 [200]"}));
   EXPECT_EQ(Json::parse(Report({"--format", "json", "--label", "Sizes.Overrun"})).at("findings").size(), 1U);
 }
 
@@ -68,20 +69,27 @@ TEST_P(TestSuites, CorrectGoogleTestsPassInAnyOrder) {
                                                     Command{"--gtest_filter=-*Faulty*", "--gtest_shuffle",
                                                             "--gtest_random_seed=3", "--gtest_repeat=2"});
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
-  EXPECT_TRUE(Contains(outcome.err, "; 28 tests"));
+  EXPECT_TRUE(Contains(outcome.err, "; 34 tests"));
+}
+
+TEST_P(TestSuites, DeathTestsMayDie) {
+  const Outcome outcome = ExecuteIn(
+      GetParam(), GoogleTestSuite() + Command{"--gtest_also_run_disabled_tests", "--gtest_filter=*Death*"}, Output());
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_TRUE(Contains(Report({"--format", "junit"}), R"(failures="0" errors="0")"));
 }
 
 TEST_P(TestSuites, JustTheFaultyPytestTestsFail) {
-  const Outcome outcome = Pytest();
+  const Outcome outcome = Pytest({"--doctest-modules"});
   EXPECT_EQ(Matches(outcome.out, R"((?:FAILED|ERROR) \S+::(\S+))"),
             (Names{"test_overrun[faulty]", "test_list[faulty]"}))
       << outcome.out;
-  EXPECT_TRUE(Contains(outcome.out, "2 failed, 10 passed, 1 skipped, 1 xfailed"));
+  EXPECT_TRUE(Contains(outcome.out, "2 failed, 12 passed, 1 skipped, 1 xfailed"));
   EXPECT_TRUE(Contains(outcome.out, "1 buffer (READ_WRITE) of 100 bytes not released by the end of the test"));
   EXPECT_TRUE(Contains(outcome.out, " in the test runner"));
   EXPECT_FALSE(Contains(Report({"--format", "json"}), "pytest_clsan.py"));
   EXPECT_TRUE(Contains(outcome.err, "SUMMARY: clsan: 2 errors, 0 warnings"));
-  EXPECT_TRUE(Contains(Report({"--format", "junit"}), R"(tests="15" failures="2" errors="0")"));
+  EXPECT_TRUE(Contains(Report({"--format", "junit"}), R"(tests="17" failures="2" errors="0")"));
 }
 
 INSTANTIATE_TEST_SUITE_P(, TestSuites, testing::ValuesIn(Modes()), [](const auto& info) { return info.param; });
@@ -93,6 +101,16 @@ TEST(TestLabels, DoNothingWithoutClsan) {
                                   {{"PYTHONPATH", BuildFolder() + "/share/clsan/python"}});
   EXPECT_EQ(outcome.status, 0) << outcome.out;
   EXPECT_TRUE(Contains(outcome.out, "nothing is checked"));
+}
+
+TEST(TestLabels, LeaveOtherPytestPluginsTheirTests) {
+  const TemporaryFolder folder;
+  WriteFile(folder / "conftest.py",
+            "def pytest_runtest_protocol(item):\n    return True if 'taken' in item.name else None\n");
+  WriteFile(folder / "test_it.py", "def test_taken():\n    assert False\ndef test_left():\n    pass\n");
+  const Outcome outcome = Execute({ClsanPath(), "--pytest", "/usr/bin/python3", "-B", "-m", "pytest", folder.Path()});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(Contains(outcome.out, "1 passed"));
 }
 
 TEST(TestLabels, LeaveAProcessWithoutOpenClSilent) {

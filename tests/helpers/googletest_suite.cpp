@@ -36,7 +36,7 @@ TEST(Plain, UsesNoOpenCl) { EXPECT_EQ(clsan_span_memory_left(), 0U); }
 
 TEST(Plain, FillsTheCaches) { Clear(Shared().Buffer(100), 100); }
 
-TEST(Plain, FaultyKernelLeak) { Shared().Kernel("copy").Leak(); }
+TEST(Plain, FaultyKernelLeak) { EXPECT_NE(clCreateKernel(Shared().Program(), "copy", nullptr), nullptr); }
 
 TEST(Plain, FaultyEventLeak) { Shared().UserEvent().Leak(); }
 
@@ -71,6 +71,11 @@ TEST_P(Sizes, LeakOnAnotherThread) {
   }).join();
 }
 
+TEST_P(Sizes, LeakThroughAHelper) {
+  Owned queue = Shared().Queue();
+  if (IsFaulty(GetParam())) queue.Leak();
+}
+
 INSTANTIATE_TEST_SUITE_P(All, Sizes, testing::Values(150, 200, 250));
 
 class Names : public testing::TestWithParam<const char*> {};
@@ -78,6 +83,13 @@ class Names : public testing::TestWithParam<const char*> {};
 TEST_P(Names, Build) { EXPECT_NE(CachedKernel(GetParam()), nullptr); }
 
 INSTANTIATE_TEST_SUITE_P(All, Names, testing::Values("copy", "add_one"));
+
+TEST(DISABLED_Death, LeavesAllAlive) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const App app;
+  EXPECT_EXIT(std::exit(0), testing::ExitedWithCode(0), "");
+  EXPECT_DEATH(std::abort(), "");
+}
 
 TEST(Ending, DISABLED_Crash) {
   Shared();

@@ -1,8 +1,10 @@
 // A server that takes one order a line, and answers each with a line. Between them it makes no call.
 
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <iostream>
 
@@ -66,6 +68,13 @@ int main() {
       }
       waitpid(child, nullptr, 0);
     }
+    if (order == "worker" && fork() == 0) {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      service.Remember();
+      std::cout << getpid() << std::endl;
+      pause();
+    }
+    if (order == "worker") continue;
     if (order == "pid") {
       std::cout << getpid() << std::endl;
     } else if (order == "resources") {

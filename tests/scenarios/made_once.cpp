@@ -48,5 +48,15 @@ SCENARIO(CachesAreMadeOnceAndALoopIsNot)
     .Finds("leak", "2 programs")
     .With("/severity", "warning");
 
+void RetainThatRepeatsIsNotMadeOnce(bool buggy) {
+  App app;
+  const Owned buffer = app.Buffer(100);
+  for (int i = 0; i < 5 && buggy; ++i) Check(clRetainMemObject(buffer));
+}
+SCENARIO(RetainThatRepeatsIsNotMadeOnce)
+    .Options("warn_made_once=1")
+    .Finds("leak", "1 buffer")
+    .With("/severity", "error");
+
 }  // namespace
 }  // namespace clsan::test

@@ -113,7 +113,8 @@ TEST(KernelInfo, FlagMayBeCopiedOrLoadedOrZero) {
         "bool stale = n; for (int i = id; i < 9; i += 2) { int d = p[i]; if (d > 1) stale = true; }"})
     EXPECT_FALSE(reads(body)) << body;
   for (const char* body :
-       {"int i = id + n; if (i > 2) x = *p;", "if (s[id].on) x = *p;", "x = id < n && p[id];",
+       {"int i = id + n; if (i > 2) x = *p;", "if (s[id].on) x = *p;",
+        "int last = n - 1; if (last < 0) return; x = *p;", "x = id < n && p[id];",
         "int sum = n; for (;;) sum += p[id];", "bool hit = n; for (;;) { out[id] = p[id]; hit = true; }",
         "bool hit = false; for (;;) if (p[id]) hit = true;", "if (p[id] > 0) x = 1;"})
     EXPECT_TRUE(reads(body)) << body;

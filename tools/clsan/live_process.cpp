@@ -14,7 +14,16 @@
 namespace clsan {
 namespace {
 
-std::string MapsOf(pid_t process) { return Cat("/proc/", process, "/maps"); }
+// From any of its threads: the first may have ended. Empty if it is gone, or not for this user to read.
+std::string ReadAbout(pid_t process, const char* file) {
+  std::error_code gone;
+  for (std::filesystem::directory_iterator thread(Cat("/proc/", process, "/task"), gone), end; !gone && thread != end;
+       thread.increment(gone)) {
+    std::ostringstream text;
+    if (text << std::ifstream(thread->path() / file).rdbuf()) return text.str();
+  }
+  return "";
+}
 
 InputError NotTheOwner(pid_t process) {
   return InputError{Cat("only its owner may look at process ", process, ": ", LastSystemError())};
@@ -23,7 +32,7 @@ InputError NotTheOwner(pid_t process) {
 // The System V segments that it has attached for writing, which a watcher has not. Their ids stand in place of inodes.
 std::vector<int> SegmentsOf(pid_t process) {
   std::vector<int> segments;
-  std::ifstream maps(MapsOf(process));
+  std::istringstream maps(ReadAbout(process, "maps"));
   for (std::string line; std::getline(maps, line);) {
     std::string ignored;
     std::string permissions;
@@ -105,18 +114,22 @@ Recording LiveProcess::Look() {
   return now;
 }
 
-std::vector<pid_t> FindCheckedProcesses(pid_t root) {
-  if (!std::ifstream(MapsOf(root)))
+std::vector<pid_t> FindFamily(pid_t root) {
+  if (!std::ifstream(Cat("/proc/", root, "/maps")))
     throw errno == ENOENT || errno == ESRCH ? InputError(Cat("there is no process ", root)) : NotTheOwner(root);
-  if (LiveProcess::Attach(root)) return {root};
   const std::multimap<pid_t, pid_t> children = ChildrenByParent();
   std::vector<pid_t> family = {root};
   for (size_t i = 0; i < family.size(); ++i) {
     for (auto [child, end] = children.equal_range(family[i]); child != end; ++child)
       AppendUnique(family, child->second);
   }
-  std::erase_if(family, [](pid_t process) { return !LiveProcess::Attach(process); });
   return family;
+}
+
+bool IsAlive(pid_t process) { return !ReadAbout(process, "maps").empty(); }
+
+bool HasClsanAttached(pid_t process) {
+  return Cat(ReadAbout(process, "maps"), ReadAbout(process, "environ")).find("libclsan.so") != std::string::npos;
 }
 
 std::string NoCheckedProcess(pid_t root) {

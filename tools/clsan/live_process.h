@@ -35,11 +35,16 @@ class LiveProcess {
   Recording journal_;
 };
 
-// The process, if it has a board; or else those under it that have one, such as the launcher's or a server's workers.
-// Throws InputError if there is no such process, or it is another user's.
-std::vector<pid_t> FindCheckedProcesses(pid_t root);
+// The process and all under it, such as the launcher's program or a server's workers. Throws InputError if there is no
+// such process, or it is another user's.
+std::vector<pid_t> FindFamily(pid_t root);
 
-// The message for a root that has none.
+// These are false for another user's.
+bool IsAlive(pid_t process);
+// Even if it has yet to call OpenCL.
+bool HasClsanAttached(pid_t process);
+
+// The message for a family in which no process has a board.
 std::string NoCheckedProcess(pid_t root);
 
 }  // namespace clsan

@@ -48,7 +48,7 @@ std::string SerializeSnapshot(const Recording& now, Symbolizer& symbolizer) {
 
 int TakeSnapshots(const SnapshotRequest& request) {
   std::vector<Recording> snapshots;
-  for (const pid_t process : FindCheckedProcesses(request.process)) {
+  for (const pid_t process : FindFamily(request.process)) {
     if (const auto live = LiveProcess::Attach(process)) snapshots.push_back(live->Look());
   }
   if (snapshots.empty()) throw InputError(NoCheckedProcess(request.process));

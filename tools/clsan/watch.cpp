@@ -7,6 +7,7 @@
 #include <chrono>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "report/text_format.h"
 #include "support/files.h"
@@ -165,6 +166,7 @@ int Watch(const WatchRequest& request) {
   const bool redraws = isatty(STDOUT_FILENO) && request.count != 1;
   Symbolizer symbolizer;
   std::map<std::string, ProcessView> views;
+  bool is_waiting = false;
   for (uint64_t looks = 1;; ++looks) {
     std::string text;
     for (Recording& now : source->Look()) {
@@ -172,7 +174,8 @@ int Watch(const WatchRequest& request) {
       const std::string key = Cat(process.host, " ", process.pid, " ", process.started_ms);
       text += views.try_emplace(key, request, style, symbolizer).first->second.Show(std::move(now));
     }
-    if (views.empty() && looks == 1) text = "No process has written a recording there yet.\n";
+    const bool was_waiting = std::exchange(is_waiting, text.empty() && !source->IsOver());
+    if (is_waiting && !was_waiting) text = "Waiting for a process that calls OpenCL and may be watched.\n";
     if (!text.empty() && !WriteAll(STDOUT_FILENO, redraws ? AsScreen(text) : text))
       throw InputError(Cat("cannot write: ", LastSystemError()));
     if (source->IsOver()) WriteAll(STDOUT_FILENO, "No process is left to watch.\n");

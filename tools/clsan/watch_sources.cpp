@@ -1,5 +1,6 @@
 #include "watch_sources.h"
 
+#include <absl/algorithm/container.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -20,8 +21,8 @@ class ProcessFamily : public WatchSource {
  public:
   explicit ProcessFamily(pid_t root) : root_(root) {
     // It may have been started on the line before.
-    constexpr int kMostTries = 30;
-    for (int tries = 1; FindCheckedProcesses(root).empty(); ++tries) {
+    constexpr int kMostTries = 10;
+    for (int tries = 1; absl::c_none_of(FindFamily(root), HasClsanAttached); ++tries) {
       if (tries == kMostTries) throw InputError(NoCheckedProcess(root));
       usleep(100'000);
     }
@@ -38,12 +39,13 @@ class ProcessFamily : public WatchSource {
     return all;
   }
 
-  bool IsOver() const override { return members_.empty(); }
+  // A server may be between two workers, or still starting.
+  bool IsOver() const override { return members_.empty() && !IsAlive(root_); }
 
  private:
   std::vector<pid_t> Members() const {
     try {
-      return FindCheckedProcesses(root_);
+      return FindFamily(root_);
     } catch (const InputError&) {
       return {};  // The root has ended.
     }

@@ -30,6 +30,14 @@ uint64_t Likeness(Object& object) {
   return kernel ? Mix(kernel->info->identity, kernel->owner ? Likeness(*kernel->owner) : 0) : 0;
 }
 
+// More than one from each place that has retained it.
+bool HasRepeatedReferences(const Object& object) {
+  const std::vector<Site> history = FullHistory(object);
+  const auto places =
+      std::count_if(history.begin(), history.end(), [](const Site& site) { return site.role == kRetained; });
+  return object.references > 1 + places;
+}
+
 // A table of kernels may name one twice. That is not yet a repeat of the table.
 std::set<StackId> FindRepeatingSites(const std::vector<Ref<Object>>& leaked) {
   std::set<StackId> repeating;
@@ -39,7 +47,7 @@ std::set<StackId> FindRepeatingSites(const std::vector<Ref<Object>>& leaked) {
     auto& [count, distinct] = made[object->created];
     ++count;
     distinct.insert(Likeness(*object));
-    if (SiteHasReleased(*object)) repeating.insert(object->created);
+    if (SiteHabits(*object) & kReleasesObjects || HasRepeatedReferences(*object)) repeating.insert(object->created);
   }
   for (const auto& [site, objects] : made) {
     if (objects.first >= 2 * objects.second.size()) repeating.insert(site);

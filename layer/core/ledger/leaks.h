@@ -11,17 +11,22 @@ namespace clsan {
 // One finding for each site and label, with what its objects keep alive.
 std::vector<Finding> DescribeLeaks(Lock& lock, const std::vector<Ref<Object>>& leaked);
 
-// By stack: whether the program has given up an object that was made there.
-inline constinit std::array<std::atomic<bool>, 1 << 20> site_has_released{};
+// What the program has done with the objects of each site, by stack.
+enum SiteHabit : uint8_t { kReleasesObjects = 1, kReleasesWithinSpan = 2 };
+inline constinit std::array<std::atomic<uint8_t>, 1 << 20> site_habits{};
 
-inline std::atomic<bool>& SiteHasReleased(const Object& object) {
-  return site_has_released[object.created % site_has_released.size()];
+// While the innermost span is one that must release what it makes.
+inline constinit std::atomic<uint64_t> last_serial_before_test = UINT64_MAX;
+
+inline std::atomic<uint8_t>& SiteHabits(const Object& object) {
+  return site_habits[object.created % site_habits.size()];
 }
 
 // Needs no lock. It looks first, so that threads do not fight over the cache line.
 inline void NoteLastRelease(const Object& object) {
-  std::atomic<bool>& has_released = SiteHasReleased(object);
-  if (!has_released.load(std::memory_order_relaxed)) has_released.store(true, std::memory_order_relaxed);
+  const bool is_within_span = object.serial > last_serial_before_test.load(std::memory_order_relaxed);
+  const uint8_t shown = kReleasesObjects | (is_within_span ? kReleasesWithinSpan : 0);
+  if (shown & ~SiteHabits(object).load(std::memory_order_relaxed)) SiteHabits(object) |= shown;
 }
 
 }  // namespace clsan

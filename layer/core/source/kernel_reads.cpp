@@ -154,7 +154,12 @@ class ReadFinder {
   // A variable that starts as a flag is one too: `const bool subtract = mode & DARK`.
   bool DeclaresFlag(size_t i, size_t body_end, const Names& flags) const {
     if (At(i + 1) != "=" || !IsAssigned(i) || !IsDeclared(i)) return false;
-    return TestsFlag({i + 2, EndOfExpression(i + 2, body_end)}, flags);
+    const Span value{i + 2, EndOfExpression(i + 2, body_end)};
+    for (size_t k = value.begin; k < value.end && At(i - 1) != "bool"; ++k) {
+      const bool is_sum = At(k) == "+" || (At(k) == "-" && At(k + 1) != ">");
+      if (is_sum || At(k) == "/" || (At(k) == "*" && k != value.begin)) return false;  // It is a size.
+    }
+    return TestsFlag(value, flags);
   }
 
   bool RunsUpToZero(Span header) const {
