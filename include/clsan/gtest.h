@@ -55,7 +55,7 @@ class GoogleTestListener : public testing::EmptyTestEventListener {
   }
 };
 
-static const bool kGoogleTestListenerIsInstalled = GoogleTestListener::Install();
+static const bool listener_is_installed = GoogleTestListener::Install();
 
 }  // namespace clsan
 

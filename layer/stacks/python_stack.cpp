@@ -60,10 +60,9 @@ T* Find(const char* name) {
 struct Python {
   Python() {
     if (!finalizing) finalizing = Find<int()>("_Py_IsFinalizing");
-    // Free-threaded builds, and those that trace references, have a longer object header.
-    if (!version || !thread || !main_interpreter || !first_thread || !finalizing || !line || !code_type ||
-        Find<void>("_Py_MergeZeroLocalRefcount") || Find<void>("_Py_ForgetReference"))
-      return;
+    if (!version || !thread || !main_interpreter || !first_thread || !finalizing || !line || !code_type) return;
+    // Free-threaded builds, and older ones that trace references, have a longer object header.
+    if (At(code_type, kObjectType) != Find<const char>("PyType_Type")) return;
     for (const Offsets& known : kVersions) {
       if (std::string_view(version()).starts_with(known.version)) offsets = &known;
     }

@@ -83,7 +83,8 @@ class Labeller:
                 del self.attributes[name]
             forget_last_values()
             gc.collect()
-        return self.spans.report().decode(errors="replace").rstrip() if self.spans.end() else ""
+        report: bytes = self.spans.report() if self.spans.end() else b""
+        return report.decode(errors="replace").rstrip()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:

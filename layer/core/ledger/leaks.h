@@ -13,13 +13,13 @@ std::vector<Finding> DescribeLeaks(Lock& lock, const std::vector<Ref<Object>>& l
 
 // What the program has done with the objects of each site, by stack.
 enum SiteHabit : uint8_t { kReleasesObjects = 1, kReleasesWithinSpan = 2 };
-inline constinit std::array<std::atomic<uint8_t>, 1 << 20> site_habits{};
+inline constinit std::array<uint8_t, 1 << 20> site_habits{};
 
 // While the innermost span is one that must release what it makes.
 inline constinit std::atomic<uint64_t> last_serial_before_test = UINT64_MAX;
 
-inline std::atomic<uint8_t>& SiteHabits(const Object& object) {
-  return site_habits[object.created % site_habits.size()];
+inline std::atomic_ref<uint8_t> SiteHabits(const Object& object) {
+  return std::atomic_ref(site_habits[object.created % site_habits.size()]);
 }
 
 // Needs no lock. It looks first, so that threads do not fight over the cache line.
