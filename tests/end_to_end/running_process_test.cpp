@@ -86,7 +86,8 @@ TEST_P(RunningProcess, OneSnapshotHasTheGrowthAndTheErrorsSoFar) {
   EXPECT_TRUE(Reported({Snapshot()}).at("findings").empty());
   service_->Ask("overrun 3");
   service_->Ask("hoard 40");
-  const Json findings = Reported({Snapshot()}).at("findings");
+  const std::string snapshot = Snapshot();
+  const Json findings = Reported({snapshot}).at("findings");
   ASSERT_EQ(findings.size(), 2U) << findings;
   EXPECT_EQ(findings[0].at("kind"), "out-of-bounds-write");
   EXPECT_EQ(findings[0].at("count"), 3);
@@ -94,6 +95,9 @@ TEST_P(RunningProcess, OneSnapshotHasTheGrowthAndTheErrorsSoFar) {
   EXPECT_GT(findings[1].at("bytes"), 35 * 4096);
   EXPECT_TRUE(
       Contains(Clsan({"report", folder_ / "run"}).out, " that hold " + findings[1].at("bytes").dump() + " bytes"));
+
+  service_->Ask("hoard 20");
+  EXPECT_TRUE(Contains(Clsan({"report", "--baseline", snapshot, Snapshot()}).out, "(1 new, 1 unchanged, 0 fixed)"));
 }
 
 TEST_P(RunningProcess, WatchNamesTheGrowingSiteAndEndsWithTheProcess) {

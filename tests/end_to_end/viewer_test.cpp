@@ -185,8 +185,16 @@ TEST_F(Report, FoldsTheFramesOfARuntime) {
   EXPECT_TRUE(Contains(View({"--all-frames", recording}).out, "ffi_call"));
 }
 
+TEST_F(Report, SampleOfASnapshotWithLabelsOpensWhole) {
+  const std::string text = View({DataPath("version1-snapshot.jsonl")}).out;
+  for (const char* part : {"during Sizes.Blur/1 [4000]", "launch 3 of this kernel (7 of the process), with n = 1024",
+                           "had 5 live objects (20000 bytes), 60 s after", "1 test; still running"})
+    EXPECT_TRUE(Contains(text, part));
+}
+
 TEST_F(Report, JsonFollowsItsSchema) {
-  for (const std::string& recording : {Hostile(), Record("died", Buggy("LiveObjectsAtAnAbort"))}) {
+  for (const std::string& recording :
+       {Hostile(), DataPath("version1-snapshot.jsonl"), Record("died", Buggy("LiveObjectsAtAnAbort"))}) {
     const std::string json = Save("report.json", View({"--format", "json", "--baseline", Sample(), recording}).out);
     const Outcome validated =
         Execute({"/usr/bin/python3", "-m", "jsonschema", "-i", json, DataPath("report.schema.json")});

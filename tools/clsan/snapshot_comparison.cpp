@@ -11,10 +11,12 @@ namespace {
 bool IsSnapshot(const Recording& recording) { return recording.snapshot.has_value(); }
 
 // A stack has the same id in both.
-void Compare(Recording& later, const Recording& earlier) {
+void Compare(Recording& later, Recording& earlier) {
   const uint64_t ms = later.snapshot->taken_ms - earlier.snapshot->taken_ms;
   const std::string interval = ms < 10'000 ? Cat(ms, " ms") : Cat(ms / 1000, " s");
-  std::erase_if(later.findings, [](const auto& entry) { return entry.second.kind == Kind::kGrowth; });
+  // What has grown since is new, whatever had grown before.
+  for (Recording* snapshot : {&earlier, &later})
+    std::erase_if(snapshot->findings, [](const auto& entry) { return entry.second.kind == Kind::kGrowth; });
   for (const auto& [stack, site] : later.sites) {
     const auto found = earlier.sites.find(stack);
     const SiteState& before = found == earlier.sites.end() ? SiteState() : found->second;
@@ -34,9 +36,9 @@ void Compare(Recording& later, const Recording& earlier) {
 }
 
 // The first snapshot of the same process, if that is older.
-const Recording* FindEarlier(const Recording& later, const std::vector<Recording>& candidates) {
-  const Recording* first = &later;
-  for (const Recording& one : candidates) {
+Recording* FindEarlier(Recording& later, std::vector<Recording>& candidates) {
+  Recording* first = &later;
+  for (Recording& one : candidates) {
     if (one.snapshot && IsSameProcess(one, later) && one.snapshot->taken_ms < first->snapshot->taken_ms) first = &one;
   }
   return first == &later ? nullptr : first;
@@ -60,7 +62,7 @@ void KeepOnePictureOfEachProcess(std::vector<Recording>& recordings) {
              (!other.snapshot || std::pair(other.snapshot->taken_ms, &other) >
                                      std::pair(picture.snapshot->taken_ms, &std::as_const(picture)));
     });
-    if (const Recording* earlier = stays[i] ? FindEarlier(picture, recordings) : nullptr) Compare(picture, *earlier);
+    if (Recording* earlier = stays[i] ? FindEarlier(picture, recordings) : nullptr) Compare(picture, *earlier);
   }
   std::vector<Recording> kept;
   for (size_t i = 0; i < recordings.size(); ++i) {
@@ -69,10 +71,10 @@ void KeepOnePictureOfEachProcess(std::vector<Recording>& recordings) {
   recordings = std::move(kept);
 }
 
-bool CompareSnapshots(std::vector<Recording>& recordings, const std::vector<Recording>& earlier) {
+bool CompareSnapshots(std::vector<Recording>& recordings, std::vector<Recording>& earlier) {
   bool has_compared = false;
   for (Recording& later : recordings) {
-    const Recording* first = later.snapshot ? FindEarlier(later, earlier) : nullptr;
+    Recording* first = later.snapshot ? FindEarlier(later, earlier) : nullptr;
     if (first) Compare(later, *first);
     has_compared = has_compared || first;
   }

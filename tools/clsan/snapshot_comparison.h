@@ -13,7 +13,7 @@ bool IsSameProcess(const Recording& a, const Recording& b);
 void KeepOnePictureOfEachProcess(std::vector<Recording>& recordings);
 
 // Gives each snapshot a `growth` finding for every site that has more alive than in the same process's earlier one.
-// Returns false if both lists have snapshots, but none that can be compared.
-bool CompareSnapshots(std::vector<Recording>& recordings, const std::vector<Recording>& earlier);
+// Those replace the growth findings of both. Returns false if both lists have snapshots, but none that can be compared.
+bool CompareSnapshots(std::vector<Recording>& recordings, std::vector<Recording>& earlier);
 
 }  // namespace clsan

@@ -109,7 +109,7 @@ int View(const ViewRequest& request) {
     return report;
   };
   std::vector<Recording> recordings = LoadAll(request.paths);
-  const std::vector<Recording> baseline = LoadAll(request.baseline);
+  std::vector<Recording> baseline = LoadAll(request.baseline);
   if (!CompareSnapshots(recordings, baseline))
     WriteAll(STDERR_FILENO,
              "clsan: the baseline has no earlier snapshot of the same process, so only findings are compared\n");
