@@ -22,8 +22,9 @@ std::optional<cl_int> WaitUnseen(Queue& queue) {
     Lock lock;
     if (!queue.Owned() || queue.on_device || ledger::Inherited(lock, queue)) return std::nullopt;
     everything = queue.timeline->Everything(lock);
+    if (IsWaited(lock, everything)) return CL_COMPLETE;
     if (queue.timeline->Next(lock, {.follows_all = true}).gated || !IsWaited(lock, queue.attached.Get<Overdue>()) ||
-        (!flights::Signallers(lock).empty() && !IsWaited(lock, everything)))
+        !flights::Signallers(lock).empty())
       return std::nullopt;
     borrow = BorrowObject(lock, queue);
   }

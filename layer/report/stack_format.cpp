@@ -24,7 +24,7 @@ std::string FormatFrame(const Frame& frame, const std::string& function, const T
 }
 
 std::string WithoutParameters(const std::string& function) {
-  const std::string name = Shorten(function);
+  std::string name = Shorten(function);
   size_t start = name.rfind(')');
   for (int depth = 0; start != std::string::npos && start > 0; --start) {
     depth += name[start] == ')' ? 1 : name[start] == '(' ? -1 : 0;
