@@ -2,6 +2,7 @@
 
 #include <array>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "report/causes.h"
 #include "support/text.h"
@@ -31,12 +32,17 @@ void AddToTotal(ReportedFinding& total, const ReportedFinding& member) {
 bool IsKeptForLife(const Finding& finding) { return IsSmallAndMadeOnce(finding) && finding.history.empty(); }
 
 std::vector<Entry> ListEntries(const std::vector<ReportedFinding>& findings, const TextStyle& style) {
+  std::unordered_set<std::string_view> causes_that_matter;
+  for (const ReportedFinding& finding : findings) {
+    if (!IsKeptForLife(finding)) causes_that_matter.insert(finding.cause);
+  }
+  const auto is_minor = [&](const ReportedFinding& finding) { return !causes_that_matter.contains(finding.cause); };
   const bool sets_apart =
-      !style.is_full && std::count_if(findings.begin(), findings.end(), IsKeptForLife) >= kLeastToSetApart;
+      !style.is_full && std::count_if(findings.begin(), findings.end(), is_minor) >= kLeastToSetApart;
   std::vector<Entry> entries;
   std::unordered_map<std::string, size_t> places;
   for (const ReportedFinding& finding : findings) {
-    const bool is_set_apart = sets_apart && IsKeptForLife(finding);
+    const bool is_set_apart = sets_apart && is_minor(finding);
     const std::string group = is_set_apart ? "" : style.is_full ? Cat(entries.size()) : finding.cause;
     const auto [place, is_new] =
         places.try_emplace(Cat(Name(finding.Level()), Name(finding.novelty), group), entries.size());

@@ -78,6 +78,14 @@ TEST_F(Listing, ALibraryIsTheCauseFromThreeCallersOn) {
   EXPECT_EQ(CountHeadlines(), 1U);
 }
 
+TEST_F(Listing, WhatIsMadeOnceStaysWithACauseThatRepeats) {
+  for (uint32_t line = 1; line <= 4; ++line) AddLeak({InLibrary(16), Own(line)});
+  for (auto& [id, leak] : recording_.findings) leak.made_once = id != 1;
+  EXPECT_EQ(CountHeadlines(), 1U);
+  recording_.findings[1].made_once = true;
+  EXPECT_TRUE(Contains(FormatFindings(Build(), {}), "8 objects made once"));
+}
+
 TEST_F(Listing, ManyTestsWithOneFaultTakeAFewLines) {
   for (int test = 0; test < 1000; ++test) AddLeak({Own(1)}, {}, Cat("test ", test));
   const std::string text = FormatFindings(Build(), {});
