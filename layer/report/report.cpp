@@ -103,6 +103,8 @@ class Builder {
     std::optional<Stack> recorded = recording.FindStack(id);
     if (!recorded) return kNoStack;
     Stack& stack = *recorded;
+    // Older recordings have this false frame of Python 3.13's, and must still serve as baselines.
+    std::erase_if(stack.frames, [](const Frame& frame) { return frame.file == "__init__" && frame.line == 0; });
     // Without a build id, only its date tells that a module has been rebuilt.
     const auto may_have_changed = [&](const Frame& frame) {
       return frame.build_id.empty() && ModifiedMs(frame.module) > recording.header.process.started_ms;

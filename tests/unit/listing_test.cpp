@@ -113,6 +113,11 @@ TEST_F(Listing, LongReportFoldsLibrariesAndKeepsTheUsersFrames) {
   EXPECT_EQ(Occurrences(FormatFindings(Build(), {.is_full = true}), "libwrap.so"), 120U);
 }
 
+TEST_F(Listing, FalseFrameOfAnOlderRecordingIsLeftOut) {
+  AddLeak({{.module = kPythonModule, .function = "__init__", .file = "__init__"}, Own(1)});
+  EXPECT_TRUE(Contains(FormatFindings(Build(), {}), "#0 clCreateKernel\n    #1 f "));
+}
+
 TEST(StackFormat, FoldsAnInterpreterThatHasDebugInformation) {
   const Frame interpreter{
       .module = "/opt/env/bin/python3.13", .function = "_Py_Dealloc", .file = "/src/object.c", .line = 1};
