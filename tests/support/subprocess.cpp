@@ -36,7 +36,8 @@ pid_t Start(Command command, const Environment& environment, int out, int err, i
   dup2(in >= 0 ? in : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(out, STDOUT_FILENO);
   dup2(err, STDERR_FILENO);
-  for (const char* name : {"CLSAN_OPTIONS", "CLSAN_RUN_FOLDER", "LD_PRELOAD", "OPENCL_LAYERS", "NO_COLOR"}) {
+  for (const char* name : {"CLSAN_OPTIONS", "CLSAN_RUN_FOLDER", "LD_PRELOAD", "OPENCL_LAYERS", "NO_COLOR",
+                           "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"}) {
     unsetenv(name);
   }
   for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
