@@ -8,11 +8,11 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <chrono>
 #include <utility>
 
 #include "options/settings.h"
 #include "recorder/standard_error.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -39,9 +39,7 @@ Process ThisProcess() {
     std::replace(arguments.begin(), arguments.begin() + std::max<ssize_t>(length - 1, 0), '\0', ' ');
     close(file);
   }
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return {system.nodename, static_cast<uint32_t>(getpid()), arguments.data(),
-          static_cast<uint64_t>(now / std::chrono::milliseconds(1)), Rank()};
+  return {system.nodename, static_cast<uint32_t>(getpid()), arguments.data(), WallClockMs(), Rank()};
 }
 
 RecordingFile::RecordingFile(const Process& process) {

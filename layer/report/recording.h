@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -28,6 +29,10 @@ struct Process {
   std::string command{};
   uint64_t started_ms = 0;  // Since 1970.
   int64_t rank = -1;        // Under MPI or Slurm.
+
+  // Equal in its recording and its snapshots, and in no other's.
+  using Key = std::tuple<std::string, uint32_t, uint64_t>;
+  Key Identity() const { return {host, pid, started_ms}; }
 };
 
 struct HeaderRecord {
@@ -80,6 +85,9 @@ struct SiteRecord {
 
 // The live objects of each site that has changed since the last sample.
 struct SampleRecord {
+  // So that it stays within the limit on a record's size. The rest go into another.
+  static constexpr size_t kMostSites = 50'000;
+
   // The next one is taken in the first call after this long. More seldom in a long run, and with many busy sites, so
   // that the recording stays small.
   uint64_t IntervalMs() const { return std::clamp<uint64_t>(std::max<uint64_t>(ms / 100, sites.size() / 4), 50, 5000); }

@@ -3,11 +3,11 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
-#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -59,10 +59,6 @@ std::multimap<pid_t, pid_t> ChildrenByParent() {
   return children;
 }
 
-uint64_t NowMs() {
-  return static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1));
-}
-
 }  // namespace
 
 std::unique_ptr<LiveProcess> LiveProcess::Attach(pid_t process) {
@@ -94,7 +90,7 @@ Recording LiveProcess::Look() {
   bytes_read_ += reader_.ReadOn(news, journal_);
 
   Recording now = journal_;
-  now.snapshot = {NowMs()};
+  now.snapshot = {WallClockMs()};
   for (auto& [id, finding] : now.findings) {
     if (id < board_->finding_counts.size())
       finding.count = std::max<uint64_t>(finding.count, board_->finding_counts[id]);

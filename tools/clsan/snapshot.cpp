@@ -13,9 +13,6 @@
 namespace clsan {
 namespace {
 
-// So that it stays within the limit on a record's size.
-constexpr size_t kMostSitesInRecord = 50'000;
-
 // Frames get their names now: a service's binaries are often replaced before anyone reads its snapshots.
 std::string SerializeSnapshot(const Recording& now, Symbolizer& symbolizer) {
   std::string text = Cat(Serialize(now.header), Serialize(*now.snapshot), Serialize(now.filter));
@@ -37,7 +34,7 @@ std::string SerializeSnapshot(const Recording& now, Symbolizer& symbolizer) {
     write_stack(stack);
     text += Serialize(SiteRecord{stack, site.object});
     sample.sites.push_back({stack, site.count, site.bytes, site.count});
-    if (sample.sites.size() == kMostSitesInRecord) text += Serialize(std::exchange(sample, {sample.ms}));
+    if (sample.sites.size() == SampleRecord::kMostSites) text += Serialize(std::exchange(sample, {sample.ms}));
   }
   text += Serialize(sample);
   for (const auto& [subject, skip] : now.unchecked) text += Serialize(skip);

@@ -10,6 +10,10 @@ namespace {
 
 bool IsSnapshot(const Recording& recording) { return recording.snapshot.has_value(); }
 
+bool IsSameProcess(const Recording& a, const Recording& b) {
+  return a.header.process.Identity() == b.header.process.Identity();
+}
+
 // A stack has the same id in both.
 void Compare(Recording& later, Recording& earlier) {
   const uint64_t ms = later.snapshot->taken_ms - earlier.snapshot->taken_ms;
@@ -45,12 +49,6 @@ Recording* FindEarlier(Recording& later, std::vector<Recording>& candidates) {
 }
 
 }  // namespace
-
-bool IsSameProcess(const Recording& a, const Recording& b) {
-  const Process& x = a.header.process;
-  const Process& y = b.header.process;
-  return x.pid == y.pid && x.started_ms == y.started_ms && x.host == y.host;
-}
 
 void KeepOnePictureOfEachProcess(std::vector<Recording>& recordings) {
   std::vector<bool> stays(recordings.size(), true);

@@ -6,8 +6,6 @@
 
 namespace clsan {
 
-bool IsSameProcess(const Recording& a, const Recording& b);
-
 // Merging two pictures of one process would count all twice. Its own recording stays, if that is there; or else its
 // last snapshot, compared with its first.
 void KeepOnePictureOfEachProcess(std::vector<Recording>& recordings);

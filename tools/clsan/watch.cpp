@@ -58,13 +58,12 @@ class ProcessView {
       : request_(request), style_(style), symbolizer_(symbolizer) {}
 
   std::string Show(Recording now) {
-    const std::map<StackId, SiteState> sites = now.sites;
     for (Finding& growth : now.GrowthFindings()) now.AddFinding(std::move(growth));
     std::set<StackId> growing;
     for (const auto& [id, finding] : now.findings) {
       if (finding.kind == Kind::kGrowth && !finding.sites.empty()) growing.insert(finding.sites[0].stack);
     }
-    now.sites.clear();  // The report would name the frames of them all.
+    const auto sites = std::exchange(now.sites, {});  // The report would name the frames of them all.
     const Report report = BuildReport({now}, symbolizer_);
     const std::vector<Row> rows = Update(sites, growing);
     return Cat(Heading(report, rows), Table(now, rows), Growing(now, rows), "\n");
@@ -130,11 +129,9 @@ class ProcessView {
   }
 
   const Stack& StackOf(const Recording& now, StackId id) {
-    const auto [known, is_new] = stacks_.try_emplace(id);
-    Stack& stack = known->second;
-    if (stack.call.empty()) stack = now.FindStack(id).value_or(Stack());
-    if (is_new && !stack.symbolized) symbolizer_.Symbolize(stack);
-    return stack;
+    const auto [known, is_new] = stacks_.try_emplace(id, now.FindStack(id).value_or(Stack()));
+    if (is_new && !known->second.symbolized) symbolizer_.Symbolize(known->second);
+    return known->second;
   }
 
   const WatchRequest& request_;
@@ -165,14 +162,13 @@ int Watch(const WatchRequest& request) {
   style.is_brief = true;
   const bool redraws = isatty(STDOUT_FILENO) && request.count != 1;
   Symbolizer symbolizer;
-  std::map<std::string, ProcessView> views;
+  std::map<Process::Key, ProcessView> views;
   bool is_waiting = false;
   for (uint64_t looks = 1;; ++looks) {
     std::string text;
     for (Recording& now : source->Look()) {
-      const Process& process = now.header.process;
-      const std::string key = Cat(process.host, " ", process.pid, " ", process.started_ms);
-      text += views.try_emplace(key, request, style, symbolizer).first->second.Show(std::move(now));
+      ProcessView& view = views.try_emplace(now.header.process.Identity(), request, style, symbolizer).first->second;
+      text += view.Show(std::move(now));
     }
     const bool was_waiting = std::exchange(is_waiting, text.empty() && !source->IsOver());
     if (is_waiting && !was_waiting) text = "Waiting for a process that calls OpenCL and may be watched.\n";

@@ -8,7 +8,6 @@
 #include <fstream>
 
 #include "live_process.h"
-#include "snapshot_comparison.h"
 #include "support/files.h"
 #include "viewer.h"
 
@@ -90,7 +89,7 @@ class FollowedFile {
     } catch (const InputError&) {
       return;  // Whoever may read the file gets what that has.
     }
-    if (live_ && !IsSameProcess(live_->Look(), recording_)) live_.reset();
+    if (live_ && live_->Look().header.process.Identity() != recording_.header.process.Identity()) live_.reset();
   }
 
   std::string path_;

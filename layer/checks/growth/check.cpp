@@ -11,9 +11,6 @@
 namespace clsan::growth {
 namespace {
 
-// So that it stays within the limit on a record's size.
-constexpr size_t kMostSitesInRecord = 50'000;
-
 class Growth : public Check {
  public:
   void Created(Lock& lock, Object& object) override { Change(lock, object, +1); }
@@ -86,7 +83,8 @@ class Growth : public Check {
       SiteCounts& site = run_.sites[stack];
       sample.sites.push_back({stack, site.count, site.bytes, std::exchange(site.floor, site.count)});
       site.changed = false;
-      if (sample.sites.size() == kMostSitesInRecord) recorder::Note(std::exchange(sample, {sample.ms, sample.waits}));
+      if (sample.sites.size() == SampleRecord::kMostSites)
+        recorder::Note(std::exchange(sample, {sample.ms, sample.waits}));
     }
     run_.next_sample_ms = now + sample.IntervalMs();
     run_.live_at_sample = run_.live;

@@ -64,7 +64,7 @@ class Guards : public Check {
   void Repeated(Lock& lock, const Plan& plan) override {
     if (plan.launch.is_proved) return;
     const Launches launches{*plan.launch.kernel, plan.site,         plan.widest,
-                            plan.repeats,        plan.range_varies, plan.repeats == 1 ? plan.Record() : nullptr};
+                            plan.repeats,        plan.range_varies, plan.repeats == 1 ? plan.Record().get() : nullptr};
     for (const Access& access : plan.accesses) {
       const Ref<Guard>& guard = GuardOf(lock, *access.memory->root);
       if (!guard) continue;

@@ -30,7 +30,7 @@ struct Launches {
   const Range& widest;
   uint64_t count = 1;
   bool range_varies = false;
-  Ref<const LaunchRecord> only{};
+  const LaunchRecord* only = nullptr;
 };
 
 // A launch that the scan kernel has followed.

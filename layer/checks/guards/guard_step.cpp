@@ -320,7 +320,7 @@ void GuardStep::Suspect(Lock& lock, const Access& access, const Ref<Guard>& guar
   const Launch& launch = *access.launch;
   const size_t place = AddSuspects(
       lock, guard, *command_.queue,
-      {.kernel = *launch.kernel, .site = command_.call.Site(), .widest = launch.range, .only = launch.record},
+      {.kernel = *launch.kernel, .site = command_.call.Site(), .widest = launch.range, .only = launch.record.get()},
       access.argument);
   // Once for each launch, though the buffer may be several of its arguments.
   if (std::erase(to_scan_, guard) > 0 && place < guard->suspects.listed.size()) {

@@ -1,10 +1,9 @@
 #include "checks/kernels/noted_build.h"
 
-#include <chrono>
-
 #include "checks/kernels/includes.h"
 #include "checks/kernels/rewriter_process.h"
 #include "checks/kernels/rewriting.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/own_stack.h"
 
@@ -22,7 +21,7 @@ std::shared_ptr<NotedBuild> NotedBuild::Of(const Program& program, const Build& 
   noted->inputs_ = std::move(inputs);
   noted->options_ = build.options ? build.options : "";
   noted->working_folder_ = WorkingFolder();
-  noted->built_ms_ = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+  noted->built_ms_ = WallClockMs();
   noted->is_unit_ = build.is_unit;
   return noted;
 }

@@ -14,10 +14,9 @@ Finding DescribeFailure(Lock& lock, Call* call, const Context& context, const Ev
   const std::string command = !event          ? "a command"
                               : event->kernel ? Cat("kernel ", Quoted(event->kernel->name))
                                               : event->made_by;
-  const std::string sign = event                                                ? "its event has the status "
-                           : std::string_view(call->Name()).ends_with("Kernel") ? "a wait for its queue gave "
-                                                                                : Cat(call->Name(), " returned ");
-  finding.message = Cat(command, " failed on the device: ", sign, ErrorName(error));
+  finding.message =
+      Cat(command, " failed on the device: ", event ? "its event has the status " : Cat(call->Name(), " returned "),
+          ErrorName(error));
   if (event) finding.sites.push_back({event->kernel ? "launched" : "enqueued", event->created});
   if (call) (event ? finding.history : finding.sites).push_back({"noticed", call->Site()});
 

@@ -18,8 +18,9 @@ class Synchronous : public Check {
     const std::optional<cl_int> status = WaitUnseen(*queue);
     if (!status) return NoteSkip(Skip::kNotAwaited);
     if (*status != CL_COMPLETE) {
+      Call wait("a wait for its queue", command.call.Site());
       Lock lock;
-      NoteFailure(lock, &command.call, queue->context, nullptr, *status);
+      NoteFailure(lock, &wait, queue->context, nullptr, *status);
     }
     CollectReadbacks(Patience::kSettle);
   }
