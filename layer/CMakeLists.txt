@@ -8,11 +8,13 @@ add_library(clsan_report STATIC
   report/hints.cpp
   report/listing.cpp
   report/names.cpp
+  report/process_names.cpp
   report/recording.cpp
   report/report.cpp
   report/stack_format.cpp
   report/suppressions.cpp
   report/symbolizer.cpp
+  report/telling_frames.cpp
   report/text_format.cpp
   report/text_style.cpp
   options/options.cpp

@@ -51,13 +51,15 @@ target_compile_options(clsan_harness PUBLIC -g)
 target_link_libraries(clsan_harness PUBLIC
   clsan_client clsan_opencl_headers OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 
-foreach(name loses_output moves_stderr random_kernels random_program random_races run_kernels soak service googletest_suite)
+foreach(name loses_output moves_stderr random_kernels random_program random_races run_kernels soak service
+    googletest_suite page_subjects)
   add_executable(${name} helpers/${name}.cpp)
   target_link_libraries(${name} PRIVATE clsan_harness)
   list(APPEND helpers ${name})
 endforeach()
 
 target_sources(service PRIVATE scenarios/harness/clock.cpp)
+target_sources(page_subjects PRIVATE scenarios/harness/clock.cpp)
 target_link_libraries(googletest_suite PRIVATE GTest::gtest_main)
 
 foreach(name workloads kernels scaling)
@@ -86,6 +88,9 @@ gtest_discover_tests(clsan_end_to_end_tests DISCOVERY_TIMEOUT 60
 
 if(NOT CLSAN_SANITIZE)
   add_test(NAME Packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run ${PROJECT_BINARY_DIR} deb archive)
+  add_test(NAME Page COMMAND /usr/bin/python3 -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/page)
+  set_tests_properties(Page PROPERTIES TIMEOUT 900 COST 100
+    ENVIRONMENT "CLSAN_BUILD=${PROJECT_BINARY_DIR};XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endif()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)

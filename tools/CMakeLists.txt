@@ -1,12 +1,16 @@
-# The page's sources become one string.
+# The page's sources become one string. Only the first two scripts and the last do anything as they load.
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/clsan/page)
-set(page_scripts ${page}/elements.js ${page}/findings.js ${page}/charts.js ${page}/main.js)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page}/page.html ${page}/page.css ${page_scripts})
-file(READ ${page}/page.css STYLE)
-set(SCRIPT "")
-foreach(file IN LISTS page_scripts)
-  file(READ ${file} text)
-  string(APPEND SCRIPT "${text}")
+file(GLOB STYLE_files CONFIGURE_DEPENDS ${page}/*.css)
+file(GLOB SCRIPT_files CONFIGURE_DEPENDS ${page}/*.js)
+list(FILTER SCRIPT_files EXCLUDE REGEX "/(elements|data|main)[.]js$")
+set(SCRIPT_files ${page}/elements.js ${page}/data.js ${SCRIPT_files} ${page}/main.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page}/page.html ${STYLE_files} ${SCRIPT_files})
+foreach(part STYLE SCRIPT)
+  set(${part} "")
+  foreach(file IN LISTS ${part}_files)
+    file(READ ${file} text)
+    string(APPEND ${part} "${text}")
+  endforeach()
 endforeach()
 file(READ ${page}/page.html template)
 string(CONFIGURE "${template}" PAGE @ONLY)
@@ -15,11 +19,12 @@ file(CONFIGURE OUTPUT generated/page_template.h @ONLY
 
 add_library(clsan_viewer STATIC
   clsan/baseline.cpp
-  clsan/ci_formats.cpp
   clsan/html_format.cpp
   clsan/json_format.cpp
   clsan/junit_format.cpp
   clsan/live_chart.cpp
+  clsan/memcheck_format.cpp
+  clsan/sarif_format.cpp
   clsan/selection.cpp
   clsan/snapshot_comparison.cpp
   clsan/source_lines.cpp

@@ -1,9 +1,9 @@
 #pragma once
 
-// Each check is a folder of this name, which defines NAME::MakeCheck. Hooks are called in this order.
+// Each check is a folder of this name, which defines NAME::MakeCheck. Hooks are called in this order; growth
+// comes late, so that its samples have what the others have counted.
 // clang-format off
 #define CLSAN_CHECKS(X) \
-  X(growth) \
   X(bounds) \
   X(downloads) \
   X(guards) \
@@ -14,6 +14,7 @@
   X(stranded) \
   X(races) \
   X(refusals) \
+  X(growth) \
   X(synchronous)
 // clang-format on
 

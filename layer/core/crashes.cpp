@@ -4,9 +4,11 @@
 #include <unwind.h>
 
 #include <ctime>
+#include <set>
 
 #include "core/check.h"
 #include "core/flights.h"
+#include "core/ledger/leaks.h"
 #include "core/ledger/ledger.h"
 #include "options/settings.h"
 #include "recorder/recorder.h"
@@ -37,12 +39,16 @@ constinit std::atomic<const std::string*> text_without_names = nullptr;
 
 std::vector<LiveObjects> CountLiveObjects(Lock& lock) {
   std::map<StackId, LiveObjects> by_site;
+  std::set<const Memory*> pinned;
   for (const Ref<Object>& object : ledger::OwnedObjects(lock)) {
     if (object->ignored) continue;
     LiveObjects& site =
         by_site.try_emplace(object->created, LiveObjects{Noun(object->type), object->created}).first->second;
     ++site.count;
     site.bytes += object->OwnBytes();
+    if (const Memory* root = StorageBehind(*object);
+        root && CountsForItsHolders(lock, *root) && pinned.insert(root).second)
+      site.bytes += root->size;
   }
   std::vector<LiveObjects> live;
   for (auto& [stack, site] : by_site) live.push_back(std::move(site));
@@ -75,7 +81,8 @@ void Report(int signal, const siginfo_t* info) {
   const DeathRecord death = Describe(*lock, signal, info);
   std::vector<Finding> findings;
   TellChecks<&Check::Crashing>(*lock, findings);
-  const std::string* text = text_without_names = new std::string(recorder::RecordDeath(death, findings));
+  const std::string* text = text_without_names =
+      new std::string(recorder::RecordDeath(death, findings, ledger::RunTotals(*lock)));
   if (!text->empty()) recorder::PrintDeath(death, findings);
   text_without_names = nullptr;
 }

@@ -48,8 +48,12 @@ void TrackQueue(Call& call, cl_command_queue handle, cl_device_id device) {
   queue->device = device;
   queue->on_device = properties & CL_QUEUE_ON_DEVICE;
   {
+    static constinit uint32_t queues_made = 0;
+    const StackId site = call.Site();
     Lock lock;
     queue->timeline = MakeRef<Timeline>(lock, !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+    queue->timeline->queue_number = ++queues_made;
+    queue->timeline->queue_created = site;
   }
   TrackCreated(call, queue, handle);
 }

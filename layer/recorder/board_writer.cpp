@@ -63,6 +63,10 @@ void Append(const Record& record) {
   board->mark = Board::kMark;
 }
 
+void SetTotals(const Totals& totals) {
+  if (Board* board = Current()) board->totals.Store(totals);
+}
+
 void SetGrowth(StackId site, const GrowthDetector::Growth& growth) {
   if (Board::Site* found = Find(site)) found->growth.Store(growth);
 }

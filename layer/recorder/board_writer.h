@@ -13,6 +13,7 @@ void SetLive(StackId site, Board::Live live);
 
 // These are for the recorder, under its mutex. The first record must be the header.
 void Append(const Record& record);
+void SetTotals(const Totals& totals);
 void SetGrowth(StackId site, const GrowthDetector::Growth& growth);
 void SetFindingCount(uint32_t id, uint64_t count);
 

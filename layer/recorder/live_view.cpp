@@ -8,6 +8,7 @@ namespace clsan {
 void LiveView::Show(const Record& record, const Recording& recording) {
   if (!board::Exists()) return;
   if (const auto* sample = std::get_if<SampleRecord>(&record)) return ShowGrowth(*sample, recording);
+  if (const auto* progress = std::get_if<ProgressRecord>(&record)) return board::SetTotals(progress->totals);
   if (const auto* site = std::get_if<SiteRecord>(&record)) ShowStack(site->stack);
   if (!std::holds_alternative<CreationRecord>(record)) board::Append(record);
 }

@@ -19,6 +19,7 @@
 #include "recorder/standard_error.h"
 #include "recorder/unchecked.h"
 #include "report/listing.h"
+#include "report/optional_checks.h"
 #include "report/report.h"
 #include "report/text_format.h"
 #include "stacks/stacks.h"
@@ -39,7 +40,10 @@ SpanLog& Spans() { return Immortal<SpanLog>(); }
 class Recorder {
  public:
   Recorder() {
-    Write(HeaderRecord{CLSAN_VERSION, process_, CurrentSettings().ChecksKernels()});
+    HeaderRecord header{CLSAN_VERSION, process_, CurrentSettings().ChecksKernels()};
+    for (const OptionalCheck& check : kOptionalChecks)
+      header.checks.emplace(check.name, check.is_on(CurrentSettings()));
+    Write(header);
     Write(CurrentSettings().filter);
     WriteTests();
   }
@@ -139,7 +143,7 @@ class Recorder {
     return report.Count(Severity::kError) > 0 || !gap.empty();
   }
 
-  bool RecordDeath(const DeathRecord& death, const std::vector<Finding>& findings) {
+  bool RecordDeath(const DeathRecord& death, const std::vector<Finding>& findings, const Totals& totals) {
     std::map<std::string, Finding> merged;
     for (const Finding& finding : findings) {
       if (const auto [known, is_new] = merged.try_emplace(Identity(finding), finding); !is_new)
@@ -150,6 +154,7 @@ class Recorder {
     for (const LiveObjects& live : death.live) WriteRawStack(live.stack);
     for (const auto& [id, finding] : recording_.findings) file_.AppendLater(FindingRecord{id, finding});
     for (const Unchecked& skip : Skips()) Write(skip);
+    Write(ProgressRecord{totals});
     file_.Append(death);
     return !LauncherReports();
   }
@@ -185,7 +190,9 @@ class Recorder {
   }
 
   void Write(const Record& record) {
-    std::holds_alternative<SiteRecord>(record) ? file_.AppendLater(record) : file_.Append(record);
+    // A sample or a death follows these.
+    const bool can_wait = std::holds_alternative<SiteRecord>(record) || std::holds_alternative<ProgressRecord>(record);
+    can_wait ? file_.AppendLater(record) : file_.Append(record);
     recording_.Apply(record);
     if (!closed_) live_view_.Show(record, recording_);
   }
@@ -357,9 +364,10 @@ bool Close(std::vector<Finding> last_findings, const Totals& totals) {
   return AskRecorder([&](Recorder& recorder) { return recorder.Close(std::move(last_findings), totals); });
 }
 
-std::string RecordDeath(const DeathRecord& death, const std::vector<Finding>& findings) {
+std::string RecordDeath(const DeathRecord& death, const std::vector<Finding>& findings, const Totals& totals) {
   return AskRecorder([&](Recorder& recorder) {
-    return recorder.RecordDeath(death, findings) ? recorder.FormatDeath(death, findings, /*with_names=*/false) : "";
+    return recorder.RecordDeath(death, findings, totals) ? recorder.FormatDeath(death, findings, /*with_names=*/false)
+                                                         : "";
   });
 }
 

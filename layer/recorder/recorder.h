@@ -45,7 +45,7 @@ bool Close(std::vector<Finding> last_findings, const Totals& totals);
 // These are for a signal handler, and may be called under the Lock. The first allocates only by operator new. It writes
 // the record, and returns the report with no names in its stacks, or nothing if the launcher will print it. The second
 // prints it with names. `findings` are those that had yet to be raised.
-std::string RecordDeath(const DeathRecord& death, const std::vector<Finding>& findings);
+std::string RecordDeath(const DeathRecord& death, const std::vector<Finding>& findings, const Totals& totals);
 void PrintDeath(const DeathRecord& death, const std::vector<Finding>& findings);
 bool IsOpenInThisProcess();
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/growth.h"
+#include "report/recording.h"
 #include "support/seqlocked.h"
 
 namespace clsan {
@@ -12,7 +12,7 @@ namespace clsan {
 // it needs no descriptor.
 struct Board {
   // The first four bytes never change. The others do with the layout.
-  static constexpr uint64_t kMark = 0x636C736E'00000001;
+  static constexpr uint64_t kMark = 0x636C736E'00000002;
 
   struct Live {
     uint64_t count;
@@ -27,6 +27,7 @@ struct Board {
   std::atomic<uint64_t> mark;  // Set once the journal has its header.
   std::atomic<uint64_t> journal_bytes;
   std::atomic<bool> has_overflowed;
+  Seqlocked<Totals> totals;                                   // As of the last sample.
   std::array<std::atomic<uint64_t>, 1 << 16> finding_counts;  // By id.
   std::array<Site, 1 << 18> sites;                            // By stack.
   std::array<char, 16 << 20> journal;                         // The records that say what those are, as in a recording.

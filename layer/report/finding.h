@@ -127,6 +127,18 @@ struct KernelAccess {
   uint64_t reach = 0;  // The end of the farthest of them, if it lies within 2 GB after the first byte.
   bool is_store = false;
   std::string role{};  // What happened there, such as "written" or "used". Empty for an access that was stopped.
+  std::vector<int64_t> pixel{};
+  std::vector<uint64_t> image_extent{};
+  std::vector<std::string> excerpt{};  // Its line and those around it, if they are known.
+  uint32_t excerpt_start = 0;          // The number of the first.
+};
+
+// One of the two commands of a race.
+struct RacingCommand {
+  std::string name{};        // `kernel "blur"`, or the call.
+  std::string deed{};        // "writes a 4000-byte buffer".
+  uint32_t queue = 0;        // Among all that the process has made, from 1.
+  StackId stack = kNoStack;  // That made the queue.
 };
 
 // A launch that is known to have had a part in a finding's first occurrence.
@@ -158,7 +170,10 @@ struct Finding {
   std::vector<NamedLaunch> launches{};
   // Of a leak: its site has released nothing, and has not made the same thing twice over.
   bool made_once = false;
+  std::vector<RacingCommand> commands{};  // The earlier one first.
 
+  // The one that tells most.
+  StackId MainSite() const { return sites.empty() ? kNoStack : sites[0].stack; }
   // Those that tell one finding from another. What a store is seen to race with differs from run to run.
   std::span<const KernelAccess> TellingAccesses() const {
     return std::span(accesses).first(std::min<size_t>(accesses.size(), kind == Kind::kDataRace ? 1 : 2));
@@ -173,6 +188,7 @@ void ForEachStack(AnyFinding& finding, Visit visit) {
   for (auto& site : finding.sites) visit(site.stack);
   for (auto& site : finding.history) visit(site.stack);
   for (auto& kept : finding.keeps) visit(kept.stack);
+  for (auto& command : finding.commands) visit(command.stack);
 }
 
 // Equal for occurrences of the same finding.

@@ -26,11 +26,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Site, role, stack, count, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Kept, object, stack, depth, count, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Damage, first, last, changed, band, reaches_edge)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelAccess, file, line, column, function, text, expression, work_item,
-                                                offset, size, hits, reach, is_store, role)
+                                                offset, size, hits, reach, is_store, role, pixel, image_extent, excerpt,
+                                                excerpt_start)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RacingCommand, name, deed, queue, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(NamedLaunch, kernel, number, kernel_number, scalars)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Finding, kind, count, message, object, size, bytes, names, kernels,
                                                 details, sites, history, keeps, damage, accesses, shared_bytes, hint,
-                                                label, launches, made_once)
+                                                label, launches, made_once, commands)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Process, host, pid, command, started_ms, rank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LiveObjects, object, stack, count, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LaunchInFlight, kernel, range, arguments, stack, count)

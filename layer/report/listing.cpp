@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "report/causes.h"
+#include "report/telling_frames.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -121,12 +122,12 @@ class ListWriter {
 
 using Row = std::array<std::string, 6>;
 
-Row RowOf(const Report& report, const Entry& entry, const TextStyle& style) {
+Row RowOf(const Report& report, const Entry& entry, const TellingFrames& telling, const TextStyle& style) {
   const ReportedFinding& total = entry.total;
   uint64_t bytes = total.bytes;
   for (const Damage& damage : total.damage) bytes += damage.changed;
   const bool is_mixed = entry.is_set_apart && entry.members.size() > 1;
-  const std::string where = Cat(FormatSite(report.MainStack(total), style),
+  const std::string where = Cat(FormatSiteAndFrames(report.MainStack(total), telling.at(total.MainSite()), style),
                                 total.label.empty() ? "" : Cat(" during ", Printable(total.label)),
                                 entry.members.size() == 1 ? "" : Cat(", and ", entry.members.size() - 1, " more"));
   return {std::string(Name(total.novelty)),
@@ -143,7 +144,12 @@ std::string FormatTable(const Report& report, const TextStyle& style) {
   if (report.findings.empty() && report.fixed.empty()) return "";
   std::vector<Row> rows = {{"", "KIND", "OBJECT", "COUNT", "BYTES", "WHERE"}};
   for (const auto* findings : {&report.findings, &report.fixed}) {
-    for (const Entry& entry : ListEntries(*findings, style)) rows.push_back(RowOf(report, entry, style));
+    const std::vector<Entry> entries = ListEntries(*findings, style);
+    std::vector<StackId> sites;
+    sites.reserve(entries.size());
+    for (const Entry& entry : entries) sites.push_back(entry.total.MainSite());
+    const TellingFrames telling = FindTellingFrames(report.stacks, sites);
+    for (const Entry& entry : entries) rows.push_back(RowOf(report, entry, telling, style));
   }
   std::array<size_t, 5> widths{};
   for (const Row& row : rows) {
@@ -152,7 +158,7 @@ std::string FormatTable(const Report& report, const TextStyle& style) {
   std::string text;
   for (const Row& row : rows) {
     std::string line;
-    for (size_t i = report.has_baseline ? 0 : 1; i < widths.size(); ++i) {
+    for (size_t i = report.baseline ? 0 : 1; i < widths.size(); ++i) {
       const std::string space(widths[i] - row[i].size(), ' ');
       line += Cat(i < 3 ? row[i] + space : space + row[i], "  ");
     }

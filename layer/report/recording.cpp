@@ -7,13 +7,14 @@
 
 namespace clsan {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeaderRecord, tool_version, process, kernel_checks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HeaderRecord, tool_version, process, kernel_checks, checks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceRecord, name, family, profile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StackRecord, id, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameRecord, id, frame)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PackedStackRecord, id, call, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FindingRecord, id, finding)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EndRecord, totals)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgressRecord, totals)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Suppression, kind, pattern, builtin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FilterRecord, suppressions, min_leak_count, warn_made_once)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteRecord, stack, object)
@@ -27,8 +28,8 @@ constexpr const char* kFormat = "clsan-recording";
 
 // In the order of Record's alternatives.
 constexpr std::array<std::string_view, std::variant_size_v<Record>> kRecordTypes = {
-    "header", "device",   "stack", "finding",      "unchecked", "end",  "filter",  "site",
-    "sample", "creation", "frame", "packed_stack", "death",     "test", "snapshot"};
+    "header", "device",   "stack", "finding",      "unchecked", "end",  "filter",   "site",
+    "sample", "creation", "frame", "packed_stack", "death",     "test", "snapshot", "progress"};
 
 template <class... Cases>
 struct Overloaded : Cases... {
@@ -87,6 +88,16 @@ void CheckHeader(const Json& json) {
 
 }  // namespace
 
+void Totals::Add(const Totals& other) {
+  objects += other.objects;
+  buffers += other.buffers;
+  guarded_buffers += other.guarded_buffers;
+  launches += other.launches;
+  checked_launches += other.checked_launches;
+  checked_kernels += other.checked_kernels;
+  proved_launches += other.proved_launches;
+}
+
 void SortLargestFirst(std::vector<LiveObjects>& live) {
   std::stable_sort(live.begin(), live.end(), [](const auto& a, const auto& b) {
     return std::tie(a.bytes, a.count) > std::tie(b.bytes, b.count);
@@ -118,7 +129,8 @@ void Recording::Apply(Record record) {
                  [&](PackedStackRecord& r) { packed_stacks[r.id] = std::move(r); },
                  [&](FindingRecord& r) { findings[r.id] = std::move(r.finding); },
                  [&](Unchecked& r) { unchecked[std::pair(r.what, r.reason)] = r; },
-                 [&](EndRecord& r) { end = r; },
+                 [&](EndRecord& r) { totals = end.emplace(r).totals; },
+                 [&](ProgressRecord& r) { totals = r.totals; },
                  [&](FilterRecord& r) { filter = std::move(r); },
                  [&](SiteRecord& r) { sites[r.stack].object = std::move(r.object); },
                  [&](SampleRecord& r) { ApplySample(*this, r); },

@@ -38,7 +38,8 @@ struct Process {
 struct HeaderRecord {
   std::string tool_version{};
   Process process{};
-  bool kernel_checks = false;  // They were asked for.
+  bool kernel_checks = false;            // They were asked for.
+  std::map<std::string, bool> checks{};  // Whether each of kOptionalChecks was on. Older recordings do not say.
 };
 
 // Which findings the run's options hide. They are all recorded, so a viewer can show them after all.
@@ -94,7 +95,8 @@ struct SampleRecord {
 
   uint64_t ms = 0;  // Since the first OpenCL call.
   uint64_t waits = 0;
-  // Stack, count, bytes, and the lowest count since the last sample.
+  // Stack, count, bytes, and the lowest count since the last sample. Here and in LiveObjects, the bytes include those
+  // of released buffers that the objects keep alive.
   std::vector<std::array<uint64_t, 4>> sites{};
 };
 
@@ -117,6 +119,9 @@ struct Unchecked {
 inline constexpr std::string_view kWithoutKernelChecks = "kernels without kernel checks";
 
 struct Totals {
+  bool operator==(const Totals&) const = default;
+  void Add(const Totals& other);
+
   uint64_t objects = 0;
   uint64_t buffers = 0;
   uint64_t guarded_buffers = 0;
@@ -128,6 +133,11 @@ struct Totals {
 
 // Present only if the process lived to report.
 struct EndRecord {
+  Totals totals{};
+};
+
+// The totals so far, for a process that may never get to its EndRecord.
+struct ProgressRecord {
   Totals totals{};
 };
 
@@ -173,9 +183,9 @@ struct SnapshotRecord {
   uint64_t taken_ms = 0;  // Since 1970.
 };
 
-using Record =
-    std::variant<HeaderRecord, DeviceRecord, StackRecord, FindingRecord, Unchecked, EndRecord, FilterRecord, SiteRecord,
-                 SampleRecord, CreationRecord, FrameRecord, PackedStackRecord, DeathRecord, TestRecord, SnapshotRecord>;
+using Record = std::variant<HeaderRecord, DeviceRecord, StackRecord, FindingRecord, Unchecked, EndRecord, FilterRecord,
+                            SiteRecord, SampleRecord, CreationRecord, FrameRecord, PackedStackRecord, DeathRecord,
+                            TestRecord, SnapshotRecord, ProgressRecord>;
 
 struct SiteState {
   std::string object;
@@ -200,6 +210,7 @@ struct Recording {
   std::map<uint32_t, Frame> frames;
   std::map<uint32_t, Finding> findings;
   std::map<std::pair<std::string, std::string>, Unchecked> unchecked;
+  std::optional<Totals> totals;  // The last that are known.
   std::optional<EndRecord> end;
   std::optional<DeathRecord> death;
   std::map<uint64_t, TestRecord> tests;

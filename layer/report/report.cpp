@@ -10,6 +10,7 @@
 #include "report/causes.h"
 #include "report/fingerprint.h"
 #include "report/hints.h"
+#include "report/process_names.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -28,6 +29,19 @@ std::string Identity(const Stack& stack) {
 // GoogleTest starts the program anew for one statement, which is meant to end it with all still alive.
 bool IsDeathTest(const Recording& recording) {
   return recording.header.process.command.find(" --gtest_internal_run_death_test=") != std::string::npos;
+}
+
+// An older recording does not say, but may show it.
+std::optional<bool> WasOn(const OptionalCheck& check, const Recording& recording, bool kernel_checks) {
+  const auto stated = recording.header.checks.find(std::string(check.name));
+  if (stated != recording.header.checks.end()) return stated->second;
+  if (check.name == "guards")
+    return std::none_of(recording.unchecked.begin(), recording.unchecked.end(),
+                        [](const auto& entry) { return entry.second.reason == "check=off"; });
+  if (check.name == "kernels" || (check.needs_launches && !kernel_checks)) return kernel_checks;
+  const bool has_found = std::any_of(recording.findings.begin(), recording.findings.end(),
+                                     [&](const auto& entry) { return check.is_needed_for(entry.second); });
+  return has_found ? std::optional(true) : std::nullopt;
 }
 
 class Builder {
@@ -69,18 +83,13 @@ class Builder {
       kernel_checks = kernel_checks || skip.what.starts_with(kWithoutKernelChecks);
     }
     report_.kernel_checks = report_.kernel_checks || kernel_checks;
-    if (recording.end) {
-      const Totals& totals = recording.end->totals;
-      report_.totals.objects += totals.objects;
-      report_.totals.buffers += totals.buffers;
-      report_.totals.guarded_buffers += totals.guarded_buffers;
-      report_.totals.launches += totals.launches;
-      report_.totals.checked_launches += totals.checked_launches;
-      report_.totals.proved_launches += totals.proved_launches;
-      report_.totals.checked_kernels += totals.checked_kernels;
-      if (kernel_checks)
-        report_.unchecked_launches += totals.launches - std::min(totals.launches, totals.checked_launches);
-    }
+    AddChecksOff(recording, kernel_checks);
+    reported.totals = recording.totals;
+    reported.last_sample_ms = recording.now.ms;
+    const Totals totals = recording.totals.value_or(Totals());
+    report_.totals.Add(totals);
+    if (recording.end && kernel_checks)
+      report_.unchecked_launches += totals.launches - std::min(totals.launches, totals.checked_launches);
   }
 
   Report Finish() {
@@ -90,6 +99,8 @@ class Builder {
     }
     std::stable_sort(report_.findings.begin(), report_.findings.end(), RanksAbove);
     for (const auto& [subject, skip] : unchecked_) report_.unchecked.push_back(skip);
+    for (const auto& [check, off] : checks_off_) report_.checks_off.push_back(off);
+    NameProcesses(report_.processes);
     AssignFingerprints(report_);
     AssignCauses(report_);
     return std::move(report_);
@@ -138,6 +149,16 @@ class Builder {
     return findings;
   }
 
+  void AddChecksOff(const Recording& recording, bool kernel_checks) {
+    for (const OptionalCheck& check : kOptionalChecks) {
+      if (check.needs_launches && recording.end && recording.end->totals.launches == 0) continue;
+      const std::optional<bool> was_on = WasOn(check, recording, kernel_checks);
+      if (was_on.value_or(false)) continue;
+      CheckOff& off = checks_off_[&check];
+      off = {&check, off.processes + 1, off.is_certain || was_on.has_value()};
+    }
+  }
+
   void AddEnding(const Recording& recording, ReportedProcess& process) {
     process.death = recording.death;
     if (recording.snapshot) process.snapshot_ms = recording.snapshot->taken_ms;
@@ -156,9 +177,9 @@ class Builder {
 
   // Counts the finding under the first rule that hides it. `site_count` is its count under all labels.
   bool Hide(const Finding& finding, uint64_t site_count, const FilterRecord& recorded) {
-    const auto count_under = [&](const std::string& rule, bool builtin) {
+    const auto count_under = [&](const std::string& rule, const std::optional<Suppression>& source) {
       const auto [known, is_new] = hit_indices_.try_emplace(rule, report_.suppressed.size());
-      if (is_new) report_.suppressed.push_back({rule, builtin});
+      if (is_new) report_.suppressed.push_back({.rule = rule, .builtin = source && source->builtin, .source = source});
       SuppressionHits& hits = report_.suppressed[known->second];
       ++hits.findings;
       hits.count += finding.count;
@@ -169,11 +190,12 @@ class Builder {
       for (const Suppression& rule : *rules) {
         if (rule.kind == kLeakOnce && site_count > 1) continue;
         if ((filter_.default_suppressions || !rule.builtin) && rule.Matches(finding, report_.stacks))
-          return count_under(rule.Text(), rule.builtin);
+          return count_under(rule.Text(), rule);
       }
     }
     const uint64_t least = std::max(filter_.min_leak_count, recorded.min_leak_count);
-    return finding.kind == Kind::kLeak && site_count < least && count_under(Cat("min_leak_count=", least), false);
+    return finding.kind == Kind::kLeak && site_count < least &&
+           count_under(Cat("min_leak_count=", least), std::nullopt);
   }
 
   void AddFinding(Finding finding, size_t process) {
@@ -196,6 +218,7 @@ class Builder {
   std::unordered_map<std::string, StackId> stack_ids_;
   std::unordered_map<std::string, size_t> finding_indices_;
   std::map<std::pair<std::string, std::string>, Unchecked> unchecked_;
+  std::map<const OptionalCheck*, CheckOff> checks_off_;
 };
 
 }  // namespace
@@ -215,6 +238,10 @@ size_t Report::Count(Severity severity) const {
 bool Report::Complete() const {
   return std::all_of(processes.begin(), processes.end(),
                      [](const ReportedProcess& process) { return process.complete; });
+}
+
+bool Report::HasTotals() const {
+  return std::any_of(processes.begin(), processes.end(), [](const ReportedProcess& process) { return process.totals; });
 }
 
 bool Report::Fails() const {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "report/optional_checks.h"
 #include "report/recording.h"
 #include "report/symbolizer.h"
 
@@ -17,7 +18,23 @@ struct ReportedProcess {
   std::optional<DeathRecord> death{};  // Without its `live`.
   std::string next_step{};             // After a crash.
   StackId failed_on_purpose = kNoStack;
-  uint64_t snapshot_ms = 0;  // When its recording was taken, if that is a snapshot.
+  uint64_t snapshot_ms = 0;        // When its recording was taken, if that is a snapshot.
+  std::optional<Totals> totals{};  // The last that are known.
+  uint64_t last_sample_ms = 0;     // Since its first OpenCL call.
+  std::string name{};              // No other of the report has it.
+};
+
+struct CheckOff {
+  const OptionalCheck* check = nullptr;
+  size_t processes = 0;
+  bool is_certain = false;  // Or else the recordings are too old to say.
+};
+
+struct BaselineCounts {
+  size_t added = 0;
+  size_t unchanged = 0;
+  size_t fixed = 0;
+  size_t not_rechecked = 0;  // Gone, but this run could not have shown them.
 };
 
 struct ReportedTest : TestRecord {
@@ -54,6 +71,7 @@ struct SuppressionHits {
   uint64_t findings = 0;
   uint64_t count = 0;
   uint64_t bytes = 0;
+  std::optional<Suppression> source{};  // Empty for min_leak_count.
 };
 
 // On top of the filter that each recording holds.
@@ -72,6 +90,7 @@ struct Report {
   std::vector<Stack> stacks{1};  // By id; the first stands for kNoStack.
   std::vector<ReportedTest> tests;
   std::vector<Unchecked> unchecked;
+  std::vector<CheckOff> checks_off;
   std::vector<SuppressionHits> suppressed;
   Totals totals;
   bool kernel_checks = false;       // Some process asked for them.
@@ -79,7 +98,7 @@ struct Report {
   // For each recording, the report's ids of the stacks of its sites. Filled only on request.
   std::vector<std::map<StackId, StackId>> site_stacks;
 
-  bool has_baseline = false;
+  std::optional<BaselineCounts> baseline;
   std::vector<ReportedFinding> fixed;      // The baseline's findings that are gone. They belong to no process.
   StackId first_fixed_stack = UINT32_MAX;  // From here on they are those of another build.
   size_t filtered_out = 0;
@@ -88,14 +107,12 @@ struct Report {
   uint64_t CountSuppressed() const;
   // Whether every process reached its exit.
   bool Complete() const;
+  bool HasTotals() const;
   bool Fails() const;
   // Why fail_on_unchecked fails the run, or nothing. The first is the part that one process can know.
   std::string MissingKernelChecks() const;
   std::string Gap() const;
-  // The site that tells most, as the user's own code has it.
-  const Stack& MainStack(const Finding& finding) const {
-    return stacks[finding.sites.empty() ? kNoStack : finding.sites[0].stack];
-  }
+  const Stack& MainStack(const Finding& finding) const { return stacks[finding.MainSite()]; }
 };
 
 // The same in every report that holds the finding, which its stack ids are not.

@@ -108,14 +108,22 @@ std::string FormatSite(const Stack& stack, const TextStyle& style) {
   return Cat(Printable(stack.call), frame ? Cat(" in ", FormatFrame(*frame, Shorten(frame->function), style)) : "");
 }
 
+std::string FormatSiteAndFrames(const Stack& stack, const std::vector<const Frame*>& frames, const TextStyle& style) {
+  if (frames.empty()) return FormatSite(stack, style);
+  const auto format = [&](const Frame* frame) {
+    return FormatFrame(*frame, WithoutParameters(frame->function), style);
+  };
+  std::string text = Cat(Printable(stack.call), " in ", format(stack.UserFrame()));
+  for (const Frame* frame : frames) text += Cat(frame < stack.UserFrame() ? " via " : " < ", format(frame));
+  return text;
+}
+
 std::string FormatSiteAndCaller(const Stack& stack, const TextStyle& style) {
   const Frame* const end = stack.frames.data() + stack.frames.size();
   const Frame* const frame = stack.UserFrame();
   const Frame* const caller =
       frame ? std::find_if(frame + 1, end, [](const Frame& one) { return one.IsUserSource(); }) : end;
-  if (caller == end) return FormatSite(stack, style);
-  return Cat(Printable(stack.call), " in ", FormatFrame(*frame, WithoutParameters(frame->function), style), " < ",
-             FormatFrame(*caller, WithoutParameters(caller->function), style));
+  return caller == end ? FormatSite(stack, style) : FormatSiteAndFrames(stack, {caller}, style);
 }
 
 }  // namespace clsan

@@ -5,6 +5,8 @@
 
 #include "report/hints.h"
 #include "report/names.h"
+#include "report/process_names.h"
+#include "report/telling_frames.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -95,49 +97,69 @@ class FindingWriter {
   std::string text_;
 };
 
-std::string LastKnownObjects(const Report& report, const ReportedProcess& process, const TextStyle& style) {
-  constexpr size_t kMostShown = 10;
-  const bool is_current = process.death && process.death->is_seen_inside;
-  std::string text = process.live.empty() ? ""
-                     : is_current         ? "  alive at that moment:\n"
-                                          : "  last known to be alive:\n";
-  for (size_t i = 0; i < std::min(process.live.size(), kMostShown); ++i) {
-    const LiveObjects& live = process.live[i];
-    text += Cat("    ", Printable(CountedWithBytes(live.count, live.object, live.bytes)), " from ",
-                FormatSite(report.stacks[live.stack], style), "\n");
+std::string CountAll(std::span<const LiveObjects> sites, std::string_view noun) {
+  LiveObjects all;
+  for (const LiveObjects& live : sites) {
+    all.count += live.count;
+    all.bytes += live.bytes;
   }
-  return process.live.size() > kMostShown
-             ? Cat(text, "    and those of ", process.live.size() - kMostShown, " more sites\n")
-             : text;
+  return CountedWithBytes(all.count, noun, all.bytes);
+}
+
+// A line for each site, but for a long tail.
+std::string FormatLiveSites(const Report& report, std::span<const LiveObjects> sites, size_t depth,
+                            const TextStyle& style) {
+  constexpr size_t kMostShown = 25;
+  const auto shown = sites.first(style.is_full ? sites.size() : std::min(sites.size(), kMostShown));
+  std::vector<StackId> stacks;
+  for (const LiveObjects& live : sites) stacks.push_back(live.stack);
+  const TellingFrames telling = FindTellingFrames(report.stacks, stacks);
+  std::string text;
+  for (const LiveObjects& live : shown) {
+    text += Cat(std::string(2 * depth, ' '), Printable(CountedWithBytes(live.count, live.object, live.bytes)), " from ",
+                FormatSiteAndFrames(report.stacks[live.stack], telling.at(live.stack), style), "\n");
+  }
+  const auto rest = sites.subspan(shown.size());
+  if (rest.empty()) return text;
+  return text + style.Line(depth, nullptr,
+                           Cat("and ", CountAll(rest, "object"), " of ", Counted(rest.size(), "more site"),
+                               ", which --full-report shows"));
+}
+
+std::string LastKnownObjects(const Report& report, const ReportedProcess& process, const TextStyle& style) {
+  if (process.live.empty()) return "";
+  const bool is_current = process.death && process.death->is_seen_inside;
+  return Cat(is_current ? "  alive at that moment:\n" : "  last known to be alive:\n",
+             FormatLiveSites(report, process.live, 2, style), "    in all ", CountAll(process.live, "object"),
+             is_current ? "" : Cat(", ", process.last_sample_ms, " ms after its first OpenCL call"), "\n");
+}
+
+// Ranks run the same command.
+std::string Subject(const Report& report, const ReportedProcess& process) {
+  const bool is_one_of_many = report.processes.size() > 1 && process.process.rank >= 0;
+  return Printable(Cat(Quoted(process.process.command), is_one_of_many ? Cat(", ", process.name, ",") : ""));
 }
 
 std::string FormatSnapshot(const Report& report, const ReportedProcess& process, const TextStyle& style) {
   constexpr size_t kMostWithStacks = 5;
-  constexpr size_t kMostShown = 25;
-  LiveObjects all;
+  const std::span<const LiveObjects> all = process.live;
+  const size_t with_stacks = style.is_full ? all.size() : std::min(all.size(), kMostWithStacks);
   std::string sites;
-  for (size_t place = 0; const LiveObjects& live : process.live) {
-    all.count += live.count;
-    all.bytes += live.bytes;
-    const std::string objects = CountedWithBytes(live.count, live.object, live.bytes);
-    if (++place <= kMostWithStacks || style.is_full) {
-      sites += style.Line(1, kBold, Cat(objects, ", created at")) + FormatStack(report.stacks[live.stack], 2, style);
-    } else if (place <= kMostShown) {
-      sites += Cat("  ", Printable(objects), " from ", FormatSiteAndCaller(report.stacks[live.stack], style), "\n");
-    } else if (place == process.live.size()) {
-      sites += Cat("  and those of ", Counted(place - kMostShown, "more site"), ", which --full-report shows\n");
-    }
+  for (const LiveObjects& live : all.first(with_stacks)) {
+    sites += style.Line(1, kBold, Cat(CountedWithBytes(live.count, live.object, live.bytes), ", created at"));
+    sites += FormatStack(report.stacks[live.stack], 2, style);
   }
   const uint64_t seconds = (process.snapshot_ms - std::min(process.snapshot_ms, process.process.started_ms)) / 1000;
-  return Cat(Prefix(process), style.Paint(kBold, "SNAPSHOT: clsan:"), " ", Quoted(Printable(process.process.command)),
-             " had ", CountedWithBytes(all.count, "live object", all.bytes), ", ", seconds,
-             " s after its first OpenCL call; leaks and what went unchecked are known only at its exit\n", sites);
+  return Cat(Prefix(process), style.Paint(kBold, "SNAPSHOT: clsan:"), " ", Subject(report, process), " had ",
+             CountAll(all, "live object"), ", ", seconds,
+             " s after its first OpenCL call; leaks and what went unchecked are known only at its exit\n", sites,
+             FormatLiveSites(report, all.subspan(with_stacks), 1, style));
 }
 
 std::string FormatIncomplete(const Report& report, const ReportedProcess& process, const TextStyle& style) {
-  std::string text = Cat(Prefix(process), style.Paint(kYellow, "INCOMPLETE: clsan:"), " ",
-                         Quoted(Printable(process.process.command)), " did not reach a normal exit (",
-                         Printable(FormatEnding(process)), "), so leaks and its last launches were not checked\n");
+  std::string text = Cat(Prefix(process), style.Paint(kYellow, "INCOMPLETE: clsan:"), " ", Subject(report, process),
+                         " did not reach a normal exit (", Printable(FormatEnding(process)),
+                         "), so leaks and its last launches were not checked\n");
   for (const ReportedTest& test : report.tests) {
     if (!test.ended && &report.processes[test.process] == &process)
       text += style.Line(1, nullptr, Cat("during ", test.label));
@@ -145,29 +167,37 @@ std::string FormatIncomplete(const Report& report, const ReportedProcess& proces
   return text + FindingWriter(report, style).Write(process) + LastKnownObjects(report, process, style);
 }
 
+// Only a run that passes can be mistaken for a proof.
+std::string FormatChecksOff(const Report& report, const TextStyle& style) {
+  std::vector<std::string> parts;
+  for (const CheckOff& off : report.checks_off) parts.push_back(FormatCheckOff(report, off));
+  if (parts.empty() || report.Fails()) return "";
+  return Cat(Prefix(report), style.Paint(kDim, Cat("OFF: clsan: not checked: ", Join(parts, "; "))), "\n");
+}
+
 std::string Summary(const Report& report) {
   const Totals& totals = report.totals;
   std::string text = Cat("SUMMARY: clsan: ", Counted(report.Count(Severity::kError), "error"), ", ",
                          Counted(report.Count(Severity::kWarning), "warning"));
-  if (report.has_baseline) {
-    const auto is_new = [](const ReportedFinding& finding) { return finding.novelty == Novelty::kNew; };
-    const auto added = static_cast<size_t>(std::count_if(report.findings.begin(), report.findings.end(), is_new));
-    text += Cat(" (", added, " new, ", report.findings.size() - added, " unchanged, ", report.fixed.size(), " fixed)");
+  if (const std::optional<BaselineCounts>& counts = report.baseline) {
+    text += Cat(" (", counts->added, " new, ", counts->unchanged, " unchanged, ", counts->fixed, " fixed)");
+    if (counts->not_rechecked != 0) text += Cat(", ", counts->not_rechecked, " of the baseline's not rechecked");
   }
   std::set<std::string_view> causes;
   for (const ReportedFinding& finding : report.findings) causes.insert(finding.cause);
   if (causes.size() < report.findings.size()) text += Cat(", ", Counted(causes.size(), "cause"));
   if (report.filtered_out != 0) text += Cat(", ", report.filtered_out, " filtered out");
   if (!report.suppressed.empty()) text += Cat(", ", report.CountSuppressed(), " suppressed");
-  const auto is_complete = [](const ReportedProcess& process) { return process.complete; };
-  if (std::any_of(report.processes.begin(), report.processes.end(), is_complete)) {
-    text += Cat("; ", Counted(totals.objects, "object"), " tracked, ", totals.guarded_buffers, " of ",
-                Counted(totals.buffers, "buffer"), " guarded, ", Counted(totals.launches, "launch"));
+  if (report.HasTotals()) {
+    text += Cat("; ", report.Complete() ? "" : "at least ", Counted(totals.objects, "object"), " tracked, ",
+                totals.guarded_buffers, " of ", Counted(totals.buffers, "buffer"), " guarded, ",
+                Counted(totals.launches, "launch"));
     if (report.kernel_checks) text += Cat(" (", totals.checked_launches, " with kernel checks)");
     if (totals.proved_launches != 0) text += Cat(", ", totals.proved_launches, " proved");
   }
   if (!report.tests.empty()) text += Cat("; ", Counted(report.tests.size(), "test"));
   if (report.processes.size() > 1) text += Cat("; ", Counted(report.processes.size(), "process"));
+  if (!report.unchecked.empty() && !report.Fails()) text += "; some checks were skipped";
   const auto is_snapshot = [](const ReportedProcess& process) { return process.snapshot_ms != 0; };
   if (!report.Complete())
     text +=
@@ -187,18 +217,13 @@ std::string CountedWithBytes(uint64_t count, std::string_view noun, uint64_t byt
 
 std::string FormatProcesses(const Report& report, const ReportedFinding& finding) {
   constexpr size_t kMostShown = 8;
-  std::vector<const Process*> processes;
-  for (const size_t index : finding.processes) processes.push_back(&report.processes[index].process);
-  std::stable_sort(processes.begin(), processes.end(),
-                   [](const Process* a, const Process* b) { return a->rank < b->rank; });
   std::vector<std::string> names;
-  for (const Process* process : std::span(processes).first(std::min(processes.size(), kMostShown))) {
-    names.push_back(Cat(process->rank >= 0 ? Cat("rank ", process->rank)
-                                           : Cat(BaseName(Split(process->command, " ")[0]), " ", process->pid),
-                        " on ", process->host));
+  for (const size_t index : InRankOrder(report, finding.processes)) names.push_back(report.processes[index].name);
+  if (names.size() > kMostShown) {
+    names.resize(kMostShown);
+    names.emplace_back("...");
   }
-  if (processes.size() > kMostShown) names.emplace_back("...");
-  return Cat(Counted(processes.size(), "process"), ": ", Join(names, ", "));
+  return Cat(Counted(finding.processes.size(), "process"), ": ", Join(names, ", "));
 }
 
 std::string FormatHeadline(const Report& report, const ReportedFinding& finding, const TextStyle& style) {
@@ -208,7 +233,7 @@ std::string FormatHeadline(const Report& report, const ReportedFinding& finding,
   return Cat(finding.processes.size() == 1 ? Prefix(report.processes[finding.processes[0]]) : "==clsan== ",
              style.Paint(error ? kRed : kYellow, Cat(error ? "ERROR" : "WARNING", ": clsan: ", info.name, ":")), " ",
              style.Paint(kBold, Headline(finding)), repeated ? Cat(" (seen ", finding.count, " times)") : "",
-             report.has_baseline ? Cat(" [", Name(finding.novelty), "]") : "", "\n");
+             report.baseline ? Cat(" [", Name(finding.novelty), "]") : "", "\n");
 }
 
 std::string FormatFinding(const Report& report, const ReportedFinding& finding, const TextStyle& style,
@@ -228,13 +253,20 @@ std::string FormatUnchecked(const Unchecked& skip) {
              skip.remedy.empty() ? "" : ". Remedy: ", skip.remedy);
 }
 
+std::string FormatCheckOff(const Report& report, const CheckOff& off) {
+  const bool is_everywhere = off.processes == report.processes.size();
+  return Cat(off.is_certain ? "" : "perhaps ", off.check->what,
+             is_everywhere ? "" : Cat(" in ", Counted(off.processes, "process")), " (", off.check->option, ")");
+}
+
 std::string FormatGap(const Report& report, const std::string& gap, const TextStyle& style) {
   return gap.empty() ? "" : Cat(Prefix(report), style.Paint(kRed, "FAILED: clsan: fail_on_unchecked:"), " ", gap, "\n");
 }
 
 std::string FormatClosing(const Report& report, const TextStyle& style) {
   std::string text;
-  for (const ReportedProcess& process : report.processes) {
+  for (const size_t index : InRankOrder(report)) {
+    const ReportedProcess& process = report.processes[index];
     if (process.failed_on_purpose != kNoStack && report.processes.size() == 1) {
       text += Cat(Prefix(process),
                   "NOTE: clsan: made to fail: ", FormatSite(report.stacks[process.failed_on_purpose], style), "\n");
@@ -254,8 +286,10 @@ std::string FormatClosing(const Report& report, const TextStyle& style) {
   for (const Unchecked& unchecked : report.unchecked) {
     text += Cat(Prefix(report), style.Paint(kDim, "UNCHECKED: clsan: " + FormatUnchecked(unchecked)), "\n");
   }
-  const char* color = report.Count(Severity::kError) > 0 ? kRed : report.findings.empty() ? kGreen : kYellow;
-  return Cat(text, Prefix(report), style.Paint(color, Summary(report)), "\n");
+  const bool is_clean = report.findings.empty() && report.unchecked.empty() && report.filtered_out == 0 &&
+                        report.Complete() && report.Gap().empty();
+  const char* color = report.Fails() ? kRed : is_clean ? kGreen : kYellow;
+  return Cat(text, FormatChecksOff(report, style), Prefix(report), style.Paint(color, Summary(report)), "\n");
 }
 
 std::string FormatSuppressions(const Report& report) {

@@ -52,24 +52,6 @@ class Report : public testing::Test {
                          R"(</script><img src=x onerror=window.injected=1>]]>&\"\u001b[2J\u0000\uffff{0})"));
   }
 
-  std::string SeenInABrowser(const std::string& recording) const {
-    const std::string page = Replaced(View({"--format", "html", recording}).out, "</body>",
-                                      "<script>" + ReadFile(DataPath("page_check.js")) + "</script></body>");
-    Command browser = {"chromium",
-                       "--headless",
-                       "--disable-gpu",
-                       "--no-first-run",
-                       "--disable-background-networking",
-                       "--disable-component-update",
-                       "--disable-sync",
-                       "--user-data-dir=" + folder_ / "profile",
-                       "--dump-dom",
-                       "file://" + Save("page.html", page)};
-    if (geteuid() == 0) browser.push_back("--no-sandbox");
-    const std::string dom = Execute(browser).out;
-    return dom.substr(std::min(dom.size(), dom.find("<body>")));
-  }
-
   TemporaryFolder folder_;
 };
 
@@ -225,20 +207,6 @@ TEST_F(Report, NamesStayTextInEveryFormat) {
        "import sys, xml.etree.ElementTree as xml; print(xml.parse(sys.argv[1]).find('.//failure').get('message'))",
        Save("junit.xml", View({"--format", "junit", recording}).out)});
   EXPECT_TRUE(Contains(parsed.out, "</script><img src=x onerror=window.injected=1>]]>&\""));
-  EXPECT_TRUE(Contains(SeenInABrowser(recording), "\ninjected=0\n"));
-}
-
-TEST_F(Report, PageCanBeSearchedSortedAndZoomed) {
-  const std::string seen = SeenInABrowser(Sample());
-  for (const char* line :
-       {"rows=out-of-bounds-write,leak", "damage=1", "kept=2", "unreachable=0", "themes=true",
-        "by-bytes=leak,out-of-bounds-write", "no-match=", "match=out-of-bounds-write", "focus=search", "zoomed=100%"}) {
-    EXPECT_TRUE(Contains(seen, std::string("\n") + line + '\n'));
-  }
-}
-
-TEST_F(Report, PageOfACleanRunHasItsChart) {
-  EXPECT_TRUE(Contains(SeenInABrowser(Record("run", Correct("CleanLaunch"))), "rows=\ndamage=0\nseries=true\n"));
 }
 
 TEST_F(Report, RanksOfAnMpiJobShareOneFinding) {

@@ -1,5 +1,7 @@
 #include "baseline.h"
 
+#include <absl/algorithm/container.h>
+
 #include <algorithm>
 #include <list>
 #include <map>
@@ -70,10 +72,34 @@ bool Matches(const Likeness& likeness, const Located& a, const Located& b) {
   return (same_object || !likeness.same_object) && SimilarSizes(x, y) && SameSites(a, b, likeness.same_lines);
 }
 
+// A finding that is gone is fixed only if the run had the means to show it.
+class Recheck {
+ public:
+  Recheck(const Report& report, const Report& baseline) : report_(report), baseline_(baseline) {
+    for (const ReportedTest& test : baseline.tests) tests_left_out_.insert(test.label);
+    for (const ReportedTest& test : report.tests) tests_left_out_.erase(test.label);
+  }
+
+  bool WouldHaveShown(const Finding& old) const {
+    const auto needs = [&](const CheckOff& off) { return off.is_certain && off.check->is_needed_for(old); };
+    const auto hides = [&](const SuppressionHits& hits) {
+      return hits.source ? hits.source->Matches(old, baseline_.stacks) : old.kind == Kind::kLeak;
+    };
+    return report_.Complete() && !tests_left_out_.contains(old.label) &&
+           (old.accesses.empty() || report_.unchecked_launches == 0) && absl::c_none_of(report_.checks_off, needs) &&
+           absl::c_none_of(report_.suppressed, hides);
+  }
+
+ private:
+  const Report& report_;
+  const Report& baseline_;
+  std::set<std::string> tests_left_out_;
+};
+
 }  // namespace
 
 void CompareWithBaseline(Report& report, const Report& baseline) {
-  report.has_baseline = true;
+  BaselineCounts& counts = report.baseline.emplace();
   std::map<std::string, std::list<Located>> unmatched;
   for (const ReportedFinding& old : baseline.findings) unmatched[Family(old)].emplace_back(baseline, old);
   for (ReportedFinding& finding : report.findings) finding.novelty = Novelty::kNew;
@@ -87,23 +113,21 @@ void CompareWithBaseline(Report& report, const Report& baseline) {
       if (match == family.end()) continue;
       family.erase(match);
       finding.novelty = Novelty::kUnchanged;
+      ++counts.unchanged;
     }
   }
 
-  // A process that died has not shown what it leaks.
-  if (!report.Complete()) return;
-  // Nor has a test that did not run.
-  const auto labels_of_tests = [](const Report& run) {
-    std::set<std::string> labels;
-    for (const ReportedTest& test : run.tests) labels.insert(test.label);
-    return labels;
-  };
-  const std::set<std::string> ran = labels_of_tests(report);
-  const std::set<std::string> ran_before = labels_of_tests(baseline);
+  counts.added = report.findings.size() - counts.unchanged;
+
+  const Recheck recheck(report, baseline);
   report.first_fixed_stack = static_cast<StackId>(report.stacks.size());
   for (const auto& [family, gone] : unmatched) {
     for (const Located& old : gone) {
-      if (ran_before.contains(old.finding->label) && !ran.contains(old.finding->label)) continue;
+      if (!recheck.WouldHaveShown(*old.finding)) {
+        ++counts.not_rechecked;
+        continue;
+      }
+      ++counts.fixed;
       ReportedFinding& fixed = report.fixed.emplace_back(*old.finding);
       fixed.novelty = Novelty::kFixed;
       fixed.processes.clear();

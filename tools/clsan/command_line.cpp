@@ -140,6 +140,7 @@ Request ParseView(const std::vector<std::string>& arguments) {
         ->trigger_on_parse();
   };
   add_list("--baseline", request.baseline, "PATH", "Recordings to compare with; only new errors fail");
+  app.add_flag("--only-new", request.selection.only_new, "Show only findings that the baseline lacks");
   add_list("--kind", request.selection.kinds, "KIND", "Show only findings of this kind");
   add_list("--object", request.selection.objects, "TYPE",
            "Show only findings about this type, such as buffer or event");
@@ -157,6 +158,7 @@ Request ParseView(const std::vector<std::string>& arguments) {
              request.options);
   if (auto text = Parse(app, arguments, request.paths)) return *text;
   if (request.paths.empty()) throw InputError("no recording to show; name the folder that was given to --output");
+  if (request.selection.only_new && request.baseline.empty()) throw InputError("--only-new needs a --baseline");
   std::vector<std::string> kinds;
   for (const KindInfo& info : kKinds) kinds.emplace_back(info.name);
   for (std::string& kind : request.selection.kinds) {

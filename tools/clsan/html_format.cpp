@@ -6,24 +6,45 @@
 #include "page_template.h"
 #include "report/json.h"
 #include "report/names.h"
+#include "report/process_names.h"
+#include "report/telling_frames.h"
+#include "report/text_format.h"
 #include "source_lines.h"
 
 namespace clsan {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveChart::Series, object, stack, counts, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveChart, step_ms, series)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveChart::Series, object, stack, points)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveChart, step_ms, steps, idle_ms, total, series)
 
 namespace {
 
+// Among the sites that the page lists side by side. Those of the baseline are of another build.
+TellingFrames TellSitesApart(const Report& report, const LiveChart& chart) {
+  std::vector<StackId> sites;
+  std::vector<StackId> old_sites;
+  sites.reserve(report.findings.size() + chart.series.size());
+  old_sites.reserve(report.fixed.size());
+  for (const Finding& finding : report.findings) sites.push_back(finding.MainSite());
+  for (const LiveChart::Series& series : chart.series) sites.push_back(series.stack);
+  for (const ReportedProcess& process : report.processes) {
+    for (const LiveObjects& live : process.live) sites.push_back(live.stack);
+  }
+  for (const Finding& finding : report.fixed) old_sites.push_back(finding.MainSite());
+  TellingFrames telling = FindTellingFrames(report.stacks, sites);
+  telling.merge(FindTellingFrames(report.stacks, old_sites));
+  return telling;
+}
+
 // Stacks share most of their frames, so each is there once.
-void AddStacks(const Report& report, Json& data) {
+void AddStacks(const Report& report, TellingFrames telling, Json& data) {
   SourceLines sources(report);
   const std::string here = WorkingFolder() + '/';
   absl::flat_hash_map<std::string, size_t> indices;
   Json& frames = data["frames"] = Json::array();
   for (const Stack& stack : report.stacks) {
     std::vector<size_t> listed;
-    const bool is_old = static_cast<size_t>(&stack - report.stacks.data()) >= report.first_fixed_stack;
+    const auto id = static_cast<StackId>(&stack - report.stacks.data());
+    const bool is_old = id >= report.first_fixed_stack;
     for (const Frame& frame : stack.frames) {
       const std::string place =
           frame.file.empty() ? Cat(frame.module.empty() ? "generated code" : frame.module, "+", Hex(frame.offset))
@@ -37,7 +58,10 @@ void AddStacks(const Report& report, Json& data) {
                         {"own", frame.IsUserSource()},
                         {"source", frame.IsUserSource() && !is_old ? sources.Line(frame) : ""}});
     }
+    std::vector<ptrdiff_t> depths;
+    for (const Frame* frame : telling[id]) depths.push_back(frame - stack.frames.data());
     data["stacks"].push_back({{"call", stack.call},
+                              {"telling", depths},
                               {"frames", listed},
                               {"main", stack.UserFrame() ? stack.UserFrame() - stack.frames.data() : -1}});
   }
@@ -49,7 +73,16 @@ std::string FormatHtml(const Report& report, const LiveChart& chart) {
   Json data = ReportJson(report);
   data["chart"] = chart;
   for (Json& skip : data["unchecked"]) skip["what"] = WithReadableNames(skip["what"].get<std::string>());
-  AddStacks(report, data);
+  for (const char* list : {"findings", "fixed"}) {
+    for (Json& finding : data[list]) {
+      for (Json& command : finding["commands"]) command["name"] = WithReadableNames(command["name"].get<std::string>());
+    }
+  }
+  for (size_t i = 0; i < report.processes.size(); ++i)
+    data["processes"][i]["ending"] = report.processes[i].complete ? "it exited" : FormatEnding(report.processes[i]);
+  data["rank_order"] = InRankOrder(report);
+  data["gap"] = report.Gap();
+  AddStacks(report, TellSitesApart(report, chart), data);
   // Only a "<" can end a script element, and JSON has it only inside strings.
   return absl::StrReplaceAll(kPageTemplate, {{"{DATA}", absl::StrReplaceAll(Dump(data), {{"<", "\\u003c"}})}});
 }

@@ -48,6 +48,9 @@ Json ProcessJson(const ReportedProcess& process) {
   json["more_in_flight"] = death.has_more_launches;
   json["hint"] = process.next_step;
   json["snapshot_ms"] = process.snapshot_ms;
+  json["name"] = process.name;
+  json["last_sample_ms"] = process.last_sample_ms;
+  if (process.totals) json["totals"] = *process.totals;
   return json;
 }
 
@@ -63,6 +66,20 @@ Json ReportJson(const Report& report) {
   json["summary"]["filtered_out"] = report.filtered_out;
   json["summary"]["kernel_checks"] = report.kernel_checks;
   json["summary"]["unchecked_launches"] = report.unchecked_launches;
+  if (const std::optional<BaselineCounts>& counts = report.baseline) {
+    json["summary"].update({{"new", counts->added},
+                            {"unchanged", counts->unchanged},
+                            {"fixed", counts->fixed},
+                            {"not_rechecked", counts->not_rechecked}});
+  }
+  json["checks_off"] = Json::array();
+  for (const CheckOff& off : report.checks_off) {
+    json["checks_off"].push_back({{"name", off.check->name},
+                                  {"what", off.check->what},
+                                  {"option", off.check->option},
+                                  {"processes", off.processes},
+                                  {"certain", off.is_certain}});
+  }
   json["tests"] = Json::array();
   for (const ReportedTest& test : report.tests)
     json["tests"].push_back({{"label", test.label}, {"process", test.process}, {"ended", test.ended}, {"ms", test.ms}});
@@ -77,7 +94,7 @@ std::string FormatJson(const Report& report) {
   Json json = ReportJson(report);
   for (const char* list : {"findings", "fixed"}) {
     for (Json& finding : json[list]) {
-      for (const char* key : {"sites", "history", "keeps"}) ExpandStacks(report, finding[key]);
+      for (const char* key : {"sites", "history", "keeps", "commands"}) ExpandStacks(report, finding[key]);
     }
   }
   for (Json& process : json["processes"]) {

@@ -4,7 +4,7 @@
 #include <unistd.h>
 #include <fstream>
 #include "checked_run.h"
-#include "ci_formats.h"
+#include "memcheck_format.h"
 #include "report/listing.h"
 #include "support/files.h"
 #include "support/text.h"

@@ -1,79 +1,140 @@
 #include "live_chart.h"
 
 #include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
+#include <utility>
 
 namespace clsan {
 namespace {
 
-constexpr size_t kMostSteps = 200;
-constexpr size_t kLargestShown = 8;  // By bytes, and again by count.
+constexpr uint64_t kMostSteps = 200;
+constexpr uint64_t kLongestMs = uint64_t{1} << 48;  // So that a damaged recording cannot make a sum overflow.
 
-struct Point {
-  size_t step;
-  uint64_t count;
-  uint64_t bytes;
+struct Live {
+  uint64_t count = 0;
+  uint64_t bytes = 0;
 };
 
-// Calls `visit` with the report's stack, the type and the points of each site of each process.
-void ForEachSite(const std::vector<Recording>& recordings, const Report& report, uint64_t step_ms, auto visit) {
-  for (size_t process = 0; process < recordings.size(); ++process) {
-    absl::flat_hash_map<StackId, std::vector<Point>> points;
-    for (const SampleRecord& sample : recordings[process].samples) {
-      for (const auto& [stack, count, bytes, floor] : sample.sites)
-        points[static_cast<StackId>(stack)].push_back({sample.ms / step_ms, count, bytes});
-    }
-    for (const auto& [stack, of_site] : points)
-      visit(report.site_stacks[process].at(stack), recordings[process].sites.at(stack).object, of_site);
+// Turns the changes of one quantity, in order of time, into points.
+class Track {
+ public:
+  // Between two calls of Observe the sum may be one that never was.
+  void Change(const Live& from, const Live& to) {
+    now_ = {now_.count + to.count - from.count, now_.bytes + to.bytes - from.bytes};
   }
+
+  void Observe(uint64_t step) {
+    if (!points_.empty() && points_.back()[0] + 1 < step) Settle();
+    if (points_.empty() || points_.back()[0] < step) points_.push_back({step, settled_.count, settled_.bytes});
+    points_.back() = {step, std::max(points_.back()[1], now_.count), std::max(points_.back()[2], now_.bytes)};
+    settled_ = now_;
+  }
+
+  std::vector<LiveChart::Point> Finish() {
+    if (!points_.empty()) Settle();
+    const auto is_level = [](const auto& a, const auto& b) { return a[1] == b[1] && a[2] == b[2]; };
+    points_.erase(std::unique(points_.begin(), points_.end(), is_level), points_.end());
+    return std::move(points_);
+  }
+
+ private:
+  void Settle() { points_.push_back({points_.back()[0] + 1, settled_.count, settled_.bytes}); }
+
+  Live now_;
+  Live settled_;  // At the last Observe.
+  std::vector<LiveChart::Point> points_;
+};
+
+struct Stretch {
+  size_t process;
+  uint64_t start_ms;
+  uint64_t length_ms;
+};
+
+// In order of their starts, which count from the first. Runs of different days would be specks, so a pause that is
+// longer than all the runs together is cut.
+std::vector<Stretch> PlaceInTime(const std::vector<Recording>& recordings, uint64_t& idle_ms) {
+  constexpr uint64_t kShortestCutMs = 10'000;
+  std::vector<Stretch> stretches;
+  uint64_t busy_ms = 0;
+  for (size_t process = 0; process < recordings.size(); ++process) {
+    if (recordings[process].samples.empty()) continue;
+    Stretch& stretch = stretches.emplace_back(
+        Stretch{process, std::min(recordings[process].header.process.started_ms, kLongestMs), 0});
+    for (const SampleRecord& sample : recordings[process].samples)
+      stretch.length_ms = std::clamp(sample.ms, stretch.length_ms, kLongestMs);
+    busy_ms += stretch.length_ms;
+  }
+  std::stable_sort(stretches.begin(), stretches.end(),
+                   [](const Stretch& a, const Stretch& b) { return a.start_ms < b.start_ms; });
+  const uint64_t first_ms = stretches.empty() ? 0 : stretches[0].start_ms;
+  uint64_t end_ms = 0;
+  for (Stretch& stretch : stretches) {
+    stretch.start_ms -= first_ms + idle_ms;
+    if (stretch.start_ms > end_ms + std::max(busy_ms, kShortestCutMs)) {
+      const uint64_t cut = stretch.start_ms - end_ms - busy_ms / 20 - 1;
+      idle_ms += cut;
+      stretch.start_ms -= cut;
+    }
+    end_ms = std::max(end_ms, stretch.start_ms + stretch.length_ms);
+  }
+  return stretches;
 }
 
-void Add(LiveChart::Series& series, const std::vector<Point>& points) {
-  Point last{};
-  auto next = points.begin();
-  for (size_t step = 0; step < series.counts.size(); ++step) {
-    Point peak = last;
-    for (; next != points.end() && next->step <= step; last = *next++)
-      peak = {step, std::max(peak.count, next->count), std::max(peak.bytes, next->bytes)};
-    series.counts[step] += peak.count;
-    series.bytes[step] += peak.bytes;
+struct Event {
+  uint64_t ms;
+  size_t process;
+  const SampleRecord* sample;  // Null as the process ends, which frees all that it had.
+};
+
+std::vector<Event> ListEvents(const std::vector<Recording>& recordings, const std::vector<Stretch>& stretches) {
+  uint64_t last_ms = 0;
+  for (const Stretch& stretch : stretches) last_ms = std::max(last_ms, stretch.start_ms + stretch.length_ms);
+  std::vector<Event> events;
+  for (const auto& [process, start_ms, length_ms] : stretches) {
+    for (const SampleRecord& sample : recordings[process].samples)
+      events.push_back({start_ms + std::min(sample.ms, length_ms), process, &sample});
+    // The chart ends with what the last one has left.
+    if (!recordings[process].snapshot && start_ms + length_ms < last_ms)
+      events.push_back({start_ms + length_ms, process, nullptr});
   }
+  std::stable_sort(events.begin(), events.end(), [](const Event& a, const Event& b) { return a.ms < b.ms; });
+  return events;
 }
 
 }  // namespace
 
 LiveChart BuildLiveChart(const std::vector<Recording>& recordings, const Report& report) {
-  uint64_t last_ms = 0;
-  for (const Recording& recording : recordings) {
-    for (const SampleRecord& sample : recording.samples) last_ms = std::max(last_ms, sample.ms);
-  }
-  LiveChart chart{last_ms / kMostSteps + 1, {}};
-  const std::vector<uint64_t> zeros(last_ms / chart.step_ms + 2);  // One more, for what is left at the end.
+  LiveChart chart;
+  const std::vector<Event> events = ListEvents(recordings, PlaceInTime(recordings, chart.idle_ms));
+  if (events.empty()) return chart;
+  chart.step_ms = events.back().ms / kMostSteps + 1;
+  chart.steps = events.back().ms / chart.step_ms + 2;  // One more, for what is left at the end.
 
-  std::map<StackId, Point> peaks;
-  ForEachSite(recordings, report, chart.step_ms,
-              [&](StackId stack, const std::string&, const std::vector<Point>& points) {
-                Point& peak = peaks[stack];
-                for (const Point& point : points)
-                  peak = {0, std::max(peak.count, point.count), std::max(peak.bytes, point.bytes)};
-              });
-  std::vector<std::pair<StackId, Point>> ranked(peaks.begin(), peaks.end());
-  absl::flat_hash_map<StackId, size_t> shown;
-  for (const auto measure : {&Point::bytes, &Point::count}) {
-    std::stable_sort(ranked.begin(), ranked.end(),
-                     [&](const auto& a, const auto& b) { return a.second.*measure > b.second.*measure; });
-    for (size_t i = 0; i < std::min(ranked.size(), kLargestShown); ++i)
-      shown.try_emplace(ranked[i].first, shown.size());
+  Track total;
+  std::map<std::pair<StackId, std::string>, Track> sites;
+  std::vector<absl::flat_hash_map<StackId, std::pair<Track*, Live>>> last(
+      recordings.size());  // By process and its stack.
+  for (const auto& [ms, process, sample] : events) {
+    std::vector<Track*> changed = {&total};
+    const auto change = [&](StackId stack, const Live& to, size_t of) {
+      auto& [track, from] = last[of][stack];
+      if (!track) track = &sites[{report.site_stacks[of].at(stack), recordings[of].sites.at(stack).object}];
+      total.Change(from, to);
+      track->Change(std::exchange(from, to), to);
+      changed.push_back(track);
+    };
+    if (sample) {
+      for (const auto& [stack, count, bytes, floor] : sample->sites)
+        change(static_cast<StackId>(stack), {count, bytes}, process);
+    } else {
+      for (const auto& [stack, site] : recordings[process].sites) change(stack, {}, process);
+    }
+    for (Track* track : changed) track->Observe(ms / chart.step_ms);
   }
-  chart.series.resize(shown.size() + (shown.size() < ranked.size() ? 1 : 0), {"", kNoStack, zeros, zeros});
-
-  ForEachSite(recordings, report, chart.step_ms,
-              [&](StackId stack, const std::string& object, const std::vector<Point>& points) {
-                const auto own = shown.find(stack);
-                LiveChart::Series& series = own != shown.end() ? chart.series[own->second] : chart.series.back();
-                if (own != shown.end()) std::tie(series.object, series.stack) = std::tie(object, stack);
-                Add(series, points);
-              });
+  chart.total = total.Finish();
+  for (auto& [site, track] : sites) chart.series.push_back({site.second, site.first, track.Finish()});
   return chart;
 }
 

@@ -4,20 +4,25 @@
 
 namespace clsan {
 
-// Live objects over time, by site, added up over all processes. Each counts from its own first OpenCL call.
+// Live objects over time, by site. Processes are added up while they run side by side.
 struct LiveChart {
+  // The step, the count and the bytes. It holds until the next point, and is the peak within its step.
+  using Point = std::array<uint64_t, 3>;
+
   struct Series {
     std::string object;
-    StackId stack;  // kNoStack for the sum of the smaller sites.
-    std::vector<uint64_t> counts;
-    std::vector<uint64_t> bytes;
+    StackId stack = kNoStack;
+    std::vector<Point> points{};
   };
 
   uint64_t step_ms = 1;
+  uint64_t steps = 0;
+  uint64_t idle_ms = 0;  // Long stretches in which no process ran. They are left out.
+  std::vector<Point> total;
   std::vector<Series> series;
 };
 
-// The report must have been built with its sites. A step shows each site's peak within it.
+// The report must have been built from these recordings, with its sites.
 LiveChart BuildLiveChart(const std::vector<Recording>& recordings, const Report& report);
 
 }  // namespace clsan

@@ -91,6 +91,7 @@ Recording LiveProcess::Look() {
 
   Recording now = journal_;
   now.snapshot = {WallClockMs()};
+  now.totals = board_->totals.Load();
   for (auto& [id, finding] : now.findings) {
     if (id < board_->finding_counts.size())
       finding.count = std::max<uint64_t>(finding.count, board_->finding_counts[id]);

@@ -31,4 +31,11 @@ void Selection::ApplyTo(Report& report) const {
   });
 }
 
+void Selection::ApplyToCompared(Report& report) const {
+  if (!only_new) return;
+  report.filtered_out +=
+      std::erase_if(report.findings, [](const ReportedFinding& finding) { return finding.novelty != Novelty::kNew; });
+  report.fixed.clear();
+}
+
 }  // namespace clsan

@@ -12,7 +12,11 @@ struct Selection {
   std::vector<std::string> modules;
   std::vector<std::string> labels;
 
+  bool only_new = false;
+
   void ApplyTo(Report& report) const;
+  // The part that has to wait for the comparison with a baseline.
+  void ApplyToCompared(Report& report) const;
 };
 
 }  // namespace clsan

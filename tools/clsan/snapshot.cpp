@@ -36,7 +36,7 @@ std::string SerializeSnapshot(const Recording& now, Symbolizer& symbolizer) {
     sample.sites.push_back({stack, site.count, site.bytes, site.count});
     if (sample.sites.size() == SampleRecord::kMostSites) text += Serialize(std::exchange(sample, {sample.ms}));
   }
-  text += Serialize(sample);
+  text += Cat(Serialize(ProgressRecord{*now.totals}), Serialize(sample));
   for (const auto& [subject, skip] : now.unchecked) text += Serialize(skip);
   return text;
 }

@@ -7,11 +7,11 @@
 #include <set>
 
 #include "baseline.h"
-#include "ci_formats.h"
 #include "html_format.h"
 #include "json_format.h"
 #include "junit_format.h"
 #include "report/listing.h"
+#include "sarif_format.h"
 #include "snapshot_comparison.h"
 #include "source_lines.h"
 #include "support/files.h"
@@ -115,6 +115,7 @@ int View(const ViewRequest& request) {
              "clsan: the baseline has no earlier snapshot of the same process, so only findings are compared\n");
   Report report = report_on(recordings);
   if (!request.baseline.empty()) CompareWithBaseline(report, report_on(baseline));
+  request.selection.ApplyToCompared(report);
   if (!WriteAll(STDOUT_FILENO, Render(request, recordings, report)))
     throw InputError(Cat("cannot write the report: ", LastSystemError()));
   const std::string gap = options.fail_on_unchecked ? report.Gap() : "";

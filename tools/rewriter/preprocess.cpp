@@ -172,13 +172,29 @@ class Printer : public clang::PreprocessorFrontendAction {
     }
     result_.lines.push_back(
         {std::move(path), presumed.getLine(), 0, std::string(rest.substr(0, rest.find_first_of("\r\n")))});
+    ExtendPassage(result_.lines.back(), file, sources.getLineNumber(file, offset));
     return true;
+  }
+
+  // An #include or a #line starts another.
+  void ExtendPassage(const SourcePlace& line, clang::FileID file, uint32_t physical_line) {
+    const auto numbering = std::tuple(file, line.file, line.line - physical_line);
+    const bool goes_on = std::exchange(numbering_, numbering) == numbering;
+    const char* const end = line_start_ + line.text.size();
+    if (!goes_on) {
+      result_.passages.push_back({line.file, line.line, line.text});
+      passage_end_ = end;
+    } else if (passage_end_ < end) {  // A macro may use its arguments in any order.
+      result_.passages.back().text.append(std::exchange(passage_end_, end), end);
+    }
   }
 
   const RewriteRequest& request_;
   Preprocessed& result_;
   Diagnosis& diagnosis_;
   const char* line_start_ = nullptr;
+  const char* passage_end_ = nullptr;
+  std::tuple<clang::FileID, std::string, uint32_t> numbering_;
 };
 
 }  // namespace

@@ -27,6 +27,7 @@ struct Preprocessed {
   std::string text;
   std::vector<Mark> marks;
   std::vector<SourcePlace> lines;
+  std::vector<SourcePassage> passages;  // Those lines, with the comments and directives between them.
 };
 
 // Throws Refusal.

@@ -52,6 +52,7 @@ Rewritten Rewrite(const RewriteRequest& request, const Preprocessed& input) {
   const auto digest = static_cast<uint32_t>(llvm::xxHash64(input.text));
   Rewritten result{
       .first_id = __clsan_first_variable + digest / 4, .is_unit = request.is_unit, .looks_up = request.is_unit};
+  if (!request.is_for_any_driver) result.passages = input.passages;
   Diagnosis diagnosis;
   Parser parser([&](const clang::ASTContext& ast) {
     if (!diagnosis.error.empty()) return;

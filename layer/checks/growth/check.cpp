@@ -3,6 +3,8 @@
 // its own: samples are taken in calls.
 
 #include "checks/enable.h"
+#include "checks/growth/pins.h"
+#include "core/ledger/leaks.h"
 #include "core/ledger/ledger.h"
 #include "recorder/board_writer.h"
 #include "recorder/recorder.h"
@@ -22,15 +24,35 @@ class Growth : public Check {
 
   bool IsRoutine(const Plan& /*plan*/) const override { return true; }
 
-  void Completed(Lock& /*lock*/) override {
-    ++run_.waits;
-    SampleIfDue(run_.live != run_.live_at_sample);
+  void Submitted(Lock& lock, Command& command) override {
+    if (command.launch) SampleIfDue(lock, News::kSmall);
   }
 
-  void Exit(Lock& /*lock*/, std::vector<Finding>& /*findings*/) override { Sample(); }
-  void Forked(Lock& /*lock*/) override { run_ = {}; }
+  // The program may hang in this wait until it is killed.
+  void BeforeWait(Queue& /*queue*/) override {
+    if (small_news_left_.load(std::memory_order_relaxed) == 0) return;
+    Lock lock;
+    SampleIfDue(lock, ledger::RunTotals(lock) == run_.totals_at_sample ? News::kNone : News::kSmall);
+  }
+
+  void Completed(Lock& lock) override {
+    ++run_.waits;
+    SampleIfDue(lock, run_.live == run_.live_at_sample ? News::kNone : News::kBig);
+  }
+
+  void Exit(Lock& lock, std::vector<Finding>& /*findings*/) override { Sample(lock); }
+
+  void Forked(Lock& /*lock*/) override {
+    run_ = {.started_ms = std::nullopt};
+    small_news_left_ = kEarlySamples;
+  }
 
  private:
+  // A program that is killed young should still leave a true picture, so its first news are sampled at once. The small
+  // ones have their own allowance, or they would use up that of the big ones.
+  enum class News { kNone, kSmall, kBig };
+  static constexpr uint64_t kEarlySamples = 256;
+
   struct SiteCounts {
     uint64_t count = 0;
     uint64_t bytes = 0;
@@ -40,45 +62,74 @@ class Growth : public Check {
   };
 
   struct Run {
-    std::vector<SiteCounts> sites;  // By stack.
-    std::vector<StackId> changed;
-    uint64_t started_ms = CoarseMs();
+    std::optional<uint64_t> started_ms = CoarseMs();  // A child's recording starts with its first sample.
+    std::vector<SiteCounts> sites{};                  // By stack.
+    std::vector<StackId> changed{};
     uint64_t next_sample_ms = 0;
     uint64_t waits = 0;
     uint64_t live = 0;
     uint64_t live_at_sample = 0;
-    uint64_t early_samples_left = 256;
+    Totals totals_at_sample{};
+    uint64_t big_news_left = kEarlySamples;
   };
 
-  void Change(Lock& lock, const Object& object, int64_t change) {
+  void Change(Lock& lock, Object& object, int64_t change) {
     if (object.ignored || ledger::Inherited(lock, object)) return;
     if (object.created >= run_.sites.size()) run_.sites.resize(object.created + 1);
-    SiteCounts& site = run_.sites[object.created];
-    if (!std::exchange(site.announced, true)) recorder::Note(SiteRecord{object.created, Noun(object.type)});
-    if (!std::exchange(site.changed, true)) run_.changed.push_back(object.created);
+    const bool is_new_site = !std::exchange(run_.sites[object.created].announced, true);
+    if (is_new_site) recorder::Note(SiteRecord{object.created, Noun(object.type)});
     const auto step = static_cast<uint64_t>(change);
-    site.count += step;
-    site.bytes += step * object.OwnBytes();
-    board::SetLive(object.created, {site.count, site.bytes});
-    site.floor = std::min(site.floor, site.count);
+    Add(object.created, step, step * object.OwnBytes());
+    if (const Memory* root = StorageBehind(object)) {
+      root->attached.Get<Pins>().Count(object.created, step);
+      Recharge(lock, *root);
+    } else if (const Memory* memory = As<Memory>(&object)) {
+      Recharge(lock, *memory);
+    }
     run_.live += step;
-    SampleIfDue(run_.live > run_.live_at_sample + run_.live_at_sample / 16 || 2 * run_.live < run_.live_at_sample);
+    const bool is_big =
+        run_.live > run_.live_at_sample + run_.live_at_sample / 16 || 2 * run_.live < run_.live_at_sample;
+    SampleIfDue(lock, is_big ? News::kBig : is_new_site ? News::kSmall : News::kNone);
   }
 
-  // A program that crashes young should still leave a true picture, so the first big moves are sampled at once.
-  void SampleIfDue(bool big_move) {
-    if (big_move && run_.early_samples_left > 0) {
-      --run_.early_samples_left;
+  // Modulo 2^64, so that it subtracts too.
+  void Add(StackId stack, uint64_t count, uint64_t bytes) {
+    SiteCounts& site = run_.sites[stack];
+    if (!std::exchange(site.changed, true)) run_.changed.push_back(stack);
+    site.count += count;
+    site.bytes += bytes;
+    board::SetLive(stack, {site.count, site.bytes});
+    site.floor = std::min(site.floor, site.count);
+  }
+
+  void Recharge(Lock& lock, const Memory& root) {
+    Pins* pins = root.attached.Find<Pins>();
+    if (!pins || ledger::Inherited(lock, root)) return;
+    const std::optional<StackId> due = CountsForItsHolders(lock, root) ? pins->FirstSite() : std::nullopt;
+    const std::optional<StackId> charged = std::exchange(pins->charged, due);
+    if (charged == due) return;
+    if (charged) Add(*charged, 0, -root.size);
+    if (due) Add(*due, 0, root.size);
+  }
+
+  void SampleIfDue(Lock& lock, News news) {
+    if (news == News::kBig && run_.big_news_left > 0) {
+      --run_.big_news_left;
+    } else if (news != News::kNone && small_news_left_.load(std::memory_order_relaxed) > 0) {
+      --small_news_left_;
     } else if (CoarseMs() < run_.next_sample_ms) {
       return;
     }
-    Sample();
+    Sample(lock);
   }
 
-  void Sample() {
+  void Sample(Lock& lock) {
     if (run_.sites.empty()) return;
     const uint64_t now = CoarseMs();
-    SampleRecord sample{now - run_.started_ms, run_.waits};
+    if (!run_.started_ms) run_.started_ms = now;
+    const Totals& totals = ledger::RunTotals(lock);
+    if (std::exchange(run_.totals_at_sample, totals) != totals) recorder::Note(ProgressRecord{totals});
+    SampleRecord sample{now - *run_.started_ms, run_.waits};
     for (const StackId stack : std::exchange(run_.changed, {})) {
       SiteCounts& site = run_.sites[stack];
       sample.sites.push_back({stack, site.count, site.bytes, std::exchange(site.floor, site.count)});
@@ -92,6 +143,7 @@ class Growth : public Check {
   }
 
   Run run_;
+  std::atomic<uint64_t> small_news_left_ = kEarlySamples;  // Read without the Lock.
 };
 
 }  // namespace

@@ -11,6 +11,22 @@ namespace {
 // SPIR-V may lack names.
 std::string Called(const std::string& name) { return name.empty() ? "" : Cat(" ", Quoted(name)); }
 
+// False unless the passage has the access's line. Linked units share a name, and #line can repeat a number.
+bool Quote(const SourcePassage& passage, KernelAccess& access) {
+  constexpr size_t kLongestLine = 200;
+  if (passage.file != access.file || access.line < passage.first_line) return false;
+  const std::vector<std::string_view> lines = Split(WithoutByteOrderMark(passage.text), "\n");
+  const size_t own = access.line - passage.first_line;
+  if (own >= lines.size() || Trim(lines[own]) != access.text) return false;
+  const size_t first = own - std::min<size_t>(own, kExcerptReach);
+  access.excerpt_start = passage.first_line + static_cast<uint32_t>(first);
+  for (size_t i = first; i < std::min(lines.size(), own + kExcerptReach + 1); ++i) {
+    const std::string_view line = lines[i].substr(0, lines[i].find('\r'));
+    access.excerpt.push_back(Cat(line.substr(0, kLongestLine), line.size() > kLongestLine ? "..." : ""));
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<Target> FindTarget(const LaunchFacts& launch, uint32_t region) {
@@ -54,8 +70,15 @@ void DescribeLaunch(const LaunchFacts& launch, const Fault& fault, const AccessS
     finding.sites.push_back({"source given", launch.program_created});
 }
 
-KernelAccess AccessAt(const AccessSite& site) {
-  return {site.place.file, site.place.line, site.place.column, site.function, site.place.text, site.expression};
+KernelAccess AccessAt(const LaunchFacts& launch, const AccessSite& site) {
+  KernelAccess access{site.place.file, site.place.line, site.place.column,
+                      site.function,   site.place.text, site.expression};
+  for (const std::shared_ptr<const Rewritten>& unit : launch.units) {
+    for (const SourcePassage& passage : unit->passages) {
+      if (Quote(passage, access)) return access;
+    }
+  }
+  return access;
 }
 
 std::vector<uint64_t> WorkItemOf(const LaunchFacts& launch, const Fault& fault) {

@@ -41,7 +41,7 @@ std::string DescribeRegion(const LaunchFacts& launch, uint32_t region, Finding& 
 // Completes one that DescribeRegion has started.
 void DescribeLaunch(const LaunchFacts& launch, const Fault& fault, const AccessSite& site, Finding& finding);
 
-KernelAccess AccessAt(const AccessSite& site);
+KernelAccess AccessAt(const LaunchFacts& launch, const AccessSite& site);
 std::vector<uint64_t> WorkItemOf(const LaunchFacts& launch, const Fault& fault);
 
 }  // namespace clsan::kernels

@@ -25,14 +25,15 @@ Words FirstEntry(Words slot) {
   return first;
 }
 
-std::string DescribePixel(const Memory& image, Words entry, bool writes) {
+// Notes it in the access too.
+std::string DescribePixel(const Memory& image, Words entry, bool writes, KernelAccess& access) {
   const std::array<uint32_t, 3> coordinates = {entry[__clsan_entry_offset], entry[__clsan_entry_offset + 1],
                                                entry[__clsan_entry_size]};
   std::vector<std::string> place;
   std::vector<std::string> extent;
   for (size_t i = 0; i < coordinates.size() && image.storage->geometry->extent[i] != 0; ++i) {
-    place.push_back(Cat(static_cast<int32_t>(coordinates[i])));
-    extent.push_back(Cat(image.storage->geometry->extent[i]));
+    place.push_back(Cat(access.pixel.emplace_back(static_cast<int32_t>(coordinates[i]))));
+    extent.push_back(Cat(access.image_extent.emplace_back(image.storage->geometry->extent[i])));
   }
   return Cat(writes ? "wrote" : "read", " pixel (", Join(place, ", "), "), outside an image of ", Join(extent, " x "));
 }
@@ -44,7 +45,7 @@ Finding DescribeFault(const LaunchFacts& launch, const Fault& fault) {
   Finding finding;
   const std::string object = DescribeRegion(launch, entry[__clsan_entry_region], finding);
 
-  KernelAccess access = AccessAt(*fault.site);
+  KernelAccess access = AccessAt(launch, *fault.site);
   access.work_item = WorkItemOf(launch, fault);
   access.offset = static_cast<int64_t>(fault.Offset());
   access.size = entry[__clsan_entry_size];
@@ -58,7 +59,7 @@ Finding DescribeFault(const LaunchFacts& launch, const Fault& fault) {
       is_inside ? (memory->flags & CL_MEM_READ_ONLY) != 0 : (entry[__clsan_entry_mode] & __clsan_writes) != 0;
   std::string deed = Cat(writes ? "wrote " : "read ", Counted(access.size, "byte"), " at offset ", access.offset);
   if (is_image) {
-    deed = DescribePixel(*memory, entry, writes);
+    deed = DescribePixel(*memory, entry, writes, access);
     access.offset = 0;
     access.size = 0;
   } else if (is_misaligned) {

@@ -41,6 +41,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, source, headers, files, worki
                                    may_vote_inside_loops, computes_global_ids, detectors, spirv, link_options, kernel,
                                    copy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, file, line, column, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePassage, file, first_line, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, place, function, expression, function_number, deed, size, granule,
                                    may_be_global, may_be_local, may_store_nan)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredVariable, place, name, space, size, function)
@@ -51,7 +52,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelDescription, argument_count, parameters
                                    has_unseen_barriers, unvoted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, questions, source, spirv_options, files, first_id, sites,
                                    variables, kernels, function_count, model, gaps, has_state, is_unit, uses_sub_groups,
-                                   has_barriers, calls_kernels, looks_up)
+                                   has_barriers, calls_kernels, looks_up, passages)
 
 namespace {
 

@@ -75,6 +75,16 @@ struct SourcePlace {
   std::string text{};  // Of the line.
 };
 
+// How many lines a finding quotes on either side of its own.
+inline constexpr uint32_t kExcerptReach = 6;
+
+// Consecutive lines of a file, as the user wrote them.
+struct SourcePassage {
+  std::string file{};
+  uint32_t first_line = 0;
+  std::string text{};
+};
+
 // What the detectors make of a site.
 enum class Deed : uint8_t {
   kOther,  // A barrier, a condition, a use of a value, or an access to memory that no other work-item sees.
@@ -170,7 +180,8 @@ struct Rewritten {
   bool uses_sub_groups = false;
   bool has_barriers = false;
   bool calls_kernels = false;
-  bool looks_up = false;  // Some pointers are traced by their address.
+  bool looks_up = false;                  // Some pointers are traced by their address.
+  std::vector<SourcePassage> passages{};  // For findings to quote.
 };
 
 std::string Encode(const RewriteRequest& request);

@@ -12,6 +12,11 @@ std::string Verb(const Use& use, bool writes) {
   return std::string_view(use.call).find("Free") != std::string_view::npos ? "frees" : writes ? "writes" : "reads";
 }
 
+RacingCommand DescribeCommand(const Use& use, bool writes) {
+  const Timeline& queue = *use.ticket.timeline;
+  return {Name(use), Cat(Verb(use, writes), " ", Subject(use)), queue.queue_number, queue.queue_created};
+}
+
 bool IsOfAMap(const Use& use) { return Lowercase(use.call).find("map") != std::string::npos; }
 
 std::string DescribePixel(const ImageGeometry& image, size_t byte) {
@@ -68,6 +73,7 @@ Finding Describe(const Use& earlier, const Use& later, const Verdict& race) {
   if ((IsOfAMap(earlier) && race.writes[0]) || (IsOfAMap(later) && race.writes[1]))
     finding.details.emplace_back("a map for writing, and its unmap, count as writes of the region");
   finding.hint = Fix(earlier, later);
+  finding.commands = {DescribeCommand(earlier, race.writes[0]), DescribeCommand(later, race.writes[1])};
 
   // In a loop each of the two is the later one in turn, and that is one finding.
   const std::array<const Use*, 2> uses = {&earlier, &later};

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/ledger/labels.h"
+#include "core/ledger/ledger.h"
 #include "core/ledger/records.h"
 
 namespace clsan {
@@ -56,6 +57,16 @@ std::set<StackId> FindRepeatingSites(const std::vector<Ref<Object>>& leaked) {
 }
 
 }  // namespace
+
+Memory* StorageBehind(Object& object) {
+  if (const Mapping* mapping = As<Mapping>(&object)) return mapping->Target().root;
+  const Memory* memory = As<Memory>(&object);
+  return memory && memory->IsView() ? memory->root : nullptr;
+}
+
+bool CountsForItsHolders(Lock& lock, const Memory& root) {
+  return !root.Owned() && !root.ignored && !ledger::Inherited(lock, root);
+}
 
 std::vector<Finding> DescribeLeaks(Lock& lock, const std::vector<Ref<Object>>& leaked) {
   std::vector<Finding> findings;

@@ -11,6 +11,14 @@ namespace clsan {
 // One finding for each site and label, with what its objects keep alive.
 std::vector<Finding> DescribeLeaks(Lock& lock, const std::vector<Ref<Object>>& leaked);
 
+struct Memory;
+
+// The object whose bytes a view or a mapping keeps alive. Null for anything else.
+Memory* StorageBehind(Object& object);
+
+// Once the program has released it, its bytes count for the site of one of those.
+bool CountsForItsHolders(Lock& lock, const Memory& root);
+
 // What the program has done with the objects of each site, by stack.
 enum SiteHabit : uint8_t { kReleasesObjects = 1, kReleasesWithinSpan = 2 };
 inline constinit std::array<uint8_t, 1 << 20> site_habits{};

@@ -96,6 +96,10 @@ class Timeline : public RefCounted {
   // Moves the prefix past commands that have been waited for one by one.
   void CatchUp(Lock& lock);
 
+  // How a finding names the queue, which may be gone by then.
+  uint32_t queue_number = 0;
+  StackId queue_created = kNoStack;
+
  private:
   bool in_order_;
   uint64_t enqueued_ = 0;

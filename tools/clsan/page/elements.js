@@ -1,17 +1,14 @@
-// What every part of the page builds on. Text from the report only ever becomes text nodes and attribute values.
-/* exported report, html, svg, byId, counted, frameName, siteName, processName, table, toggle */
+// What every part of the page is built of. Text from the report only ever becomes text nodes and attribute values.
+/* exported html, svg, byId, button, fold, table, paged */
 
 /** @param {string} id @returns {HTMLElement} */
 function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-/** @type {ReportData} */
-const report = JSON.parse(byId('data').textContent || '');
-
 /**
  * @template {Element} T
- * @param {T} element @param {Record<string, string|number>} attributes @param {(Node|string)[]} children
+ * @param {T} element @param {Record<string, string|number>} attributes @param {Child[]} children
  * @returns {T}
  */
 function fill(element, attributes, children) {
@@ -22,58 +19,62 @@ function fill(element, attributes, children) {
 
 /**
  * @template {keyof HTMLElementTagNameMap} K
- * @param {K} tag @param {Record<string, string|number>} attributes @param {(Node|string)[]} children
+ * @param {K} tag @param {Record<string, string|number>} attributes @param {Child[]} children
  * @returns {HTMLElementTagNameMap[K]}
  */
 function html(tag, attributes, ...children) {
   return fill(document.createElement(tag), attributes, children);
 }
 
-/** @param {string} tag @param {Record<string, string|number>} attributes @param {(Node|string)[]} children */
+/** @param {string} tag @param {Record<string, string|number>} attributes @param {Child[]} children */
 function svg(tag, attributes, ...children) {
   return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
-/** @param {number} count @param {string} noun */
-function counted(count, noun) {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : /(ch|s)$/.test(noun) ? 'es' : 's'}`;
-}
-
-/** @param {Frame} frame */
-function frameName(frame) {
-  return `${frame.name} ${frame.place.replace(/.*\//, '')}`.trim();
-}
-
-/** @param {number} id */
-function siteName(id) {
-  const stack = report.stacks[id];
-  return stack.main < 0 ? stack.call : `${stack.call} in ${frameName(report.frames[stack.frames[stack.main]])}`;
-}
-
-/** @param {Process} process */
-function processName(process) {
-  return `${process.rank >= 0 ? `rank ${process.rank}` : process.pid} on ${process.host}`;
-}
-
-/** @param {string[]} headings @param {(Node|string)[][]} rows */
-function table(headings, rows) {
-  return html('table', {},
-    html('tr', {}, ...headings.map((heading) => html('th', {scope: 'col'}, heading))),
-    ...rows.map((row) => html('tr', {}, ...row.map((cell) => html('td', {}, cell)))));
+/** @param {Record<string, string|number>} attributes @param {() => void} action @param {Child[]} children */
+function button(attributes, action, ...children) {
+  const element = html('button', {type: 'button', ...attributes}, ...children);
+  element.addEventListener('click', action);
+  return element;
 }
 
 /**
- * Buttons that choose between bytes and objects, above what `draw` makes of the choice.
- * @param {HTMLElement} section @param {boolean} hasBytes @param {(inBytes: boolean) => Node} draw
+ * Its body is built when it is first opened.
+ * @param {HTMLElement} summary @param {() => Node} body @param {boolean} open
  */
-function toggle(section, hasBytes, draw) {
-  const picture = html('div', {});
-  const buttons = ['Bytes', 'Objects'].map((label) => html('button', {type: 'button'}, label));
-  const choose = (/** @type {number} */ chosen) => {
-    buttons.forEach((button, i) => button.setAttribute('aria-pressed', String(i === chosen)));
-    picture.replaceChildren(draw(chosen === 0));
+function fold(summary, body, open = false) {
+  const details = html('details', {}, summary);
+  const build = () => details.childElementCount === 1 && details.append(body());
+  summary.addEventListener('click', build);
+  details.open = open;
+  if (open) build();
+  return details;
+}
+
+/**
+ * In a narrow window each row becomes a card, whose cells show their headings.
+ * @param {string[]} headings @param {Child[][]} rows
+ */
+function table(headings, rows) {
+  return html('table', {},
+    html('thead', {}, html('tr', {}, ...headings.map((heading) => html('th', {scope: 'col'}, heading)))),
+    html('tbody', {}, ...rows.map((row) =>
+      html('tr', {}, ...row.map((cell, i) => html('td', {'data-heading': headings[i]}, cell))))));
+}
+
+/**
+ * A list that starts with `first` items, and doubles on request.
+ * @template T
+ * @param {T[]} items @param {number} first @param {(item: T, index: number) => Node} draw
+ */
+function paged(items, first, draw) {
+  const list = html('div', {});
+  const extend = (/** @type {number} */ count) => {
+    for (let i = list.childElementCount; i < Math.min(count, items.length); ++i) list.append(draw(items[i], i));
+    more.hidden = list.childElementCount === items.length;
+    more.textContent = `Show more (${(items.length - list.childElementCount).toLocaleString('en')} left)`;
   };
-  buttons.forEach((button, i) => button.addEventListener('click', () => choose(i)));
-  section.append(html('div', {class: 'controls'}, ...buttons), picture);
-  choose(hasBytes ? 0 : 1);
+  const more = button({class: 'more'}, () => extend(2 * list.childElementCount));
+  extend(first);
+  return html('div', {}, list, more);
 }

@@ -26,8 +26,7 @@ std::vector<std::string> ReadLines(const std::string& file) {
   if (!file.starts_with('/') || !ModifiedMs(file)) return lines;
   try {
     const std::string text = ReadFile(file, kLargestHeader);
-    for (const std::string_view line : Split(WithoutByteOrderMark(text), "\n"))
-      lines.emplace_back(Trim(line).substr(0, kLongestLine));
+    for (const std::string_view line : Split(WithoutByteOrderMark(text), "\n")) lines.emplace_back(line);
   } catch (const InputError&) {
   }
   return lines;
@@ -56,7 +55,25 @@ AccessSite Places::SiteAt(PlaceId place, const std::string& kernel) {
 std::string Places::TextOf(const std::string& file, uint32_t line) {
   const auto [lines, is_new] = files_.try_emplace(file);
   if (is_new) lines->second = ReadLines(file);
-  return line - 1 < lines->second.size() ? lines->second[line - 1] : "";
+  return line - 1 < lines->second.size() ? std::string(Trim(lines->second[line - 1]).substr(0, kLongestLine)) : "";
+}
+
+std::vector<SourcePassage> Places::PassagesAround(const std::vector<AccessSite>& sites) const {
+  std::map<std::string, std::pair<uint32_t, uint32_t>> spans;
+  for (const AccessSite& site : sites) {
+    if (site.place.text.empty()) continue;
+    auto& [first, last] = spans.try_emplace(site.place.file, site.place.line, site.place.line).first->second;
+    first = std::min(first, site.place.line);
+    last = std::max(last, site.place.line);
+  }
+  std::vector<SourcePassage> passages;
+  for (const auto& [file, span] : spans) {
+    const std::vector<std::string>& lines = files_.at(file);
+    const uint32_t first = span.first - std::min(span.first - 1, kExcerptReach);
+    const auto end = lines.begin() + std::min<ptrdiff_t>(span.second + kExcerptReach, std::ssize(lines));
+    passages.push_back({file, first, Join({lines.begin() + first - 1, end}, "\n")});
+  }
+  return passages;
 }
 
 }  // namespace clsan::rewriter::spirv

@@ -13,6 +13,9 @@ class Places {
   // What happens inside a library's header is given at the user's own line that led there.
   AccessSite SiteAt(PlaceId place, const std::string& kernel);
 
+  // The lines around those sites.
+  std::vector<SourcePassage> PassagesAround(const std::vector<AccessSite>& sites) const;
+
  private:
   // Empty if the file is not here.
   std::string TextOf(const std::string& file, uint32_t line);

@@ -111,6 +111,7 @@ Rewritten RewriteUnits(const RewriteRequest& request) {
       result.model.push_back(ModelOf(survey));
     }
   }
+  result.passages = places.PassagesAround(result.sites);
   if (!request.copy.is_wanted) return result;
   if (request.detectors != 0) library.SetLocalGranuleBits(request.copy.local_granule_bits);
   if (NeedsInlinedReports(request, result)) library.InlineAll();

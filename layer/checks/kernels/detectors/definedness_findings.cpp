@@ -47,7 +47,7 @@ Finding Describe(const LaunchFacts& launch, const Fault& fault, const AccessSite
   const std::string subject =
       Cat("kernel ", Quoted(launch.kernel->name), is_copy ? " passed on to the host " : " used ");
   Finding finding;
-  KernelAccess load = AccessAt(source);
+  KernelAccess load = AccessAt(launch, source);
   if (source.deed == Deed::kDeclaration) {
     finding = {.object = "variable", .names = {Quoted(source.expression)}, .details = {""}};
     finding.message = Cat(subject, "a value that the private variable ", Quoted(source.expression), " was never given");
@@ -63,7 +63,7 @@ Finding Describe(const LaunchFacts& launch, const Fault& fault, const AccessSite
   finding.kind = Kind::kUninitializedRead;
   finding.count = fault.launches;
   DescribeLaunch(launch, fault, source, finding);
-  KernelAccess use = AccessAt(*fault.site);
+  KernelAccess use = AccessAt(launch, *fault.site);
   use.role = fault.site->IsAccess() ? "stored" : "used for a branch or an address";
   use.is_store = fault.site->IsAccess();
   load.work_item = WorkItemOf(launch, fault);

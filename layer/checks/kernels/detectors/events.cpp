@@ -31,12 +31,12 @@ void ReportDivergence(const LaunchFacts& launch, const Fault& arrival, std::span
           compares ? " passes different arguments, within one work-group, to a function that needs the same from all"
                    : " has a barrier that only a part of a work-group reaches");
   DescribeLaunch(launch, arrival, *arrival.site, finding);
-  KernelAccess& barrier = finding.accesses.emplace_back(AccessAt(*arrival.site));
+  KernelAccess& barrier = finding.accesses.emplace_back(AccessAt(launch, *arrival.site));
   barrier.role = compares ? "called" : "reached";
   barrier.work_item = WorkItemOf(launch, arrival);
   barrier.hits = arrival.hits;
   if (condition && !compares) {
-    KernelAccess& split = finding.accesses.emplace_back(AccessAt(*condition));
+    KernelAccess& split = finding.accesses.emplace_back(AccessAt(launch, *condition));
     split.role = absence == faults.end() ? "split" : "skipped";
     if (absence != faults.end()) split.work_item = WorkItemOf(launch, *absence);
     finding.details.push_back(Cat("in the groups that were split, ", Counted(arrival.hits, "work-item"), " arrived",
@@ -66,7 +66,7 @@ void ReportNan(Lock& lock, const FaultBuffer& fault_buffer, Words log, const Fau
                         object.empty() ? "memory" : object);
   DescribeLaunch(launch, fault, *fault.site, finding);
   finding.details.push_back(Counted(fault.hits, "store"));
-  KernelAccess& store = finding.accesses.emplace_back(AccessAt(*fault.site));
+  KernelAccess& store = finding.accesses.emplace_back(AccessAt(launch, *fault.site));
   store.role = "stored";
   store.work_item = WorkItemOf(launch, fault);
   store.offset = static_cast<int64_t>(fault.Offset());

@@ -99,7 +99,7 @@ Finding DescribeRace(const LaunchFacts& launch, Words local_size, const Fault& f
                    (own[axis] - launch.range.offset[axis]) / std::max(local_size[axis], 1U) == other.group_id[axis];
   for (const bool is_own : {false, true}) {
     const AccessSite& site = is_own ? *fault.site : other_site;
-    KernelAccess& access = finding.accesses.emplace_back(AccessAt(site));
+    KernelAccess& access = finding.accesses.emplace_back(AccessAt(launch, site));
     access.role = RoleOf(site.deed);
     access.offset = static_cast<int64_t>(fault.Offset());
     access.size = site.size;

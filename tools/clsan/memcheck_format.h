@@ -4,9 +4,6 @@
 
 namespace clsan {
 
-// SARIF 2.1.0. Paths under `source_root` are relative to it.
-std::string FormatSarif(const Report& report, const std::string& source_root);
-
 // What `ctest -T memcheck` counts when MEMORYCHECK_TYPE is CudaSanitizer, the one type that keeps our names for
 // defects.
 std::string FormatMemcheckLog(const Report& report);

@@ -1,4 +1,4 @@
-#include "ci_formats.h"
+#include "sarif_format.h"
 
 #include <cctype>
 #include <filesystem>
@@ -45,11 +45,15 @@ class SarifWriter {
                        {"defaultConfiguration", {{"level", Name(kind.severity)}}}});
     }
     Json results = Json::array();
-    for (const ReportedFinding& finding : report_.findings) results.push_back(Result(finding));
+    for (const auto* findings : {&report_.findings, &report_.fixed}) {
+      for (const ReportedFinding& finding : *findings) results.push_back(Result(finding));
+    }
     Json notes = Json::array();
     for (const Unchecked& skip : report_.unchecked) {
       notes.push_back({{"level", "note"}, {"message", Message("Unchecked: " + FormatUnchecked(skip))}});
     }
+    for (const CheckOff& off : report_.checks_off)
+      notes.push_back({{"level", "note"}, {"message", Message("Not checked: " + FormatCheckOff(report_, off))}});
     return {{"tool", {{"driver", {{"name", "clsan"}, {"version", CLSAN_VERSION}, {"rules", rules}}}}},
             {"originalUriBaseIds", {{"SRCROOT", {{"uri", "file://" + PercentEncoded(root_)}}}}},
             {"invocations",
@@ -79,7 +83,8 @@ class SarifWriter {
 
   Json Result(const ReportedFinding& finding) const {
     std::vector<std::string> lines = Details(finding);
-    lines.insert(lines.begin(), Headline(finding));
+    const bool is_fixed = finding.novelty == Novelty::kFixed;
+    lines.insert(lines.begin(), Cat(is_fixed ? "Fixed: " : "", Headline(finding)));
     if (const std::string hint = Hint(finding); !hint.empty()) lines.push_back("Hint: " + hint);
     Json result = {{"ruleId", Info(finding.kind).name},
                    {"ruleIndex", static_cast<int>(finding.kind)},
@@ -87,30 +92,75 @@ class SarifWriter {
                    {"message", Message(Join(lines, "\n"))},
                    {"occurrenceCount", finding.count},
                    {"partialFingerprints", {{"clsan/v1", finding.fingerprint}, {"clsan/v2", finding.fingerprint_v2}}}};
-    if (report_.has_baseline) result["baselineState"] = Name(finding.novelty);
-    for (const KernelAccess& access : finding.accesses) {
-      // Code scanning can show only a file, which a program made from strings is not.
-      if (access.file.starts_with('/'))
-        result["locations"].push_back(
-            Location({.function = access.function, .file = access.file, .line = access.line}));
-    }
+    if (report_.baseline) result["baselineState"] = is_fixed ? "absent" : Name(finding.novelty);
+    // So that a reader which counts errors, and knows no baselines, does not count it.
+    if (is_fixed) result.update({{"kind", "pass"}, {"level", "none"}});
+    AddStacks(finding, result);
+    AddLocations(finding, result);
+    return result;
+  }
+
+  Json Caption(const Site& site) const { return Message(Cat(site.role, " by ", report_.stacks[site.stack].call)); }
+
+  void AddStacks(const Finding& finding, Json& result) const {
     for (const Site& site : finding.sites) {
-      const Stack& stack = report_.stacks[site.stack];
-      const Json message = Message(Cat(site.role, " by ", stack.call));
       Json frames = Json::array();
-      for (const Frame& frame : stack.frames) frames.push_back({{"location", Location(frame)}});
-      const Json whole = {{"message", message}, {"frames", frames}};
+      for (const Frame& frame : report_.stacks[site.stack].frames) frames.push_back({{"location", Location(frame)}});
+      const Json whole = {{"message", Caption(site)}, {"frames", frames}};
       Json& stacks = result["stacks"];
       if (std::find(stacks.begin(), stacks.end(), whole) == stacks.end())
         stacks.push_back(whole);  // The schema wants them unique.
-      if (!stack.UserFrame()) continue;
-      Json location = Location(*stack.UserFrame());
-      location["message"] = message;
-      const bool first = !result.contains("locations");
-      if (!first) location["id"] = &site - finding.sites.data();
-      result[first ? "locations" : "relatedLocations"].push_back(location);
     }
-    return result;
+  }
+
+  // Code scanning refuses a whole file in which one result names no artifact.
+  void AddLocations(const ReportedFinding& finding, Json& result) const {
+    Json& locations = result["locations"];
+    for (const KernelAccess& access : finding.accesses) {
+      // A program made from strings is no file.
+      if (access.file.starts_with('/'))
+        locations.push_back(Location({.function = access.function, .file = access.file, .line = access.line}));
+    }
+    const Site* const main = locations.empty() ? BestPlaced(finding) : nullptr;
+    if (main) locations.push_back(Location(*main));
+    if (locations.empty()) locations.push_back(Location({.module = ProgramOf(finding)}));
+    for (const Site& site : finding.sites) {
+      if (&site == main || !PlaceOf(site)) continue;
+      Json location = Location(site);
+      location["id"] = &site - finding.sites.data();
+      result["relatedLocations"].push_back(location);
+    }
+  }
+
+  // Null if no frame is in a file.
+  const Frame* PlaceOf(const Site& site) const {
+    const Stack& stack = report_.stacks[site.stack];
+    const auto is_in_file = [](const Frame& frame) { return !frame.file.empty() || !frame.module.empty(); };
+    if (const Frame* user = stack.UserFrame(); user && is_in_file(*user)) return user;
+    const auto found = std::find_if(stack.frames.begin(), stack.frames.end(), is_in_file);
+    return found == stack.frames.end() ? nullptr : &*found;
+  }
+
+  // The first site with a source line, or else the first in a module.
+  const Site* BestPlaced(const Finding& finding) const {
+    for (const bool needs_line : {true, false}) {
+      for (const Site& site : finding.sites) {
+        if (const Frame* frame = PlaceOf(site); frame && (frame->line != 0 || !needs_line)) return &site;
+      }
+    }
+    return nullptr;
+  }
+
+  Json Location(const Site& site) const {
+    Json location = Location(*PlaceOf(site));
+    location["message"] = Caption(site);
+    return location;
+  }
+
+  std::string ProgramOf(const ReportedFinding& finding) const {
+    const Process& process = report_.processes.at(finding.processes.empty() ? 0 : finding.processes[0]).process;
+    const std::string_view program = Split(process.command, " ")[0];
+    return std::string(program.empty() ? "." : program);
   }
 
   const Report& report_;
@@ -125,18 +175,6 @@ std::string FormatSarif(const Report& report, const std::string& source_root) {
                {"runs", Json::array({SarifWriter(report, source_root).Run()})}},
               2) +
          '\n';
-}
-
-std::string FormatMemcheckLog(const Report& report) {
-  std::string text;
-  for (const ReportedFinding& finding : report.findings) {
-    std::string kind(Info(finding.kind).name);
-    kind[0] = static_cast<char>(std::toupper(kind[0]));
-    // CTest counts a capitalized phrase after this mark, and passes unmarked lines on.
-    if (finding.Level() == Severity::kError) text += Cat("========= ", kind, "\n");
-    text += FormatFinding(report, finding, {});
-  }
-  return text + FormatClosing(report, {});
 }
 
 }  // namespace clsan

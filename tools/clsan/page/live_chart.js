@@ -1,0 +1,90 @@
+// Live objects over time: all of them, a list of their sites, and the site that the reader has chosen.
+/* global report, html, byId, button, paged, counted, countedWithBytes, duration, siteName, stackView, mainSite, findingLink */
+/* global plot, sparkline, peakOf, BYTES, OBJECTS, showInMeasure, chosen, choose */
+/* exported showLiveChart, sitePlot */
+
+const MOST_LINES = 12;
+
+/**
+ * In how many steps it has had more than ever before. A site that a finding calls growing comes before all others.
+ * @param {Series} series @param {Set<number>} growing
+ */
+function risesOf(series, growing) {
+  const LEAST_RISES = 5;
+  let [rises, count, bytes] = [0, 0, 0];
+  for (const point of series.points) {
+    rises += point[1] > count || point[2] > bytes ? 1 : 0;
+    [count, bytes] = [Math.max(count, point[1]), Math.max(bytes, point[2])];
+  }
+  return growing.has(series.stack) ? report.chart.steps + rises : rises >= LEAST_RISES ? rises : 0;
+}
+
+/**
+ * Half of the lines go to sites that rise, however small, and the rest to the largest.
+ * @param {Measure} measure
+ */
+function rankSites(measure) {
+  const growing = new Set(report.findings.filter((finding) => finding.kind === 'growth').map(mainSite));
+  const bySize = report.chart.series
+    .map((series, id) => ({...series, id: String(id), rises: risesOf(series, growing), peak: peakOf(series.points, measure)}))
+    .sort((a, b) => b.peak - a.peak);
+  const rising = bySize.filter((site) => site.rises).sort((a, b) => b.rises - a.rises);
+  const drawn = [...new Set([...rising.slice(0, MOST_LINES / 2), ...bySize])].slice(0, MOST_LINES);
+  return [...new Set([...drawn, ...rising, ...bySize])]
+    .map((site, place) => ({...site, color: place < MOST_LINES ? `hsl(${(210 + place * 137) % 360} 65% var(--ink))` : 'var(--dim)'}));
+}
+
+/** @param {Series} series */
+function ownMeasure(series) {
+  return peakOf(series.points, BYTES) > 0 ? BYTES : OBJECTS;
+}
+
+/** @param {{object: string, points: Point[]}} series */
+function describePeak({object, points}) {
+  const [, count, bytes] = points[points.length - 1];
+  const peak = countedWithBytes({object, count: peakOf(points, OBJECTS), bytes: peakOf(points, BYTES)});
+  return `at most ${peak}; at the end ${count ? countedWithBytes({object, count, bytes}) : 'none'}`;
+}
+
+/**
+ * One site alone, to its own scale.
+ * @param {number} stack @param {string} color
+ */
+function sitePlot(stack, color = 'var(--link)', series = report.chart.series.find((one) => one.stack === stack)) {
+  return series ? plot(series.points, [{points: series.points, color, name: siteName(stack)}], ownMeasure(series)) : '';
+}
+
+/** @param {ReturnType<rankSites>[0]} site */
+function sitePanel(site) {
+  const findings = report.findings.filter((finding) => mainSite(finding) === site.stack);
+  return [html('h3', {}, describePeak(site)), sitePlot(site.stack, site.color, site), stackView(site.stack),
+    ...findings.map((finding) => html('p', {}, findingLink(finding, `${finding.kind}: ${finding.message}`)))];
+}
+
+/** @param {Measure} measure */
+function liveChart(measure) {
+  const {total, idle_ms: idle} = report.chart;
+  const sites = rankSites(measure);
+  const panel = html('div', {class: 'chosen-site'});
+  const show = () => panel.replaceChildren(...sites.filter((site) => site.id === chosen('site')).flatMap(sitePanel));
+  const pick = (/** @type {string} */ id) => () => {
+    choose({site: id, finding: ''});
+    show();
+    panel.scrollIntoView({block: 'nearest'});
+  };
+  const lines = sites.slice(0, MOST_LINES).filter((site) => site.peak > 0)
+    .map((site) => ({...site, name: siteName(site.stack), choose: pick(site.id)}));
+  show();
+  return html('div', {}, plot(total, lines, measure),
+    html('p', {class: 'total dim'}, `The grey area is all ${counted(sites.length, 'site')}: ${describePeak({object: 'object', points: total})}. ` +
+      `${idle ? `${duration(idle)} in which no process ran are left out. ` : ''}Choose a line or a site to see its stack.`),
+    panel,
+    paged(sites, MOST_LINES, (site) => button({class: 'live-site'}, pick(site.id), sparkline(site.points, ownMeasure(site), site.color),
+      html('span', {}, html('span', {class: 'where'}, siteName(site.stack)), site.rises ? html('span', {class: 'tag new'}, 'rising') : '',
+        html('div', {class: 'dim'}, describePeak(site))))));
+}
+
+function showLiveChart() {
+  if (report.chart.series.length === 0) return byId('live').append(html('p', {class: 'dim'}, 'The recording has no samples.'));
+  showInMeasure(byId('live'), peakOf(report.chart.total, BYTES) > 0, liveChart);
+}
