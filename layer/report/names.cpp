@@ -95,6 +95,38 @@ std::string Shorten(std::string_view name) {
   return shorter.size() > kLongestName ? Cat(shorter.substr(0, kLongestName), "...") : shorter;
 }
 
+std::string BriefName(std::string_view function) {
+  std::string whole = Shorten(function);
+  RemoveAll(whole, "(anonymous namespace)::");
+  std::vector<std::string> scopes(1);
+  std::string open_brackets;
+  bool has_had_parameters = false;
+  for (std::string_view rest = whole; !rest.empty();) {
+    const std::string_view token =
+        rest.substr(0, std::max<size_t>(LengthOfOperator(rest), rest.starts_with("::") ? 2 : 1));
+    rest.remove_prefix(token.size());
+    if (token == "(" || token == "<" || token == "{") open_brackets += token;
+    if (open_brackets.starts_with('(')) {
+      has_had_parameters = true;
+    } else if (open_brackets.empty() && token == "::") {
+      scopes.emplace_back();
+    } else if (!open_brackets.empty() || token != " " || (scopes.back() == "operator" && !has_had_parameters)) {
+      scopes.back() += token;
+    } else if (has_had_parameters) {
+      rest.remove_prefix(std::min(rest.find("::"), rest.size()));  // "const".
+    } else if (rest.find('(') != std::string_view::npos) {
+      scopes = {""};  // That was its result.
+    } else {
+      scopes.back() += token;
+    }
+    if (!open_brackets.empty() && (token == ")" || token == ">" || token == "}")) open_brackets.pop_back();
+  }
+  // A call operator says nothing, and a lambda goes by the function that it is in.
+  if (scopes.size() > 1 && scopes.back().starts_with("operator") && scopes.end()[-2].starts_with("{lambda"))
+    scopes.pop_back();
+  return Join({scopes.end() - std::min<ptrdiff_t>(std::ssize(scopes), 2), scopes.end()}, "::");
+}
+
 bool IsInNamespace(std::string_view function, std::string_view prefix) {
   if (function.find(prefix) == std::string_view::npos) return false;
   const std::string outline = DownToDepth(function, 0);

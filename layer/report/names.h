@@ -13,6 +13,9 @@ std::string Demangle(const std::string& symbol);
 // Leaves out the innermost template arguments and parameters until the name fits on a line.
 std::string Shorten(std::string_view name);
 
+// For a label: without result and parameters, and with one scope. "Pool<float>::Take".
+std::string BriefName(std::string_view function);
+
 // Whether the function itself is, and not only its result or an argument.
 bool IsInNamespace(std::string_view function, std::string_view prefix);
 

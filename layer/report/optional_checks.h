@@ -19,7 +19,7 @@ inline constexpr OptionalCheck kOptionalChecks[] = {
     {"guards", "writes next to buffers", "--check batched", false,
      [](const Options& options) { return options.check != "off"; },
      [](const Finding& finding) { return !finding.damage.empty(); }},
-    {"kernels", "kernels' reads, far writes and local memory", "--kernel-checks", true,
+    {"kernels", "kernels' reads and local memory", "--kernel-checks", true,
      [](const Options& options) { return options.ChecksKernels(); },
      [](const Finding& finding) { return !finding.accesses.empty(); }},
     {"races", "order between work-items", "--detect races", true,
@@ -27,7 +27,7 @@ inline constexpr OptionalCheck kOptionalChecks[] = {
      [](const Finding& finding) {
        return finding.kind == Kind::kDataRace || finding.kind == Kind::kBarrierDivergence;
      }},
-    {"uninitialized", "undefined values in kernels", "--detect uninitialized", true,
+    {"uninitialized", "undefined values", "--detect uninitialized", true,
      [](const Options& options) { return options.Detects("uninitialized"); },
      [](const Finding& finding) { return finding.kind == Kind::kUninitializedRead && !finding.accesses.empty(); }},
     {"nan", "NaNs", "--detect nan", true, [](const Options& options) { return options.Detects("nan"); },

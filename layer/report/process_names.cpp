@@ -33,7 +33,7 @@ void NameProcesses(std::vector<ReportedProcess>& processes) {
 std::vector<size_t> InRankOrder(const Report& report, std::vector<size_t> indices) {
   const auto key = [&](size_t index) {
     const Process& process = report.processes[index].process;
-    return std::tuple(process.rank, process.started_ms, process.pid, index);
+    return std::tuple(process.rank < 0, process.rank, process.started_ms, process.pid, index);
   };
   std::sort(indices.begin(), indices.end(), [&](size_t a, size_t b) { return key(a) < key(b); });
   return indices;

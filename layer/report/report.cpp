@@ -99,7 +99,9 @@ class Builder {
     }
     std::stable_sort(report_.findings.begin(), report_.findings.end(), RanksAbove);
     for (const auto& [subject, skip] : unchecked_) report_.unchecked.push_back(skip);
-    for (const auto& [check, off] : checks_off_) report_.checks_off.push_back(off);
+    for (const auto& [check, off] : checks_off_) {
+      if (off.processes != 0) report_.checks_off.push_back(off);
+    }
     NameProcesses(report_.processes);
     AssignFingerprints(report_);
     AssignCauses(report_);
@@ -153,9 +155,13 @@ class Builder {
     for (const OptionalCheck& check : kOptionalChecks) {
       if (check.needs_launches && recording.end && recording.end->totals.launches == 0) continue;
       const std::optional<bool> was_on = WasOn(check, recording, kernel_checks);
-      if (was_on.value_or(false)) continue;
-      CheckOff& off = checks_off_[&check];
-      off = {&check, off.processes + 1, off.is_certain || was_on.has_value()};
+      CheckOff& off = checks_off_.try_emplace(&check, CheckOff{&check}).first->second;
+      if (was_on.value_or(false)) {
+        off.is_everywhere = false;
+      } else {
+        ++off.processes;
+        off.is_certain = off.is_certain || was_on.has_value();
+      }
     }
   }
 

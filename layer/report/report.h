@@ -27,7 +27,8 @@ struct ReportedProcess {
 struct CheckOff {
   const OptionalCheck* check = nullptr;
   size_t processes = 0;
-  bool is_certain = false;  // Or else the recordings are too old to say.
+  bool is_everywhere = true;  // No process had it on.
+  bool is_certain = false;    // Or else the recordings are too old to say.
 };
 
 struct BaselineCounts {

@@ -23,16 +23,6 @@ std::string FormatFrame(const Frame& frame, const std::string& function, const T
   return Cat(Printable(function), function.empty() ? "" : "  ", style.Paint(kCyan, Location(frame, style)));
 }
 
-std::string WithoutParameters(const std::string& function) {
-  std::string name = Shorten(function);
-  size_t start = name.rfind(')');
-  for (int depth = 0; start != std::string::npos && start > 0; --start) {
-    depth += name[start] == ')' ? 1 : name[start] == '(' ? -1 : 0;
-    if (depth == 0) return name.find("::", name.rfind(')')) == std::string::npos ? name.substr(0, start) : name;
-  }
-  return name;
-}
-
 std::string Places(std::span<const Frame> frames) {
   if (std::any_of(frames.begin(), frames.end(), [](const Frame& one) { return one.IsSyclRuntime(); }))
     return "the SYCL runtime";
@@ -110,9 +100,7 @@ std::string FormatSite(const Stack& stack, const TextStyle& style) {
 
 std::string FormatSiteAndFrames(const Stack& stack, const std::vector<const Frame*>& frames, const TextStyle& style) {
   if (frames.empty()) return FormatSite(stack, style);
-  const auto format = [&](const Frame* frame) {
-    return FormatFrame(*frame, WithoutParameters(frame->function), style);
-  };
+  const auto format = [&](const Frame* frame) { return FormatFrame(*frame, BriefName(frame->function), style); };
   std::string text = Cat(Printable(stack.call), " in ", format(stack.UserFrame()));
   for (const Frame* frame : frames) text += Cat(frame < stack.UserFrame() ? " via " : " < ", format(frame));
   return text;

@@ -168,41 +168,50 @@ std::string FormatIncomplete(const Report& report, const ReportedProcess& proces
 }
 
 // Only a run that passes can be mistaken for a proof.
-std::string FormatChecksOff(const Report& report, const TextStyle& style) {
-  std::vector<std::string> parts;
-  for (const CheckOff& off : report.checks_off) parts.push_back(FormatCheckOff(report, off));
-  if (parts.empty() || report.Fails()) return "";
-  return Cat(Prefix(report), style.Paint(kDim, Cat("OFF: clsan: not checked: ", Join(parts, "; "))), "\n");
+std::string WhatWasLeftOut(const Report& report) {
+  if (report.Fails()) return "";
+  std::vector<std::string> subjects;
+  std::vector<std::string> flags;
+  for (const CheckOff& off : report.checks_off) {
+    subjects.push_back(FormatCheckOff(off));
+    AppendUnique(flags, std::string(Split(off.check->option, " ")[0]));
+  }
+  return Cat(report.unchecked.empty() ? "" : "; some checks were skipped",
+             subjects.empty() ? "" : Cat("; not checked: ", Join(subjects, ", "), " (see ", Join(flags, ", "), ")"));
+}
+
+std::string FormatTotals(const Report& report) {
+  if (!report.HasTotals()) return "";
+  const Totals& totals = report.totals;
+  return Cat("; ", report.Complete() ? "" : "at least ", Counted(totals.objects, "object"), " tracked, ",
+             totals.guarded_buffers, " of ", Counted(totals.buffers, "buffer"), " guarded, ",
+             Counted(totals.launches, "launch"),
+             report.kernel_checks ? Cat(" (", totals.checked_launches, " with kernel checks)") : "",
+             totals.proved_launches != 0 ? Cat(", ", totals.proved_launches, " proved") : "");
 }
 
 std::string Summary(const Report& report) {
-  const Totals& totals = report.totals;
   std::string text = Cat("SUMMARY: clsan: ", Counted(report.Count(Severity::kError), "error"), ", ",
                          Counted(report.Count(Severity::kWarning), "warning"));
   if (const std::optional<BaselineCounts>& counts = report.baseline) {
     text += Cat(" (", counts->added, " new, ", counts->unchanged, " unchanged, ", counts->fixed, " fixed)");
-    if (counts->not_rechecked != 0) text += Cat(", ", counts->not_rechecked, " of the baseline's not rechecked");
   }
   std::set<std::string_view> causes;
   for (const ReportedFinding& finding : report.findings) causes.insert(finding.cause);
   if (causes.size() < report.findings.size()) text += Cat(", ", Counted(causes.size(), "cause"));
   if (report.filtered_out != 0) text += Cat(", ", report.filtered_out, " filtered out");
   if (!report.suppressed.empty()) text += Cat(", ", report.CountSuppressed(), " suppressed");
-  if (report.HasTotals()) {
-    text += Cat("; ", report.Complete() ? "" : "at least ", Counted(totals.objects, "object"), " tracked, ",
-                totals.guarded_buffers, " of ", Counted(totals.buffers, "buffer"), " guarded, ",
-                Counted(totals.launches, "launch"));
-    if (report.kernel_checks) text += Cat(" (", totals.checked_launches, " with kernel checks)");
-    if (totals.proved_launches != 0) text += Cat(", ", totals.proved_launches, " proved");
-  }
+  if (report.Complete()) text += FormatTotals(report);
   if (!report.tests.empty()) text += Cat("; ", Counted(report.tests.size(), "test"));
   if (report.processes.size() > 1) text += Cat("; ", Counted(report.processes.size(), "process"));
-  if (!report.unchecked.empty() && !report.Fails()) text += "; some checks were skipped";
   const auto is_snapshot = [](const ReportedProcess& process) { return process.snapshot_ms != 0; };
-  if (!report.Complete())
-    text +=
-        std::all_of(report.processes.begin(), report.processes.end(), is_snapshot) ? "; still running" : "; incomplete";
-  return text;
+  if (!report.Complete()) {
+    const bool is_running = std::all_of(report.processes.begin(), report.processes.end(), is_snapshot);
+    text += Cat(is_running ? "; still running" : "; incomplete", FormatTotals(report));
+  }
+  if (report.baseline && report.baseline->not_rechecked != 0)
+    text += Cat("; ", report.baseline->not_rechecked, " of the baseline's not rechecked");
+  return text + WhatWasLeftOut(report);
 }
 
 }  // namespace
@@ -253,10 +262,9 @@ std::string FormatUnchecked(const Unchecked& skip) {
              skip.remedy.empty() ? "" : ". Remedy: ", skip.remedy);
 }
 
-std::string FormatCheckOff(const Report& report, const CheckOff& off) {
-  const bool is_everywhere = off.processes == report.processes.size();
+std::string FormatCheckOff(const CheckOff& off) {
   return Cat(off.is_certain ? "" : "perhaps ", off.check->what,
-             is_everywhere ? "" : Cat(" in ", Counted(off.processes, "process")), " (", off.check->option, ")");
+             off.is_everywhere ? "" : Cat(" in ", Counted(off.processes, "process")));
 }
 
 std::string FormatGap(const Report& report, const std::string& gap, const TextStyle& style) {
@@ -289,7 +297,7 @@ std::string FormatClosing(const Report& report, const TextStyle& style) {
   const bool is_clean = report.findings.empty() && report.unchecked.empty() && report.filtered_out == 0 &&
                         report.Complete() && report.Gap().empty();
   const char* color = report.Fails() ? kRed : is_clean ? kGreen : kYellow;
-  return Cat(text, FormatChecksOff(report, style), Prefix(report), style.Paint(color, Summary(report)), "\n");
+  return Cat(text, Prefix(report), style.Paint(color, Summary(report)), "\n");
 }
 
 std::string FormatSuppressions(const Report& report) {

@@ -24,8 +24,8 @@ std::string FormatFinding(const Report& report, const ReportedFinding& finding, 
 // "WHAT (COUNT): REASON. Remedy: REMEDY".
 std::string FormatUnchecked(const Unchecked& skip);
 
-// "WHAT (OPTION)".
-std::string FormatCheckOff(const Report& report, const CheckOff& off);
+// What it would have looked at.
+std::string FormatCheckOff(const CheckOff& off);
 
 // The line that says why fail_on_unchecked fails the run. Empty if `gap` is.
 std::string FormatGap(const Report& report, const std::string& gap, const TextStyle& style);

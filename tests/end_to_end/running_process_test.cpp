@@ -56,6 +56,7 @@ TEST_P(RunningProcess, SnapshotOfAnIdleOneHasExactCountsAndStacks) {
   EXPECT_FALSE(Contains(shown.out, "1048576"));
   EXPECT_FALSE(Contains(shown.out, "INCOMPLETE"));
   EXPECT_EQ(Reported({snapshot}).at("/processes/0/live/1/bytes"_json_pointer), 12288);
+  EXPECT_EQ(Reported({snapshot}).at("/summary/launches"_json_pointer), 4);
   EXPECT_EQ(service_->Ask("serve 1"), "done");
 }
 

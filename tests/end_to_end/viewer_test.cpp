@@ -175,8 +175,8 @@ TEST_F(Report, SampleOfASnapshotWithLabelsOpensWhole) {
 }
 
 TEST_F(Report, JsonFollowsItsSchema) {
-  for (const std::string& recording :
-       {Hostile(), DataPath("version1-snapshot.jsonl"), Record("died", Buggy("LiveObjectsAtAnAbort"))}) {
+  for (const std::string& recording : {Hostile(), DataPath("version1-snapshot.jsonl"), DataPath("version1-h100.jsonl"),
+                                       Record("died", Buggy("LiveObjectsAtAnAbort"))}) {
     const std::string json = Save("report.json", View({"--format", "json", "--baseline", Sample(), recording}).out);
     const Outcome validated =
         Execute({"/usr/bin/python3", "-m", "jsonschema", "-i", json, DataPath("report.schema.json")});

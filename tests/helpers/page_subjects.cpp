@@ -66,7 +66,7 @@ void LeakTiles(const App& app) {
   for (int i = 0; i < 100; ++i) App::SubBuffer(app.Buffer(2 * kMegabyte), 0, 64).Leak();
 }
 
-// Only the last two parents stay: one for its second view, and one for its mapping.
+// Beside those of the tiles, two parents stay: one for its second view, and one for its mapping.
 template <int Signal>
 void ViewsComeAndGo() {
   const App app;
@@ -79,7 +79,7 @@ void ViewsComeAndGo() {
   first.Reset();
   app.Map(app.Filled(5000), CL_MAP_WRITE, 0, 8);
   app.Finish();
-  if (Signal != 0) raise(Signal);
+  if (Signal != 0) Signal == SIGABRT ? std::abort() : void(raise(Signal));
 }
 
 void RememberRequest(const App& app, std::vector<Owned<cl_mem>>& kept) { kept.emplace_back(Allocate(app, 16)); }

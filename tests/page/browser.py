@@ -12,7 +12,7 @@ import tempfile
 import websocket
 
 BROWSERS = ["chromium", "firefox"]
-CONTROL, BACKSPACE, ENTER = "\ue009", "\ue003", "\ue007"
+CONTROL, BACKSPACE = "\ue009", "\ue003"
 
 
 class Browser:

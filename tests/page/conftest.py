@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import browser as browsers
@@ -23,4 +25,5 @@ def browser(session):
     yield session
     session.settle()
     assert session.errors == []
-    assert [url for url in session.requests if not url.split("#")[0].endswith(".html")] == []
+    # Firefox's own style sheet has a font.
+    assert [url for url in session.requests if not re.match(r"file:[^#]*[.]html(#|$)|data:font/", url)] == []

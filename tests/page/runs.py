@@ -33,6 +33,10 @@ def mpirun(ranks, command):
     return ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "plm", "isolated", "-n", str(ranks), *command]
 
 
+CLEAN = scenario("CleanLaunch", "correct")
+# Only one rank has the second leak.
+JOB = mpirun(12, ["sh", "-c", f"if [ $OMPI_COMM_WORLD_RANK = 11 ]; then {' '.join(scenario('LeakedBuffer'))}; "
+                              f"else {' '.join(subject('history'))}; fi"])
 PICTURES = ["--detect", "races", "--kernel-filter", "reduce|blur", *subject("pictures")]
 
 # The name of each starts with the kind that it shows.

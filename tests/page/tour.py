@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 
 import browser as browsers
-from runs import ALL_EXAMPLES, BUILD, FROM_AN_H100, Runs, mpirun, scenario, subject
+from runs import ALL_EXAMPLES, BUILD, CLEAN, FROM_AN_H100, Runs, mpirun, subject
 
 
 def take_screenshots(browser, runs, folder):
     wholes = {
-        "checks off": runs.report(["--check", "off", *scenario("CleanLaunch", "correct")]),
+        "checks off": runs.report(["--check", "off", *CLEAN]),
         "killed": runs.report(subject("killed")),
         "growing": runs.report(subject("growing")),
         "many sites": runs.report(subject("many-sites")),

@@ -114,7 +114,9 @@ void LeakWithGuardsTurnedOff(bool buggy) {
 SCENARIO(LeakWithGuardsTurnedOff).Options("check=off").Finds("leak", "1 buffer");
 
 void CleanLaunch() { ZeroRange(64, 0, 0, 64); }
-SCENARIO(CleanLaunch).Prints("6 objects tracked, 1 of 1 buffer guarded, 1 launch\n").NeverPrints("UNCHECKED");
+SCENARIO(CleanLaunch)
+    .Prints("6 objects tracked, 1 of 1 buffer guarded, 1 launch; not checked: kernels")
+    .NeverPrints("UNCHECKED");
 
 }  // namespace
 }  // namespace clsan::test

@@ -89,5 +89,19 @@ TEST(SyclReport, DefaultsHideTheRuntimesCacheAndNotTheUsersObjects) {
   for (const char* object : {"buffer", "image", "USM allocation"}) EXPECT_FALSE(is_hidden(object)) << object;
 }
 
+TEST(Names, BriefOnesKeepOneScope) {
+  for (const auto& [whole, brief] : std::map<std::string, std::string>{
+           {"main", "main"},
+           {"", ""},
+           {"<module>", "<module>"},
+           {"std::vector<int> a::(anonymous namespace)::Pool<a::B, 2>::Take(void (*)(int)) const",
+            "Pool<a::B, 2>::Take"},
+           {"a::Grid::operator<<(int)", "Grid::operator<<"},
+           {"a::Grid::operator()(int) const", "Grid::operator"},
+           {"a::Grid::operator new(unsigned long)", "Grid::operator new"},
+           {"a::Run(int) const::{lambda(int)#1}::operator()(int) const", "Run::{lambda(int)#1}"}})
+    EXPECT_EQ(BriefName(whole), brief);
+}
+
 }  // namespace
 }  // namespace clsan::test

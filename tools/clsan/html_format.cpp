@@ -40,6 +40,7 @@ void AddStacks(const Report& report, TellingFrames telling, Json& data) {
   SourceLines sources(report);
   const std::string here = WorkingFolder() + '/';
   absl::flat_hash_map<std::string, size_t> indices;
+  absl::flat_hash_map<std::string, size_t> lookalikes;
   Json& frames = data["frames"] = Json::array();
   for (const Stack& stack : report.stacks) {
     std::vector<size_t> listed;
@@ -52,8 +53,12 @@ void AddStacks(const Report& report, TellingFrames telling, Json& data) {
       const auto [known, is_new] = indices.try_emplace(Cat(is_old, frame.function, "\n", place), frames.size());
       listed.push_back(known->second);
       if (!is_new) continue;
+      // Two instances of a template may shorten alike.
+      const std::string brief = BriefName(frame.function);
+      const size_t repeat = ++lookalikes[Cat(is_old, brief, "\n", BaseName(place))];
       frames.push_back({{"function", frame.function},
                         {"name", Shorten(frame.function)},
+                        {"brief", repeat == 1 ? brief : Cat(brief, " #", repeat)},
                         {"place", place.substr(place.starts_with(here) ? here.size() : 0)},
                         {"own", frame.IsUserSource()},
                         {"source", frame.IsUserSource() && !is_old ? sources.Line(frame) : ""}});

@@ -78,6 +78,7 @@ Json ReportJson(const Report& report) {
                                   {"what", off.check->what},
                                   {"option", off.check->option},
                                   {"processes", off.processes},
+                                  {"everywhere", off.is_everywhere},
                                   {"certain", off.is_certain}});
   }
   json["tests"] = Json::array();

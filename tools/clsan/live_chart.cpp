@@ -110,7 +110,8 @@ LiveChart BuildLiveChart(const std::vector<Recording>& recordings, const Report&
   const std::vector<Event> events = ListEvents(recordings, PlaceInTime(recordings, chart.idle_ms));
   if (events.empty()) return chart;
   chart.step_ms = events.back().ms / kMostSteps + 1;
-  chart.steps = events.back().ms / chart.step_ms + 2;  // One more, for what is left at the end.
+  const uint64_t last_step = events.back().ms / chart.step_ms;
+  chart.steps = last_step + 2 + last_step / 25;  // Some more, to show what is left at the end.
 
   Track total;
   std::map<std::pair<StackId, std::string>, Track> sites;

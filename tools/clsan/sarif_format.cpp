@@ -53,7 +53,8 @@ class SarifWriter {
       notes.push_back({{"level", "note"}, {"message", Message("Unchecked: " + FormatUnchecked(skip))}});
     }
     for (const CheckOff& off : report_.checks_off)
-      notes.push_back({{"level", "note"}, {"message", Message("Not checked: " + FormatCheckOff(report_, off))}});
+      notes.push_back({{"level", "note"},
+                       {"message", Message(Cat("Not checked: ", FormatCheckOff(off), " (", off.check->option, ")"))}});
     return {{"tool", {{"driver", {{"name", "clsan"}, {"version", CLSAN_VERSION}, {"rules", rules}}}}},
             {"originalUriBaseIds", {{"SRCROOT", {{"uri", "file://" + PercentEncoded(root_)}}}}},
             {"invocations",

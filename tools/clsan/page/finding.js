@@ -5,7 +5,7 @@
 
 /** @param {Site} site */
 function siteTitle(site) {
-  return `${site.role}${site.count > 1 ? ` ${site.count} times` : ''} at${site.note ? ` (${site.note})` : ''}`;
+  return `${site.role}${site.count > 1 ? ` ${site.count} times` : ''}${site.note ? ` (${site.note})` : ''} at`;
 }
 
 /** @param {Finding} finding @param {Child[]} label */
@@ -40,6 +40,14 @@ function findingBody(finding) {
     sharingBar(finding));
 }
 
+/**
+ * One launch can have many findings that differ in nothing else.
+ * @param {Finding} finding
+ */
+function kernelPlace({accesses: [access]}) {
+  return access && access.line ? `${access.expression} at ${access.file.replace(/.*\//, '')}:${access.line}:${access.column}`.trim() : '';
+}
+
 /** @param {Finding} finding @param {string[]} places Where a search has matched. @param {boolean} open */
 function findingRow(finding, places, open) {
   const bytes = bytesOf(finding);
@@ -48,7 +56,8 @@ function findingRow(finding, places, open) {
       finding.baseline ? html('span', {class: `tag ${finding.baseline}`}, finding.baseline) : ''),
     html('span', {class: 'count', 'data-unit': '\u00d7'}, exact(finding.count)),
     html('span', {class: 'size', 'data-unit': bytes ? ' bytes' : ''}, bytes ? exact(bytes) : ''),
-    html('span', {}, html('span', {class: 'message'}, finding.message), html('div', {class: 'where dim'}, siteName(mainSite(finding))),
+    html('span', {}, html('span', {class: 'message'}, finding.message),
+      html('div', {class: 'where dim'}, kernelPlace(finding)), html('div', {class: 'where dim'}, siteName(mainSite(finding))),
       places.length > 0 ? html('div', {class: 'matched dim'}, `matches in ${places.join(' and ')}`) : ''));
   const row = fold(summary, () => findingBody(finding), open);
   row.className = 'finding';

@@ -14,7 +14,7 @@ function callPath(stack) {
   const hasOwn = frames.some((frame) => frame.own);
   const path = frames.flatMap((frame, depth) => {
     const tells = depth === stack.main || stack.telling.includes(depth);
-    return tells || frame.own || !hasOwn ? [{name: !tells && frame.name || frameName(frame), own: frame.own}] : [];
+    return tells || frame.own || !hasOwn ? [{name: !tells && frame.brief.replace(/ #\d+$/, '') || frameName(frame), own: frame.own}] : [];
   });
   return [...path.reverse(), {name: stack.call || '(not recorded)', own: false}];
 }

@@ -43,7 +43,7 @@ function ownMeasure(series) {
 function describePeak({object, points}) {
   const [, count, bytes] = points[points.length - 1];
   const peak = countedWithBytes({object, count: peakOf(points, OBJECTS), bytes: peakOf(points, BYTES)});
-  return `at most ${peak}; at the end ${count ? countedWithBytes({object, count, bytes}) : 'none'}`;
+  return `peak ${peak}; at the end ${count ? countedWithBytes({object, count, bytes}) : 'none'}`;
 }
 
 /**
@@ -51,7 +51,7 @@ function describePeak({object, points}) {
  * @param {number} stack @param {string} color
  */
 function sitePlot(stack, color = 'var(--link)', series = report.chart.series.find((one) => one.stack === stack)) {
-  return series ? plot(series.points, [{points: series.points, color, name: siteName(stack)}], ownMeasure(series)) : '';
+  return series ? plot([{points: series.points, color, name: siteName(stack)}], ownMeasure(series)) : '';
 }
 
 /** @param {ReturnType<rankSites>[0]} site */
@@ -75,9 +75,12 @@ function liveChart(measure) {
   const lines = sites.slice(0, MOST_LINES).filter((site) => site.peak > 0)
     .map((site) => ({...site, name: siteName(site.stack), choose: pick(site.id)}));
   show();
-  return html('div', {}, plot(total, lines, measure),
-    html('p', {class: 'total dim'}, `The grey area is all ${counted(sites.length, 'site')}: ${describePeak({object: 'object', points: total})}. ` +
-      `${idle ? `${duration(idle)} in which no process ran are left out. ` : ''}Choose a line or a site to see its stack.`),
+  return html('div', {},
+    html('p', {class: 'total'}, html('b', {}, `All ${counted(sites.length, 'site')}`), `: ${describePeak({object: 'object', points: total})}. ` +
+      `Counts are sampled, so a brief peak can be missing.${idle ? ` ${duration(idle)} in which no process ran are left out.` : ''}`),
+    plot([{points: total, color: 'var(--dim)', name: 'all sites'}], measure),
+    html('p', {}, html('b', {}, 'By site'), ': those that rise, and the largest. Choose a line or a row for its stack.'),
+    html('div', {class: 'by-site'}, plot(lines, measure)),
     panel,
     paged(sites, MOST_LINES, (site) => button({class: 'live-site'}, pick(site.id), sparkline(site.points, ownMeasure(site), site.color),
       html('span', {}, html('span', {class: 'where'}, siteName(site.stack)), site.rises ? html('span', {class: 'tag new'}, 'rising') : '',

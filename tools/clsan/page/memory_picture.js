@@ -21,7 +21,7 @@ function marksOf(finding) {
   const access = finding.accesses[0];
   if (access && access.size > 0) {
     const end = access.offset + access.size;
-    if (access.reach > end) marks.push({...mark(end, access.reach - 1, ', in which the others lie'), faint: true});
+    if (access.reach > end) marks.push({first: end, last: access.reach - 1, label: `others reach as far as byte ${access.reach - 1}`, faint: true});
     marks.unshift(mark(access.offset, end - 1, access.role ? '' : ', the first such access'));
   }
   return marks;

@@ -38,9 +38,9 @@ function axisTop(peak) {
   return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].map((factor) => Math.round(factor * power)).find((top) => top >= peak && top % 2 === 0) || peak;
 }
 
-/** @param {Point[]} area Sets the scale. @param {Line[]} lines @param {Measure} measure */
-function plot(area, lines, measure) {
-  const top = axisTop(peakOf(area, measure));
+/** @param {Line[]} lines One alone is filled. @param {Measure} measure */
+function plot(lines, measure) {
+  const top = axisTop(Math.max(0, ...lines.map((line) => peakOf(line.points, measure))));
   const shares = [0, 0.5, 1];
   const curves = lines.map(({points, color, name, choose}) => {
     const d = outline(points, measure, top);
@@ -51,7 +51,7 @@ function plot(area, lines, measure) {
   return html('figure', {class: 'plot'},
     html('div', {class: 'y-axis'}, ...shares.map((share) => html('span', {}, rounded(top * (1 - share), measure)))),
     canvas({role: 'img', 'aria-label': `Live ${measure.noun}s over time`},
-      svg('path', {class: 'area', d: `${outline(area, measure, top)}V${PLOT_HEIGHT}Z`}),
+      lines.length === 1 ? svg('path', {class: 'area', d: `${outline(lines[0].points, measure, top)}V${PLOT_HEIGHT}Z`}) : '',
       ...shares.map((share) => svg('path', {class: 'grid', d: `M0,${PLOT_HEIGHT * share}H${report.chart.steps}`})),
       ...curves.reverse()),
     html('div', {class: 'x-axis'}, ...shares.map((share) => html('span', {}, duration(report.chart.steps * report.chart.step_ms * share)))));

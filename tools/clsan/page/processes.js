@@ -18,9 +18,9 @@ function showProcesses() {
   for (const finding of report.findings) finding.processes.forEach((index) => ++findings[index]);
   const firstStart = report.processes.reduce((first, process) => Math.min(first, process.started_ms), Infinity);
   const rows = report.rank_order.map((index) => {
-    const {name, pid, command, devices, totals, complete, ending, cut_off: isCutOff, started_ms: start, host} = report.processes[index];
+    const {name, pid, rank, command, devices, totals, complete, ending, cut_off: isCutOff, started_ms: start, host} = report.processes[index];
     return [
-      html('div', {}, html('b', {}, name), html('div', {class: 'dim'}, host && `process ${pid}`)),
+      html('div', {}, html('b', {}, name), html('div', {class: 'dim'}, rank >= 0 ? `process ${pid}` : '')),
       html('div', {}, html('div', {class: 'where'}, command), html('div', {class: 'dim'}, devices.join(', '))),
       host && (start === firstStart ? new Date(start).toISOString().replace('T', ' ').replace(/\..*/, ' UTC') : `${duration(start - firstStart)} later`),
       totals ? `${complete ? '' : 'at least '}${counted(totals.objects, 'object')}, ${counted(totals.launches, 'launch')}` : 'not known',

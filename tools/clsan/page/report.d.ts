@@ -1,6 +1,6 @@
 // The data that the page is given. It is the JSON report with stacks as ids, and a chart.
 
-interface Frame { function: string; name: string; place: string; own: boolean; source: string }
+interface Frame { function: string; name: string; brief: string; place: string; own: boolean; source: string }
 // `main` and `telling` are places in `frames`: the user's own, or -1, and those that tell it from its like.
 interface Stack { call: string; frames: number[]; main: number; telling: number[] }
 interface Site { role: string; stack: number; count: number; note: string }
@@ -46,7 +46,7 @@ interface Series { object: string; stack: number; points: Point[] }
 interface ReportData {
   findings: Finding[]; fixed: Finding[]; processes: Process[]; rank_order: number[]; stacks: Stack[]; frames: Frame[];
   unchecked: { what: string; reason: string; count: number; remedy: string }[];
-  checks_off: { what: string; option: string; processes: number; certain: boolean }[];
+  checks_off: { what: string; option: string; processes: number; everywhere: boolean; certain: boolean }[];
   suppressed: { rule: string; findings: number; bytes: number }[];
   tests: { label: string; process: number; ended: boolean }[];
   summary: Summary; gap: string;

@@ -1,5 +1,5 @@
 // Which findings have all the words of a query, and where.
-/* global report */
+/* global report, frameName */
 /* exported search */
 
 /**
@@ -25,7 +25,7 @@ function processTexts() {
  */
 function finderOf(word) {
   const has = (/** @type {string|undefined} */ text) => `${text || ''} `.toLowerCase().includes(word);
-  const frames = report.frames.map((frame) => has(frame.function) || has(frame.name) || has(frame.place));
+  const frames = report.frames.map((frame) => has(frame.function) || has(frame.name) || has(frameName(frame)) || has(frame.place));
   const stacks = report.stacks.map((stack) => has(stack.call) || stack.frames.some((index) => frames[index]));
   const processes = processTexts().map(has);
   const inStacks = (/** @type {{stack: number}[]} */ entries) => entries.some((entry) => stacks[entry.stack]);

@@ -4,7 +4,7 @@
 
 /** @param {Access} access */
 function accessNote(access) {
-  const deed = access.role || (access.is_store ? 'written' : 'read');
+  const deed = access.role || 'first';
   return `${deed}${access.work_item.length > 0 ? ` by work-item (${access.work_item.join(', ')})` : ''}` +
     `${access.expression && `: ${access.expression}`}`;
 }

@@ -42,6 +42,6 @@ function foldedStack(title, id, attributes = {}) {
 function stackText(id) {
   const stack = report.stacks[id];
   const frames = stack.frames.map((index) => report.frames[index]);
-  return [stack.call || '(not recorded)', ...frames.map((frame) => `${frame.name}  ${frame.place}`.trim())]
+  return [stack.call || '(not recorded)', ...frames.map((frame) => `${frame.function}  ${frame.place}`.trim())]
     .map((line, depth) => `    #${depth} ${line}`).join('\n');
 }

@@ -4,7 +4,7 @@
 
 /** @param {ReportData['checks_off'][0]} off */
 function checkOffName(off) {
-  const where = off.processes < report.processes.length ? ` in ${counted(off.processes, 'process')}` : '';
+  const where = off.everywhere ? '' : ` in ${counted(off.processes, 'process')}`;
   return `${off.certain ? '' : 'perhaps '}${off.what}${where}`;
 }
 
@@ -33,11 +33,11 @@ function listDoubts() {
   const MOST_SKIPS = 3;
   const skips = report.unchecked.slice(0, MOST_SKIPS).map((skip) => `${skip.what} (${exact(skip.count)}): ${skip.reason}`);
   if (report.unchecked.length > MOST_SKIPS) skips.push(`and ${report.unchecked.length - MOST_SKIPS} more`);
+  if (report.gap && unfinished.length === 0) skips.unshift(report.gap);
   const lost = report.summary.not_rechecked;
   return [
     {title: 'Incomplete', section: 'alive',
       text: unfinishedProcesses() && `${unfinishedProcesses()}, so leaks and last launches were not checked`},
-    {title: 'Unchecked', section: 'unchecked', text: unfinished.length > 0 ? '' : report.gap},
     {title: 'Skipped', section: 'unchecked', text: skips.join('; ')},
     {title: 'Hidden', section: 'unchecked', text: hiddenFindings()},
     {title: 'Not rechecked', section: 'unchecked',
@@ -75,9 +75,9 @@ function showVerdict() {
   document.title = `clsan: ${verdict.textContent}`;
   byId('totals').textContent = totalsLine();
 
-  const off = report.checks_off.map((one) => `${checkOffName(one)} (${one.option})`).join('; ');
-  const line = (/** @type {ReturnType<listDoubts>[0]} */ {title, text, section}, /** @type {string} */ style) =>
-    html('li', {class: style}, html('a', {href: `#${section}`}, title), `: ${text}`);
-  byId('doubts').append(...doubts.map((doubt) => line(doubt, 'doubt')),
-    off && line({title: 'Not checked', text: off, section: 'unchecked'}, ''));
+  const line = (/** @type {string} */ style, /** @type {string} */ title, /** @type {string} */ section, /** @type {Child[]} */ ...text) =>
+    html('li', {class: style}, html('a', {href: `#${section}`}, title), ': ', ...text);
+  const off = report.checks_off.flatMap((one, i) => [`${i > 0 ? '; ' : ''}${checkOffName(one)} `, html('span', {class: 'option'}, `(${one.option})`)]);
+  byId('doubts').append(...doubts.map(({title, section, text}) => line('doubt', title, section, text)),
+    off.length > 0 ? line('', 'Not checked', 'unchecked', ...off) : '');
 }

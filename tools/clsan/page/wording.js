@@ -40,7 +40,7 @@ function duration(ms) {
 
 /** @param {Frame} frame */
 function frameName(frame) {
-  return `${frame.name} ${frame.place.replace(/.*\//, '')}`.trim();
+  return `${frame.brief} ${frame.place.replace(/.*\//, '')}`.trim();
 }
 
 /**
