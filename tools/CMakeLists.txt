@@ -1,4 +1,4 @@
-# The page's sources become one string. Only the first two scripts and the last do anything as they load.
+# The page's sources become one string. As a script loads it may use only the first two.
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/clsan/page)
 file(GLOB STYLE_files CONFIGURE_DEPENDS ${page}/*.css)
 file(GLOB SCRIPT_files CONFIGURE_DEPENDS ${page}/*.js)
@@ -24,6 +24,7 @@ add_library(clsan_viewer STATIC
   clsan/junit_format.cpp
   clsan/live_chart.cpp
   clsan/memcheck_format.cpp
+  clsan/recheck.cpp
   clsan/sarif_format.cpp
   clsan/selection.cpp
   clsan/snapshot_comparison.cpp

@@ -34,12 +34,14 @@ Process ThisProcess() {
   utsname system{};
   uname(&system);
   std::array<char, 1024> arguments{};
+  std::string program;
   if (const int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC); file >= 0) {
     const ssize_t length = read(file, arguments.data(), arguments.size() - 1);
+    program = arguments.data();
     std::replace(arguments.begin(), arguments.begin() + std::max<ssize_t>(length - 1, 0), '\0', ' ');
     close(file);
   }
-  return {system.nodename, static_cast<uint32_t>(getpid()), arguments.data(), WallClockMs(), Rank()};
+  return {system.nodename, static_cast<uint32_t>(getpid()), arguments.data(), WallClockMs(), Rank(), program};
 }
 
 RecordingFile::RecordingFile(const Process& process) {

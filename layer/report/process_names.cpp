@@ -8,9 +8,7 @@
 namespace clsan {
 namespace {
 
-std::string ProgramAndId(const Process& process) {
-  return Cat(BaseName(Split(process.command, " ")[0]), " ", process.pid);
-}
+std::string ProgramAndId(const Process& process) { return Cat(process.ProgramName(), " ", process.pid); }
 
 std::string ShortName(const Process& process) {
   if (process.host.empty()) return std::string(BaseName(process.command));  // Its recording was lost.

@@ -88,6 +88,8 @@ void CheckHeader(const Json& json) {
 
 }  // namespace
 
+std::string Process::ProgramName() const { return std::string(BaseName(ProgramPath())); }
+
 void Totals::Add(const Totals& other) {
   objects += other.objects;
   buffers += other.buffers;

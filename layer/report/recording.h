@@ -29,6 +29,10 @@ struct Process {
   std::string command{};
   uint64_t started_ms = 0;  // Since 1970.
   int64_t rank = -1;        // Under MPI or Slurm.
+  std::string program{};    // The command's first word, which may have spaces. Older recordings lack it.
+
+  std::string ProgramPath() const { return program.empty() ? command.substr(0, command.find(' ')) : program; }
+  std::string ProgramName() const;
 
   // Equal in its recording and its snapshots, and in no other's.
   using Key = std::tuple<std::string, uint32_t, uint64_t>;

@@ -176,7 +176,8 @@ std::string WhatWasLeftOut(const Report& report) {
     subjects.push_back(FormatCheckOff(off));
     AppendUnique(flags, std::string(Split(off.check->option, " ")[0]));
   }
-  return Cat(report.unchecked.empty() ? "" : "; some checks were skipped",
+  const std::string gap = report.Complete() ? report.Gap() : "";
+  return Cat(gap.empty() ? "" : "; ", gap, report.unchecked.empty() ? "" : "; some checks were skipped",
              subjects.empty() ? "" : Cat("; not checked: ", Join(subjects, ", "), " (see ", Join(flags, ", "), ")"));
 }
 

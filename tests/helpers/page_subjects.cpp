@@ -62,6 +62,24 @@ void KilledInAWait() {
   raise(SIGKILL);
 }
 
+// No allowance for early samples is left by then.
+void KilledAfterALargeAllocation() {
+  App app;
+  for (int i = 0; i < 300; ++i) {
+    app.Zero(app.Buffer(64), 0, 1);
+    app.Finish();
+  }
+  for (int i = 0; i <= 40; ++i) Allocate(app, i < 40 ? 1000 : 100 * kMegabyte);
+  raise(SIGKILL);
+}
+
+void LeakThrice() {
+  const App app;
+  if (!std::getenv("FIRST_IS_FIXED")) Allocate(app, 5000);
+  Allocate(app, 90'000);
+  Allocate(app, 100);
+}
+
 void LeakTiles(const App& app) {
   for (int i = 0; i < 100; ++i) App::SubBuffer(app.Buffer(2 * kMegabyte), 0, 64).Leak();
 }
@@ -150,7 +168,9 @@ int main(int argc, char** argv) {
                                                       {"growing", SmallSiteGrows},
                                                       {"holds", HoldAndRelease},
                                                       {"history", LeakWithAHistory},
-                                                      {"pictures", OneOfEachPicture}};
+                                                      {"pictures", OneOfEachPicture},
+                                                      {"thrice", LeakThrice},
+                                                      {"killed-large", KilledAfterALargeAllocation}};
   Require(argc == 2 && subjects.contains(argv[1]));
   subjects.at(argv[1])();
 }

@@ -10,6 +10,7 @@ HERE = Path(__file__).parent
 BUILD = Path(os.environ.get("CLSAN_BUILD", HERE / "../../build")).resolve()
 CLSAN = str(BUILD / "bin/clsan")
 SAMPLE = HERE / "../data/version1.clsan.jsonl"
+# PICTURES on an NVIDIA H100 80GB HBM3, with its folders renamed.
 FROM_AN_H100 = HERE / "../data/version1-h100.jsonl"
 
 
@@ -37,6 +38,7 @@ CLEAN = scenario("CleanLaunch", "correct")
 # Only one rank has the second leak.
 JOB = mpirun(12, ["sh", "-c", f"if [ $OMPI_COMM_WORLD_RANK = 11 ]; then {' '.join(scenario('LeakedBuffer'))}; "
                               f"else {' '.join(subject('history'))}; fi"])
+FIXED_FIRST = ["env", "FIRST_IS_FIXED=1", *subject("thrice")]
 PICTURES = ["--detect", "races", "--kernel-filter", "reduce|blur", *subject("pictures")]
 
 # The name of each starts with the kind that it shows.
@@ -86,8 +88,10 @@ class Report:
     def first(self, kind):
         return next(finding for finding in self.json["findings"] if finding["kind"] == kind)
 
-    def link(self, kind):
-        return f"{self.url}#finding={self.first(kind)['fingerprint_v2'].replace(':', '-')}"
+    def open_at(self, browser, kind, width=1280):
+        """Follows the link of the first finding of this kind."""
+        browser.open(f"{self.url}#kind={kind}", width)
+        return browser.open(browser.value("all('.permalink')[0].href"), width)
 
 
 class Runs:

@@ -4,19 +4,19 @@ import json
 
 import pytest
 
-from runs import CLEAN, PICTURES, SAMPLE, in_turn, scenario, subject
+from runs import CLEAN, FIXED_FIRST, PICTURES, SAMPLE, in_turn, scenario, subject
 
 
 @pytest.fixture
 def compared(runs):
-    before = runs.record(in_turn(subject("history"), scenario("LeakedBuffer")))
-    return runs.report(in_turn(subject("history"), subject("views")), "--baseline", before)
+    before = runs.record(in_turn(subject("history"), subject("thrice")))
+    return runs.report(in_turn(subject("history"), FIXED_FIRST, subject("views")), "--baseline", before)
 
 
 def test_counts_and_filters(browser, compared):
-    counts = {"new": 3, "unchanged": 2, "fixed": 1}
+    counts = {"new": 3, "unchanged": 4, "fixed": 1}
     assert counts.items() <= compared.json["summary"].items()
-    assert browser.open(compared.url).text("#verdict.error").endswith("(3 new, 2 unchanged, 1 fixed)")
+    assert browser.open(compared.url).text("#verdict.error").endswith("(3 new, 4 unchanged, 1 fixed)")
     for name, count in counts.items():
         browser.click("[name=baseline]", f"{name} {count}")
         browser.reload()
@@ -25,7 +25,7 @@ def test_counts_and_filters(browser, compared):
 
 def test_text_has_a_filter_for_new_ones_too(compared):
     text = compared.render("text", "--only-new")
-    assert text.count("[new]") == 3 and "[unchanged]" not in text and "(3 new, 2 unchanged, 1 fixed)" in text
+    assert text.count("[new]") == 3 and "[unchanged]" not in text and "(3 new, 4 unchanged, 1 fixed)" in text
 
 
 def test_old_errors_alone_are_not_red(browser, runs):
@@ -34,12 +34,24 @@ def test_old_errors_alone_are_not_red(browser, runs):
 
 @pytest.mark.parametrize("command, lost", [
     (CLEAN, 3),
-    (["--check", "off", "--kernel-checks", *CLEAN], 2),
+    (["--check", "off", "--kernel-checks", *CLEAN], 5),
+    (["--detect", "races", "--driver-padding", "off", *CLEAN], 5),
+    (["--detect", "races", *subject("pictures")], 1),
     (["--detect", "races", "--min-leak-count", "1000", *scenario("LeakedBuffer")], 1)])
 def test_what_was_not_looked_for_is_not_fixed(browser, runs, command, lost):
     report = runs.report(command, "--baseline", runs.record(PICTURES))
-    assert (report.json["summary"]["not_rechecked"], len(report.json["fixed"])) == (lost, 6 - lost)
+    summary = report.json["summary"]
+    assert (summary["not_rechecked"], summary["fixed"] + summary["unchanged"]) == (lost, 6 - lost)
     assert f"Not rechecked: {lost} finding" in browser.open(report.url).text("#doubts")
+
+
+def test_nor_is_what_did_not_run(runs):
+    both = runs.record(in_turn(subject("history"), scenario("LeakedBuffer")))
+    assert runs.report(subject("history"), "--baseline", both).json["summary"]["not_rechecked"] == 1
+    no_objects = runs.edited(runs.record(CLEAN), lambda record: record.get("totals", {}).clear())
+    idle = runs.view("--baseline", SAMPLE, no_objects)
+    assert idle.json["summary"]["not_rechecked"] == 2
+    assert "the program made no OpenCL object" in idle.render("text")
 
 
 def sarif_results(report):
@@ -48,7 +60,10 @@ def sarif_results(report):
 
 def test_sarif_has_the_fixed_ones(compared):
     states = sorted((result["baselineState"], result["level"]) for result in sarif_results(compared))
-    assert states == [("absent", "none"), *[("new", "error")] * 3, *[("unchanged", "error")] * 2]
+    assert states == [("absent", "none"), *[("new", "error")] * 3, *[("unchanged", "error")] * 4]
+    prints = [result["partialFingerprints"]["clsan/v2"] for result in sarif_results(compared)
+              if "partialFingerprints" in result]
+    assert len(set(prints)) == len(prints)
 
 
 @pytest.mark.parametrize("frames, uri", [([], "file:///opt/example/filter"),

@@ -72,7 +72,27 @@ def test_axis_of_gigabytes_is_whole(browser, runs, width):
 
 def test_processes_in_turn_are_not_added_up(browser, runs):
     browser.open(runs.report(in_turn(*[subject("views")] * 3)).url)
-    assert "peak 100 sub-buffers (209,715,200 bytes)" in browser.text(".live-site")
+    row = browser.texts(".live-site")[0]
+    assert f"peak 100 sub-buffers ({PINNED:,} bytes)" in row and row.endswith(f"300 sub-buffers ({3 * PINNED:,} bytes)")
+
+
+@pytest.mark.parametrize("rank, times", [(-1, 1), (1, 2)], ids=["restart", "other rank"])
+def test_process_that_hung_keeps_what_it_had(browser, runs, rank, times):
+    def start_later(record):
+        if record["type"] == "header":
+            record["process"].update(rank=rank, started_ms=record["process"]["started_ms"] + 5000)
+    first = runs.record(subject("views-killed"))
+    browser.open(runs.view(first, runs.edited(first, start_later)).url)
+    assert f"({times * PINNED:,} bytes); left" in browser.texts(".live-site")[0]
+
+
+def test_chart_that_lacks_leaked_bytes_says_so(browser, runs):
+    def unpin(record):
+        for site in record.get("sites", []):
+            site[2] = 0
+    assert "more than these samples show" not in browser.open(runs.report(subject("views")).url).text("#live")
+    assert "more than these samples show" in \
+        browser.open(runs.view(runs.edited(runs.record(subject("views")), unpin)).url).text("#live")
 
 
 @pytest.mark.parametrize("apart_ms, times, note", [(0, 2, ""), (8000, 1, ""), (86_400_000, 1, "24 h in which")])
@@ -81,6 +101,6 @@ def test_processes_are_added_up_while_they_overlap(browser, runs, apart_ms, time
         if record["type"] == "header":
             record["process"]["started_ms"] += apart_ms
     first = runs.record(subject("growing"))
-    total = browser.open(runs.view(first, runs.edited(first, delay)).url).text("#live .total")
+    total = browser.open(runs.view(first, runs.edited(first, delay)).url).text("#live .total, .caveats")
     assert f"({times * (sum(64 * (8192 + n) for n in range(20)) + 800):,} bytes)" in total
     assert note in total and ("left out" in total) == bool(note)

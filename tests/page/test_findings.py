@@ -32,7 +32,7 @@ def test_there_is_an_example_of_every_kind(runs):
 def test_page_equals_the_json(browser, runs, name):
     report = runs.example(name)
     finding = report.first(name.split()[0])
-    expect_numbers_of_the_json(browser.open(report.link(finding["kind"])), report)
+    expect_numbers_of_the_json(report.open_at(browser, finding["kind"]), report)
     body = browser.text(".linked .body")
     assert all(line.removeprefix("| ") in body for line in finding["details"])
     assert len(browser.texts(".linked .stack")) == len(finding["sites"])
@@ -56,14 +56,14 @@ def test_numbers_and_device(browser, pictures):
 
 def test_bad_bytes_lie_after_the_object(browser, pictures):
     for kind, label in [("out-of-bounds-write", "bytes 4000..4095"), ("out-of-bounds-read", "bytes 4096..4099")]:
-        browser.open(pictures.link(kind))
+        pictures.open_at(browser, kind)
         assert label in browser.text(".linked .bytes figcaption")
         assert browser.box(".linked .mark:not(.faint)")[0] == pytest.approx(browser.box(".linked .inside")[2], abs=1)
         assert browser.texts(".linked .inside .mark") == []
 
 
 def test_commands_of_a_race_are_on_their_queues(browser, pictures):
-    first, second = browser.open(pictures.link("command-race")).texts(".linked .lane")
+    first, second = pictures.open_at(browser, "command-race").texts(".linked .lane")
     assert first.startswith("Queue 1") and 'kernel "fill" writes a 4096-byte buffer' in first
     assert second.startswith("Queue 2") and "clEnqueueReadBuffer reads" in second
     assert "bytes 0..399" in browser.text(".linked .bytes")
@@ -72,12 +72,12 @@ def test_commands_of_a_race_are_on_their_queues(browser, pictures):
 
 
 def test_commands_on_one_queue_share_its_lane(browser, runs):
-    lane, = browser.open(runs.example("command-race on one queue").link("command-race")).texts(".linked .lane")
+    lane, = runs.example("command-race on one queue").open_at(browser, "command-race").texts(".linked .lane")
     assert lane.startswith("Out-of-order queue 2") and lane.index("count_up") < lane.index("clEnqueueReadBuffer reads")
 
 
 def test_racing_lines_are_marked_in_the_source(browser, pictures):
-    browser.open(pictures.link("data-race"))
+    pictures.open_at(browser, "data-race")
     load, store = browser.texts(".linked .marked .code")
     assert "other = part[id + step];\nread by" in load and "part[id] += other;\nread and written by" in store
     assert browser.texts(".linked .number") == [str(line) for line in range(7, 21)]
@@ -92,7 +92,7 @@ def test_source_keeps_its_numbers_past_includes_and_line_directives(browser, run
         "#line 100", "  b[0] = get(a, n);", "", f"  // {MARKUP}", "  b[n] = 1;", "}"]).encode())
     report = runs.report(["--kernel-checks", str(BUILD / "tests/run_kernels"), str(tmp_path / "k.cl"), "", "99"])
     for kind, lines in [("read", {"3": "  /* Far. */", "5": "}"}), ("write", {"101": "", "102": f"  // {MARKUP}"})]:
-        browser.open(report.link(f"out-of-bounds-{kind}"))
+        report.open_at(browser, f"out-of-bounds-{kind}")
         assert lines.items() <= dict(zip(browser.texts(".linked .number"), browser.texts(".linked .code"))).items()
 
 

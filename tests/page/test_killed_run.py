@@ -18,6 +18,10 @@ def test_last_counts_and_all_that_was_alive(browser, runs):
     assert "MakeAtSite<17" in browser.text("#alive .stack")
 
 
+def test_large_allocation_just_before_the_kill(browser, runs):
+    assert browser.open(runs.report(subject("killed-large")).url).texts("#alive summary .size")[0] == "104,897,600"
+
+
 def test_text_has_them_too(runs):
     report = runs.report(subject("killed"))
     text = report.render("text")

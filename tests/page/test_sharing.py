@@ -1,6 +1,7 @@
 """Links, reloads and copies."""
 
-from runs import SAMPLE, subject
+from browser import BACKSPACE
+from runs import FIXED_FIRST, SAMPLE, subject
 
 
 def test_link_opens_a_finding_far_down_the_list(browser, runs):
@@ -37,11 +38,23 @@ def test_link_within_the_page_overrides_a_search(browser, runs):
 
 
 def test_link_serves_in_the_page_of_another_run_or_says_that_it_does_not(browser, runs):
-    choice = "#" + runs.report(subject("history")).link("leak").split("#")[1]
+    choice = runs.report(subject("history")).open_at(browser, "leak").value("location.hash")
     assert browser.open(runs.report(["env", *subject("history")]).url + choice).texts(".linked .kind") == ["leak"]
     assert browser.texts("[role=alert]") == []
     for other in (runs.view(SAMPLE), runs.report(subject("holds"))):
         assert "not in this report" in browser.open(other.url + choice).text("[role=alert]")
+
+
+def test_link_never_opens_a_neighbour_of_a_finding_that_was_fixed(browser, runs):
+    for size, found in [("5,000", []), ("90,000", ["90,000"]), ("100", ["100"])]:
+        browser.open(runs.report(subject("thrice")).url).search(f'"of {size.replace(",", "")} bytes"')
+        choice = browser.value("all('.permalink')[0].hash")
+        assert browser.open(runs.report(FIXED_FIRST).url + choice).texts(".linked .size") == found
+
+
+def test_search_keeps_up_with_more_edits_than_a_browser_lets_the_address_have(browser, runs):
+    browser.open(runs.report(subject("thrice")).url).search("x" * 110 + BACKSPACE * 110 + "90,000")
+    assert browser.texts(".finding .size") == ["90,000"]
 
 
 def test_damaged_address_still_gives_the_page(browser, runs):

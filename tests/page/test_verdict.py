@@ -28,7 +28,7 @@ def test_checks_that_are_off_by_default(browser, runs):
 def test_only_a_run_with_every_check_is_green(browser, runs):
     report = runs.report(["--detect", "all", *subject("holds")])
     browser.open(report.url)
-    assert browser.texts("#verdict.good") == ["no findings, with every check on"]
+    assert browser.texts("#verdict.good") == ["no findings, and nothing went unchecked"]
     assert browser.texts("#doubts li") == []
     assert "Nothing leaked." in browser.text("#flame")
     assert "not checked" not in report.render("text")

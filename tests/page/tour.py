@@ -18,10 +18,13 @@ def take_screenshots(browser, runs, folder):
         "mpirun": runs.report(mpirun(4, subject("history")), "--baseline", runs.record(subject("views"))),
         "h100": runs.view(FROM_AN_H100),
     }
-    views = [(name, runs.example(name).link(name.split()[0]), ".linked") for name in ALL_EXAMPLES]
-    for name, url, part in views + [(name, report.url, "body") for name, report in wholes.items()]:
+    for name in [*ALL_EXAMPLES, *wholes]:
         for width in (1280, 380):
-            browser.open(url, width)
+            if name in wholes:
+                browser.open(wholes[name].url, width)
+            else:
+                runs.example(name).open_at(browser, name.split()[0], width)
+            part = "body" if name in wholes else ".linked"
             for theme in ("light", "dark"):
                 browser.value(f"document.documentElement.dataset.theme = '{theme}'")
                 browser.screenshot(folder / f"{name.replace(' ', '-')}-{width}-{theme}.png", part)

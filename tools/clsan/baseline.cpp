@@ -1,12 +1,10 @@
 #include "baseline.h"
 
-#include <absl/algorithm/container.h>
-
 #include <algorithm>
 #include <list>
 #include <map>
-#include <set>
 
+#include "recheck.h"
 #include "report/fingerprint.h"
 
 namespace clsan {
@@ -71,30 +69,6 @@ bool Matches(const Likeness& likeness, const Located& a, const Located& b) {
   const bool same_object = x.size == y.size && x.names == y.names && (x.kernels == y.kernels || !a.suspects.empty());
   return (same_object || !likeness.same_object) && SimilarSizes(x, y) && SameSites(a, b, likeness.same_lines);
 }
-
-// A finding that is gone is fixed only if the run had the means to show it.
-class Recheck {
- public:
-  Recheck(const Report& report, const Report& baseline) : report_(report), baseline_(baseline) {
-    for (const ReportedTest& test : baseline.tests) tests_left_out_.insert(test.label);
-    for (const ReportedTest& test : report.tests) tests_left_out_.erase(test.label);
-  }
-
-  bool WouldHaveShown(const Finding& old) const {
-    const auto needs = [&](const CheckOff& off) { return off.is_certain && off.check->is_needed_for(old); };
-    const auto hides = [&](const SuppressionHits& hits) {
-      return hits.source ? hits.source->Matches(old, baseline_.stacks) : old.kind == Kind::kLeak;
-    };
-    return report_.Complete() && !tests_left_out_.contains(old.label) &&
-           (old.accesses.empty() || report_.unchecked_launches == 0) && absl::c_none_of(report_.checks_off, needs) &&
-           absl::c_none_of(report_.suppressed, hides);
-  }
-
- private:
-  const Report& report_;
-  const Report& baseline_;
-  std::set<std::string> tests_left_out_;
-};
 
 }  // namespace
 

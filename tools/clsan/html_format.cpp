@@ -13,7 +13,7 @@
 
 namespace clsan {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveChart::Series, object, stack, points)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveChart::Series, object, stack, points, left)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveChart, step_ms, steps, idle_ms, total, series)
 
 namespace {

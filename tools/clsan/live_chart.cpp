@@ -3,7 +3,6 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <utility>
 
 namespace clsan {
 namespace {
@@ -31,17 +30,21 @@ class Track {
     settled_ = now_;
   }
 
-  std::vector<LiveChart::Point> Finish() {
+  // What a process had as it ended.
+  void Leave(const Live& live) { left_ = {left_.count + live.count, left_.bytes + live.bytes}; }
+
+  LiveChart::Series Finish(std::string object, StackId stack) {
     if (!points_.empty()) Settle();
     const auto is_level = [](const auto& a, const auto& b) { return a[1] == b[1] && a[2] == b[2]; };
     points_.erase(std::unique(points_.begin(), points_.end(), is_level), points_.end());
-    return std::move(points_);
+    return {std::move(object), stack, std::move(points_), {left_.count + now_.count, left_.bytes + now_.bytes}};
   }
 
  private:
   void Settle() { points_.push_back({points_.back()[0] + 1, settled_.count, settled_.bytes}); }
 
   Live now_;
+  Live left_;
   Live settled_;  // At the last Observe.
   std::vector<LiveChart::Point> points_;
 };
@@ -88,16 +91,32 @@ struct Event {
   const SampleRecord* sample;  // Null as the process ends, which frees all that it had.
 };
 
+// Empty if it lasts to the end of the chart. A process that hangs takes no samples, so one that did not exit is taken
+// to have lived on until the same command is started anew.
+std::optional<uint64_t> EndOf(const Stretch& stretch, const std::vector<Stretch>& all,
+                              const std::vector<Recording>& recordings) {
+  const Recording& recording = recordings[stretch.process];
+  const uint64_t last_ms = stretch.start_ms + stretch.length_ms;
+  if (recording.end) return last_ms;
+  const auto replaces = [&](const Stretch& later) {
+    const Process& old = recording.header.process;
+    const Process& process = recordings[later.process].header.process;
+    return !recording.snapshot && later.start_ms > last_ms && process.rank == old.rank && process.host == old.host &&
+           process.command == old.command;
+  };
+  return std::any_of(all.begin(), all.end(), replaces) ? std::optional(last_ms) : std::nullopt;
+}
+
 std::vector<Event> ListEvents(const std::vector<Recording>& recordings, const std::vector<Stretch>& stretches) {
   uint64_t last_ms = 0;
   for (const Stretch& stretch : stretches) last_ms = std::max(last_ms, stretch.start_ms + stretch.length_ms);
   std::vector<Event> events;
-  for (const auto& [process, start_ms, length_ms] : stretches) {
-    for (const SampleRecord& sample : recordings[process].samples)
-      events.push_back({start_ms + std::min(sample.ms, length_ms), process, &sample});
+  for (const Stretch& stretch : stretches) {
+    for (const SampleRecord& sample : recordings[stretch.process].samples)
+      events.push_back({stretch.start_ms + std::min(sample.ms, stretch.length_ms), stretch.process, &sample});
     // The chart ends with what the last one has left.
-    if (!recordings[process].snapshot && start_ms + length_ms < last_ms)
-      events.push_back({start_ms + length_ms, process, nullptr});
+    const uint64_t end_ms = EndOf(stretch, stretches, recordings).value_or(last_ms);
+    if (end_ms < last_ms) events.push_back({end_ms, stretch.process, nullptr});
   }
   std::stable_sort(events.begin(), events.end(), [](const Event& a, const Event& b) { return a.ms < b.ms; });
   return events;
@@ -119,11 +138,15 @@ LiveChart BuildLiveChart(const std::vector<Recording>& recordings, const Report&
       recordings.size());  // By process and its stack.
   for (const auto& [ms, process, sample] : events) {
     std::vector<Track*> changed = {&total};
+    const bool has_ended = sample == nullptr;
     const auto change = [&](StackId stack, const Live& to, size_t of) {
       auto& [track, from] = last[of][stack];
       if (!track) track = &sites[{report.site_stacks[of].at(stack), recordings[of].sites.at(stack).object}];
-      total.Change(from, to);
-      track->Change(std::exchange(from, to), to);
+      for (Track* affected : {&total, track}) {
+        affected->Change(from, to);
+        if (has_ended) affected->Leave(from);
+      }
+      from = to;
       changed.push_back(track);
     };
     if (sample) {
@@ -134,8 +157,8 @@ LiveChart BuildLiveChart(const std::vector<Recording>& recordings, const Report&
     }
     for (Track* track : changed) track->Observe(ms / chart.step_ms);
   }
-  chart.total = total.Finish();
-  for (auto& [site, track] : sites) chart.series.push_back({site.second, site.first, track.Finish()});
+  chart.total = total.Finish("object", kNoStack);
+  for (auto& [site, track] : sites) chart.series.push_back(track.Finish(site.second, site.first));
   return chart;
 }
 

@@ -10,15 +10,16 @@ struct LiveChart {
   using Point = std::array<uint64_t, 3>;
 
   struct Series {
-    std::string object;
+    std::string object{};
     StackId stack = kNoStack;
     std::vector<Point> points{};
+    std::array<uint64_t, 2> left{};  // The count and the bytes that the processes had last, added up.
   };
 
   uint64_t step_ms = 1;
   uint64_t steps = 0;
   uint64_t idle_ms = 0;  // Long stretches in which no process ran. They are left out.
-  std::vector<Point> total;
+  Series total;
   std::vector<Series> series;
 };
 

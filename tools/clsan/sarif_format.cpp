@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <filesystem>
+#include <set>
 #include "report/hints.h"
 #include "report/json.h"
 #include "report/text_format.h"
@@ -35,6 +36,8 @@ class SarifWriter {
  public:
   SarifWriter(const Report& report, std::string root) : report_(report), root_(std::move(root)) {
     if (!root_.ends_with('/')) root_ += '/';
+    for (const ReportedFinding& finding : report.findings)
+      in_use_.insert({finding.fingerprint, finding.fingerprint_v2});
   }
 
   Json Run() const {
@@ -96,6 +99,9 @@ class SarifWriter {
     if (report_.baseline) result["baselineState"] = is_fixed ? "absent" : Name(finding.novelty);
     // So that a reader which counts errors, and knows no baselines, does not count it.
     if (is_fixed) result.update({{"kind", "pass"}, {"level", "none"}});
+    // Findings in one function are numbered, so one that is left may have moved up into its place.
+    if (is_fixed && (in_use_.contains(finding.fingerprint) || in_use_.contains(finding.fingerprint_v2)))
+      result.erase("partialFingerprints");
     AddStacks(finding, result);
     AddLocations(finding, result);
     return result;
@@ -160,12 +166,12 @@ class SarifWriter {
 
   std::string ProgramOf(const ReportedFinding& finding) const {
     const Process& process = report_.processes.at(finding.processes.empty() ? 0 : finding.processes[0]).process;
-    const std::string_view program = Split(process.command, " ")[0];
-    return std::string(program.empty() ? "." : program);
+    return process.ProgramPath().empty() ? "." : process.ProgramPath();
   }
 
   const Report& report_;
   std::string root_;
+  std::set<std::string> in_use_;  // Fingerprints.
 };
 
 }  // namespace

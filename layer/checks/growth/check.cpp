@@ -25,33 +25,33 @@ class Growth : public Check {
   bool IsRoutine(const Plan& /*plan*/) const override { return true; }
 
   void Submitted(Lock& lock, Command& command) override {
-    if (command.launch) SampleIfDue(lock, News::kSmall);
+    if (command.launch) SampleIfDue(lock, kWork);
   }
 
   // The program may hang in this wait until it is killed.
   void BeforeWait(Queue& /*queue*/) override {
-    if (small_news_left_.load(std::memory_order_relaxed) == 0) return;
+    if (!IsAllowed(kWork)) return;
     Lock lock;
-    SampleIfDue(lock, ledger::RunTotals(lock) == run_.totals_at_sample ? News::kNone : News::kSmall);
+    SampleIfDue(lock, ledger::RunTotals(lock) == run_.totals_at_sample ? kNone : kWork);
   }
 
   void Completed(Lock& lock) override {
     ++run_.waits;
-    SampleIfDue(lock, run_.live == run_.live_at_sample ? News::kNone : News::kBig);
+    SampleIfDue(lock, run_.live.count == run_.live_at_sample.count ? kNone : kBigMove);
   }
 
   void Exit(Lock& lock, std::vector<Finding>& /*findings*/) override { Sample(lock); }
 
   void Forked(Lock& /*lock*/) override {
     run_ = {.started_ms = std::nullopt};
-    small_news_left_ = kEarlySamples;
+    for (std::atomic<uint32_t>& spent : spent_) spent = 0;
   }
 
  private:
-  // A program that is killed young should still leave a true picture, so its first news are sampled at once. The small
-  // ones have their own allowance, or they would use up that of the big ones.
-  enum class News { kNone, kSmall, kBig };
-  static constexpr uint64_t kEarlySamples = 256;
+  // A program that is killed should leave a true picture, so its first news are sampled at once. Each kind has its own
+  // allowance. A new high in bytes needs none, since each must be well above the last.
+  enum News : uint8_t { kWork, kNewSite, kBigMove, kNewHigh, kNone };
+  static constexpr uint32_t kAllowance = 256;
 
   struct SiteCounts {
     uint64_t count = 0;
@@ -67,10 +67,10 @@ class Growth : public Check {
     std::vector<StackId> changed{};
     uint64_t next_sample_ms = 0;
     uint64_t waits = 0;
-    uint64_t live = 0;
-    uint64_t live_at_sample = 0;
+    Board::Live live{};
+    Board::Live live_at_sample{};
+    uint64_t highest_bytes = 0;  // In a sample.
     Totals totals_at_sample{};
-    uint64_t big_news_left = kEarlySamples;
   };
 
   void Change(Lock& lock, Object& object, int64_t change) {
@@ -86,10 +86,14 @@ class Growth : public Check {
     } else if (const Memory* memory = As<Memory>(&object)) {
       Recharge(lock, *memory);
     }
-    run_.live += step;
-    const bool is_big =
-        run_.live > run_.live_at_sample + run_.live_at_sample / 16 || 2 * run_.live < run_.live_at_sample;
-    SampleIfDue(lock, is_big ? News::kBig : is_new_site ? News::kSmall : News::kNone);
+    const auto is_well_above = [](uint64_t now, uint64_t before) { return now > before + before / 16; };
+    const auto [count, bytes] = run_.live;
+    const bool is_big = is_well_above(count, run_.live_at_sample.count) || 2 * count < run_.live_at_sample.count ||
+                        2 * bytes < run_.live_at_sample.bytes;
+    SampleIfDue(lock, is_well_above(bytes, run_.highest_bytes) ? kNewHigh
+                      : is_new_site && IsAllowed(kNewSite)     ? kNewSite
+                      : is_big                                 ? kBigMove
+                                                               : kNone);
   }
 
   // Modulo 2^64, so that it subtracts too.
@@ -98,6 +102,7 @@ class Growth : public Check {
     if (!std::exchange(site.changed, true)) run_.changed.push_back(stack);
     site.count += count;
     site.bytes += bytes;
+    run_.live = {run_.live.count + count, run_.live.bytes + bytes};
     board::SetLive(stack, {site.count, site.bytes});
     site.floor = std::min(site.floor, site.count);
   }
@@ -112,12 +117,14 @@ class Growth : public Check {
     if (due) Add(*due, 0, root.size);
   }
 
+  bool IsAllowed(News news) const {
+    return news < kNewHigh && spent_[news].load(std::memory_order_relaxed) < kAllowance;
+  }
+
   void SampleIfDue(Lock& lock, News news) {
-    if (news == News::kBig && run_.big_news_left > 0) {
-      --run_.big_news_left;
-    } else if (news != News::kNone && small_news_left_.load(std::memory_order_relaxed) > 0) {
-      --small_news_left_;
-    } else if (CoarseMs() < run_.next_sample_ms) {
+    if (IsAllowed(news)) {
+      ++spent_[news];
+    } else if (news != kNewHigh && CoarseMs() < run_.next_sample_ms) {
       return;
     }
     Sample(lock);
@@ -139,11 +146,12 @@ class Growth : public Check {
     }
     run_.next_sample_ms = now + sample.IntervalMs();
     run_.live_at_sample = run_.live;
+    run_.highest_bytes = std::max(run_.highest_bytes, run_.live.bytes);
     recorder::Note(std::move(sample));
   }
 
   Run run_;
-  std::atomic<uint64_t> small_news_left_ = kEarlySamples;  // Read without the Lock.
+  std::array<std::atomic<uint32_t>, kNewHigh> spent_{};  // Of each allowance. Read without the Lock.
 };
 
 }  // namespace

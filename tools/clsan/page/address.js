@@ -4,15 +4,17 @@
 
 /** @type {(() => void)[]} */
 const followers = [];
+let choices = new URLSearchParams(location.hash.slice(1));
+let nextWrite = 0;
 
 /** @param {string} key */
 function chosen(key) {
-  return new URLSearchParams(location.hash.slice(1)).get(key) || '';
+  return choices.get(key) || '';
 }
 
-/** @param {Record<string, string>} choices */
-function linkTo(choices) {
-  return `#${new URLSearchParams(Object.entries(choices).filter(([, value]) => value))}`;
+/** @param {Record<string, string>} wanted */
+function linkTo(wanted) {
+  return `#${new URLSearchParams(Object.entries(wanted).filter(([, value]) => value))}`;
 }
 
 /**
@@ -20,7 +22,12 @@ function linkTo(choices) {
  * @param {Record<string, string>} changes
  */
 function choose(changes) {
-  history.replaceState(null, '', linkTo({...Object.fromEntries(new URLSearchParams(location.hash.slice(1))), ...changes}));
+  const hash = linkTo({...Object.fromEntries(choices), ...changes});
+  choices = new URLSearchParams(hash.slice(1));
+  history.replaceState(null, '', hash);
+  // Chromium ignores a page that does this too often.
+  clearTimeout(nextWrite);
+  if ((location.hash || '#') !== hash) nextWrite = setTimeout(() => choose({}), 1000);
 }
 
 /**
@@ -34,6 +41,7 @@ function followAddress(show) {
 
 function followLinks() {
   const follow = () => {
+    choices = new URLSearchParams(location.hash.slice(1));
     followers.forEach((show) => show());
     reveal();
   };

@@ -1,6 +1,6 @@
 // The report, and what several parts derive from it.
 /* global byId */
-/* exported report, allFindings, leaks, unfinished, hasBaseline, findingId, mainSite, bytesOf */
+/* exported report, allFindings, leaks, unfinished, hasBaseline, mainSite, bytesOf */
 
 /** @type {ReportData} */
 const report = JSON.parse(byId('data').textContent || '');
@@ -8,14 +8,6 @@ const allFindings = [...report.findings, ...report.fixed];
 const leaks = report.findings.filter((finding) => finding.kind === 'leak');
 const unfinished = report.rank_order.filter((index) => !report.processes[index].complete);
 const hasBaseline = report.summary.new !== undefined;
-
-/**
- * It also finds the finding in the page of a later run.
- * @param {Finding} finding
- */
-function findingId(finding) {
-  return `${finding.baseline === 'fixed' ? 'fixed-' : ''}${finding.fingerprint_v2.replace(':', '-')}`;
-}
 
 /** @param {Finding} finding */
 function mainSite(finding) {

@@ -1,5 +1,5 @@
 // The list of findings, with its search, filters and order.
-/* global report, allFindings, hasBaseline, html, byId, button, paged, exact, bytesOf, findingId, findingRow, search */
+/* global report, allFindings, hasBaseline, html, byId, button, paged, exact, bytesOf, isLinked, findingRow, search */
 /* global chosen, choose, followAddress */
 /* exported showFindings */
 
@@ -61,7 +61,7 @@ function filterControls(change) {
 
 /** @param {ReturnType<chosenFindings>} matches */
 function findingRows(matches) {
-  const linked = matches.findIndex(({finding}) => findingId(finding) === chosen('finding'));
+  const linked = matches.findIndex(({finding}) => isLinked(finding, chosen('finding')));
   return paged(matches, Math.max(FIRST_ROWS, linked + FIRST_ROWS / 2), ({finding, places}, i) => {
     const row = findingRow(finding, places, i === Math.max(linked, 0));
     row.classList.toggle('linked', i === linked);
@@ -71,10 +71,10 @@ function findingRows(matches) {
 
 function showFindings() {
   const section = byId('findings');
-  const missing = html('p', {class: 'warning', role: 'alert'}, 'The finding that the link names is not in this report.');
+  const missing = html('p', {class: 'warning', role: 'alert'}, 'The finding that the link names is not in this report, or its lines have moved.');
   section.append(missing);
   followAddress(() => {
-    missing.hidden = !chosen('finding') || allFindings.some((finding) => findingId(finding) === chosen('finding'));
+    missing.hidden = !chosen('finding') || allFindings.some((finding) => isLinked(finding, chosen('finding')));
   });
   if (allFindings.length === 0) return section.append(html('p', {class: 'dim'}, 'There are none to show.'));
 

@@ -1,22 +1,27 @@
 // Live objects over time: all of them, a list of their sites, and the site that the reader has chosen.
-/* global report, html, byId, button, paged, counted, countedWithBytes, duration, siteName, stackView, mainSite, findingLink */
+/* global report, leaks, unfinished, html, byId, button, paged, counted, countedWithBytes, duration, siteName, stackView, mainSite, findingLink */
 /* global plot, sparkline, peakOf, BYTES, OBJECTS, showInMeasure, chosen, choose */
 /* exported showLiveChart, sitePlot */
 
 const MOST_LINES = 12;
 
 /**
- * In how many steps it has had more than ever before. A site that a finding calls growing comes before all others.
+ * In how many steps it has had more than ever before, or zero if that was only a warm-up. A site that a finding calls
+ * growing comes before all others.
  * @param {Series} series @param {Set<number>} growing
  */
-function risesOf(series, growing) {
+function risesOf({stack, points}, growing) {
   const LEAST_RISES = 5;
-  let [rises, count, bytes] = [0, 0, 0];
-  for (const point of series.points) {
-    rises += point[1] > count || point[2] > bytes ? 1 : 0;
+  const rises = [];
+  let [count, bytes] = [0, 0];
+  for (const point of points) {
+    if (point[1] > count || point[2] > bytes) rises.push(point[0]);
     [count, bytes] = [Math.max(count, point[1]), Math.max(bytes, point[2])];
   }
-  return growing.has(series.stack) ? report.chart.steps + rises : rises >= LEAST_RISES ? rises : 0;
+  if (growing.has(stack)) return report.chart.steps + rises.length;
+  const [lastStep, lastCount] = points[points.length - 1];
+  const life = (lastCount > 0 ? report.chart.steps : lastStep) - rises[0];
+  return rises.length >= LEAST_RISES && 4 * (rises[rises.length - 1] - rises[0]) >= life ? rises.length : 0;
 }
 
 /**
@@ -39,11 +44,11 @@ function ownMeasure(series) {
   return peakOf(series.points, BYTES) > 0 ? BYTES : OBJECTS;
 }
 
-/** @param {{object: string, points: Point[]}} series */
-function describePeak({object, points}) {
-  const [, count, bytes] = points[points.length - 1];
+/** @param {Series} series */
+function describePeak({object, points, left: [count, bytes]}) {
   const peak = countedWithBytes({object, count: peakOf(points, OBJECTS), bytes: peakOf(points, BYTES)});
-  return `peak ${peak}; at the end ${count ? countedWithBytes({object, count, bytes}) : 'none'}`;
+  const left = `${report.processes.length > 1 ? 'left by all processes' : 'at the end'} ${countedWithBytes({object, count, bytes})}`;
+  return `peak ${peak}; ${count > 0 ? left : 'none left'}`;
 }
 
 /**
@@ -61,9 +66,20 @@ function sitePanel(site) {
     ...findings.map((finding) => html('p', {}, findingLink(finding, `${finding.kind}: ${finding.message}`)))];
 }
 
+function chartCaveats() {
+  const {total, idle_ms: idle} = report.chart;
+  const leaked = leaks.reduce((sum, leak) => sum + leak.bytes, 0);
+  return [
+    'Counts are sampled, so a brief peak can be missing.',
+    idle ? `${duration(idle)} in which no process ran are left out.` : '',
+    unfinished.length > 0 && report.processes.length > 1 ? 'A process that did not exit keeps what it had, until its command is run again.' : '',
+    leaked > total.left[1] ? `The leaks hold ${counted(leaked, 'byte')}, which is more than these samples show.` : '',
+  ].filter(Boolean).join(' ');
+}
+
 /** @param {Measure} measure */
 function liveChart(measure) {
-  const {total, idle_ms: idle} = report.chart;
+  const total = report.chart.total;
   const sites = rankSites(measure);
   const panel = html('div', {class: 'chosen-site'});
   const show = () => panel.replaceChildren(...sites.filter((site) => site.id === chosen('site')).flatMap(sitePanel));
@@ -76,9 +92,9 @@ function liveChart(measure) {
     .map((site) => ({...site, name: siteName(site.stack), choose: pick(site.id)}));
   show();
   return html('div', {},
-    html('p', {class: 'total'}, html('b', {}, `All ${counted(sites.length, 'site')}`), `: ${describePeak({object: 'object', points: total})}. ` +
-      `Counts are sampled, so a brief peak can be missing.${idle ? ` ${duration(idle)} in which no process ran are left out.` : ''}`),
-    plot([{points: total, color: 'var(--dim)', name: 'all sites'}], measure),
+    html('p', {class: 'total'}, html('b', {}, `All ${counted(sites.length, 'site')}`), `: ${describePeak(total)}.`),
+    html('p', {class: 'caveats dim'}, chartCaveats()),
+    plot([{points: total.points, color: 'var(--dim)', name: 'all sites'}], measure),
     html('p', {}, html('b', {}, 'By site'), ': those that rise, and the largest. Choose a line or a row for its stack.'),
     html('div', {class: 'by-site'}, plot(lines, measure)),
     panel,
@@ -89,5 +105,5 @@ function liveChart(measure) {
 
 function showLiveChart() {
   if (report.chart.series.length === 0) return byId('live').append(html('p', {class: 'dim'}, 'The recording has no samples.'));
-  showInMeasure(byId('live'), peakOf(report.chart.total, BYTES) > 0, liveChart);
+  showInMeasure(byId('live'), peakOf(report.chart.total.points, BYTES) > 0, liveChart);
 }

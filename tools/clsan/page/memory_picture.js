@@ -50,15 +50,18 @@ function bytesPicture(finding, marks) {
 }
 
 /**
- * The image's first two axes. A pixel outside it is drawn next to the edge that it is past.
+ * Two of the image's axes: the third in place of the second, if only that is left.
+ * A pixel outside it is drawn next to the edge that it is past.
  * @param {Access} access
  */
 function pixelPicture({pixel, image_extent: extent}) {
+  const isOutside = (/** @type {number} */ axis) => pixel[axis] < 0 || pixel[axis] >= extent[axis];
+  const down = isOutside(2) && !isOutside(1) ? 2 : 1;
   const place = (/** @type {number} */ axis) => axis >= pixel.length ? '50%' : pixel[axis] < 0 ? '-10px'
     : pixel[axis] >= extent[axis] ? 'calc(100% + 10px)' : `${100 * (pixel[axis] + 0.5) / extent[axis]}%`;
   return html('figure', {class: 'pixels'},
-    html('div', {class: 'zone inside'}, extent.join(' \u00d7 '), html('div', {class: 'mark', style: `left: ${place(0)}; top: ${place(1)}`})),
-    html('figcaption', {}, html('span', {class: 'swatch'}), `pixel (${pixel.join(', ')})`));
+    html('div', {class: 'zone inside'}, extent.join(' \u00d7 '), html('div', {class: 'mark', style: `left: ${place(0)}; top: ${place(down)}`})),
+    html('figcaption', {}, html('span', {class: 'swatch'}), `pixel (${pixel.join(', ')})${down === 2 ? '; the third axis points down' : ''}`));
 }
 
 /** @param {Finding} finding @returns {Child} */

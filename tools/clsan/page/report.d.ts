@@ -28,7 +28,7 @@ interface Totals {
 }
 
 interface Process {
-  name: string; host: string; pid: number; rank: number; command: string; devices: string[]; started_ms: number;
+  name: string; host: string; pid: number; rank: number; command: string; program: string; devices: string[]; started_ms: number;
   complete: boolean; cut_off: boolean; snapshot_ms: number; ending: string; hint: string; totals?: Totals;
   live: Objects[]; live_is_current: boolean; last_sample_ms: number; more_in_flight: boolean;
   in_flight: { kernel: string; range: string; arguments: string[]; stack: number; count: number }[];
@@ -41,7 +41,7 @@ interface Summary extends Totals {
 
 // A step, a count and bytes, which hold until the next point.
 type Point = [number, number, number];
-interface Series { object: string; stack: number; points: Point[] }
+interface Series { object: string; stack: number; points: Point[]; left: [number, number] }
 
 interface ReportData {
   findings: Finding[]; fixed: Finding[]; processes: Process[]; rank_order: number[]; stacks: Stack[]; frames: Frame[];
@@ -50,7 +50,7 @@ interface ReportData {
   suppressed: { rule: string; findings: number; bytes: number }[];
   tests: { label: string; process: number; ended: boolean }[];
   summary: Summary; gap: string;
-  chart: { step_ms: number; steps: number; idle_ms: number; total: Point[]; series: Series[] };
+  chart: { step_ms: number; steps: number; idle_ms: number; total: Series; series: Series[] };
 }
 
 type Child = Node | string;

@@ -1,5 +1,5 @@
 // Which findings have all the words of a query, and where.
-/* global report, frameName */
+/* global report, frameName, exact, bytesOf */
 /* exported search */
 
 /**
@@ -16,7 +16,7 @@ function processTexts() {
   const rests = report.processes.map((process) => [process.command, ...process.devices].join(' '));
   const differ = new Set(rests).size > 1;
   return report.processes.map((process, i) =>
-    `${process.name} ${process.pid} ${differ ? rests[i] : process.command.split(' ')[0].replace(/.*\//, '')}`.toLowerCase());
+    `${process.name} ${process.pid} ${differ ? rests[i] : (process.program || process.command.split(' ')[0]).replace(/.*\//, '')}`.toLowerCase());
 }
 
 /**
@@ -31,7 +31,9 @@ function finderOf(word) {
   const inStacks = (/** @type {{stack: number}[]} */ entries) => entries.some((entry) => stacks[entry.stack]);
   return (finding) => {
     const {kind, severity, baseline, message, hint, names, kernels, details} = finding;
-    if ([kind, severity, baseline, message, hint, ...names, ...kernels, ...details].some(has) || inStacks(finding.sites)) return '';
+    if ([kind, severity, baseline, message, hint, ...names, ...kernels, ...details, exact(finding.count), exact(bytesOf(finding))].some(has) ||
+        inStacks(finding.sites)) return '';
+    if (finding.accesses.some((access) => access.excerpt.some(has))) return "its kernel's source";
     if (inStacks(finding.history)) return 'its history';
     if (inStacks(finding.keeps)) return 'what it keeps alive';
     if (inStacks(finding.commands)) return 'where its queues were made';

@@ -15,8 +15,8 @@ function showUnchecked() {
       [`suppressed findings${hits.bytes ? `, of ${counted(hits.bytes, 'byte')}` : ''}`, exact(hits.findings), hits.rule, '']),
     ...filtered ? [['findings left out of this page', exact(filtered), 'a filter of clsan report', 'make the page without it']] : [],
     ...lost ? [['findings of the baseline', exact(lost),
-      'their check was off, their test did not run, a rule hides them, or a process did not exit', 'run it as the baseline was run']] : [],
+      'their check was off or skipped, their test or program did not run, a rule hides them, or a process did not exit', 'run it as the baseline was run']] : [],
   ];
   byId('unchecked').append(rows.length > 0 ? table(['What', 'Count', 'Why', 'Remedy'], rows)
-    : html('p', {class: 'good'}, 'Every check was on, and none was skipped.'));
+    : html('p', {class: 'good'}, 'No check that applies to this run was off or skipped.'));
 }

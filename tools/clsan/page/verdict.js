@@ -66,7 +66,7 @@ function showVerdict() {
   const isProof = doubts.length === 0 && report.checks_off.length === 0;
   const fails = report.findings.some((finding) => finding.severity === 'error' && finding.baseline !== 'unchanged');
   const found = report.findings.length > 0 ? `${counted(summary.errors, 'error')}, ${counted(summary.warnings, 'warning')}`
-    : hiddenFindings() ? 'no findings but hidden ones' : isProof ? 'no findings, with every check on' : 'no findings in what was checked';
+    : hiddenFindings() ? 'no findings but hidden ones' : isProof ? 'no findings, and nothing went unchecked' : 'no findings in what was checked';
   const changes = hasBaseline ? ` (${summary.new} new, ${summary.unchanged} unchanged, ${summary.fixed} fixed)` : '';
   const isRunning = unfinished.every((index) => report.processes[index].snapshot_ms);
   const verdict = byId('verdict');
