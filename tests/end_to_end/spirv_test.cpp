@@ -93,6 +93,20 @@ INSTANTIATE_TEST_SUITE_P(
                     Sample{.file = "values.cl", .detectors = "nan"}),
     [](const auto& sample) { return std::string(sample.param.file, std::strchr(sample.param.file, '.')); });
 
+TEST(Spirv, FindingQuotesTheFileThatItsDebugInformationNames) {
+  const TemporaryFolder folder;
+  WriteFile(folder / "k.h",
+            "// First.\nkernel void k(global int* a, global int* b, local int* c, int n) {\n  a[n] = 1;\n}");
+  WriteFile(folder / "k.cl", "#include \"" + folder / "k.h" + "\"\n");
+  const Checked run =
+      Check({"--kernel-checks"}, {BuildFolder() + "/tests/run_kernels", folder / "k.cl", "", "99"}, "-O0");
+  if (run.outcome.status == kSkippedStatus) GTEST_SKIP() << run.outcome.err;
+  const Json& access = run.report.at("/findings/0/accesses/0"_json_pointer);
+  EXPECT_EQ(access.at("excerpt_start"), 1);
+  EXPECT_EQ(access.at("excerpt").size(), 4U);
+  EXPECT_EQ(access.at("excerpt").at(2), "  a[n] = 1;");
+}
+
 TEST(Spirv, DetectorsThatDoNotCarryOverAreListed) {
   const Checked run =
       Check({"--detect", "all"}, {BuildFolder() + "/tests/run_kernels", DataPath("barriers.cl"), "", "0"}, "-O0");

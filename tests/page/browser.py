@@ -121,7 +121,7 @@ def start(name):
         if name == "chromium":
             command, announcement = ["chromedriver", "--port=0"], r"successfully on port (\d+)"
             flags = ["--headless", "--disable-gpu", "--disable-component-update", "--no-proxy-server",
-                     "--disable-background-networking",
+                     "--disable-background-networking", "--hide-scrollbars",
                      "--host-resolver-rules=MAP * ~NOTFOUND", *["--no-sandbox"] * (os.geteuid() == 0)]
             capabilities = {"goog:chromeOptions": {"args": flags}}
         else:

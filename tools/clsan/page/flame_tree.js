@@ -46,7 +46,7 @@ function callTree(measure) {
 /** @param {FlameNode[]} members @returns {FlameNode & {isGroup?: boolean}} */
 function grouped(members) {
   if (members.length === 1) return members[0];
-  return {name: `${exact(members.length)}: ${members[0].name}, \u2026`, own: false, isGroup: true, children: members,
+  return {name: `${exact(members.length)} calls: ${members[0].name}, \u2026`, own: false, isGroup: true, children: members,
     value: members.reduce((sum, member) => sum + member.value, 0), leaks: members.flatMap((member) => member.leaks)};
 }
 

@@ -28,5 +28,5 @@ function showProcesses() {
       html('span', {class: complete ? '' : 'warning'}, `${ending}${isCutOff ? '; its recording is cut off' : ''}`),
     ];
   });
-  byId('processes').append(table(['Process', 'Command and devices', 'Started', 'Work', 'Findings', 'Ending'], rows));
+  byId('processes').append(table(['Process', 'Command', 'Started', 'Work', 'Findings', 'Ending'], rows));
 }
