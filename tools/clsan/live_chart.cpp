@@ -134,28 +134,28 @@ LiveChart BuildLiveChart(const std::vector<Recording>& recordings, const Report&
 
   Track total;
   std::map<std::pair<StackId, std::string>, Track> sites;
-  std::vector<absl::flat_hash_map<StackId, std::pair<Track*, Live>>> last(
-      recordings.size());  // By process and its stack.
-  for (const auto& [ms, process, sample] : events) {
+  using LastBySite = absl::flat_hash_map<StackId, std::pair<Track*, Live>>;
+  std::vector<LastBySite> last(recordings.size());
+  for (const Event& event : events) {
+    const Recording& recording = recordings[event.process];
     std::vector<Track*> changed = {&total};
-    const bool has_ended = sample == nullptr;
-    const auto change = [&](StackId stack, const Live& to, size_t of) {
-      auto& [track, from] = last[of][stack];
-      if (!track) track = &sites[{report.site_stacks[of].at(stack), recordings[of].sites.at(stack).object}];
+    const auto change = [&](StackId stack, const Live& to) {
+      auto& [track, from] = last[event.process][stack];
+      if (!track) track = &sites[{report.site_stacks[event.process].at(stack), recording.sites.at(stack).object}];
       for (Track* affected : {&total, track}) {
         affected->Change(from, to);
-        if (has_ended) affected->Leave(from);
+        if (!event.sample) affected->Leave(from);
       }
       from = to;
       changed.push_back(track);
     };
-    if (sample) {
-      for (const auto& [stack, count, bytes, floor] : sample->sites)
-        change(static_cast<StackId>(stack), {count, bytes}, process);
+    if (event.sample) {
+      for (const auto& [stack, count, bytes, floor] : event.sample->sites)
+        change(static_cast<StackId>(stack), {count, bytes});
     } else {
-      for (const auto& [stack, site] : recordings[process].sites) change(stack, {}, process);
+      for (const auto& [stack, site] : recording.sites) change(stack, {});
     }
-    for (Track* track : changed) track->Observe(ms / chart.step_ms);
+    for (Track* track : changed) track->Observe(event.ms / chart.step_ms);
   }
   chart.total = total.Finish("object", kNoStack);
   for (auto& [site, track] : sites) chart.series.push_back(track.Finish(site.second, site.first));

@@ -32,7 +32,8 @@ class Growth : public Check {
   void BeforeWait(Queue& /*queue*/) override {
     if (!IsAllowed(kWork)) return;
     Lock lock;
-    SampleIfDue(lock, ledger::RunTotals(lock) == run_.totals_at_sample ? kNone : kWork);
+    ++spent_[kWork];
+    if (ledger::RunTotals(lock) != run_.totals_at_sample) Sample(lock);
   }
 
   void Completed(Lock& lock) override {
