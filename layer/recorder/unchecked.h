@@ -18,7 +18,7 @@ inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 M
 // Every way in which a check can be left out. X(enumerator, what is counted, reason, remedy).
 // clang-format off
 #define CLSAN_SKIPS(X) \
-  X(kGaveUp, "the rest of the run", "clsan ran out of memory and stopped checking", "") \
+  X(kGaveUp, kRestOfTheRun, "clsan ran out of memory and stopped checking", "") \
   X(kNoUnwinder, "stacks", "libunwind.so.8 is not installed", "install it (on Debian: libunwind8)") \
   X(kNoSymbolizer, "source lines", "libdw.so.1 is not installed", "install it (on Debian: libdw1)") \
   X(kUntracedPointers, "launches with pointers that led to no known object", "accesses through those were let pass", "") \

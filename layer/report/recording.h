@@ -121,6 +121,8 @@ struct Unchecked {
 
 // How `what` starts for kernels that were launched as they were.
 inline constexpr std::string_view kWithoutKernelChecks = "kernels without kernel checks";
+// What it is if clsan has stopped checking. Leaks are then not reported.
+inline constexpr const char* kRestOfTheRun = "the rest of the run";
 
 struct Totals {
   bool operator==(const Totals&) const = default;

@@ -53,6 +53,14 @@ def test_hidden_leaks_are_not_called_absent(browser, runs, flags, why):
     assert "Nothing leaked" not in browser.text("body") and "No leak keeps" not in browser.text("body")
 
 
+def test_nor_are_those_of_a_run_in_which_clsan_gave_up(browser, runs):
+    def give_up(record):
+        if record["type"] == "unchecked":
+            record.update(what="the rest of the run", reason="out of memory")
+    browser.open(runs.view(runs.edited(runs.record(["--check", "off", *CLEAN]), give_up)).url)
+    assert "there may be some: out of memory" in browser.text("#flame")
+
+
 def test_one_killed_process_among_others(browser, runs):
     browser.open(runs.report(in_turn(subject("holds"), subject("killed"))).url)
     assert browser.text("#verdict.warning").endswith("; incomplete")

@@ -77,7 +77,10 @@ void AddStacks(const Report& report, TellingFrames telling, Json& data) {
 std::string FormatHtml(const Report& report, const LiveChart& chart) {
   Json data = ReportJson(report);
   data["chart"] = chart;
-  for (Json& skip : data["unchecked"]) skip["what"] = WithReadableNames(skip["what"].get<std::string>());
+  for (Json& skip : data["unchecked"]) {
+    skip["hides_leaks"] = skip["what"] == kRestOfTheRun;
+    skip["what"] = WithReadableNames(skip["what"].get<std::string>());
+  }
   for (const char* list : {"findings", "fixed"}) {
     for (Json& finding : data[list]) {
       for (Json& command : finding["commands"]) command["name"] = WithReadableNames(command["name"].get<std::string>());

@@ -45,7 +45,7 @@ interface Series { object: string; stack: number; points: Point[]; left: [number
 
 interface ReportData {
   findings: Finding[]; fixed: Finding[]; processes: Process[]; rank_order: number[]; stacks: Stack[]; frames: Frame[];
-  unchecked: { what: string; reason: string; count: number; remedy: string }[];
+  unchecked: { what: string; reason: string; count: number; remedy: string; hides_leaks: boolean }[];
   checks_off: { what: string; option: string; processes: number; everywhere: boolean; certain: boolean }[];
   suppressed: { rule: string; findings: number; bytes: number }[];
   tests: { label: string; process: number; ended: boolean }[];

@@ -24,7 +24,7 @@ function unfinishedProcesses() {
 
 /** Empty if a report without leaks proves that there were none. */
 function whyLeaksMayBeMissing() {
-  const stop = report.unchecked.find((skip) => skip.what === 'the rest of the run');
+  const stop = report.unchecked.find((skip) => skip.hides_leaks);
   return [unfinishedProcesses(), stop ? stop.reason : '', hiddenFindings()].filter(Boolean).join('; ');
 }
 
