@@ -39,6 +39,16 @@ def test_it_needs_no_finding_for_that(browser, runs):
     assert "RememberRequest" in browser.texts(".live-site")[0]
 
 
+def test_warm_up_is_not_called_rising(browser, runs):
+    def level_off(record):
+        for site in record.get("sites", []):
+            if site[2] == 16 * site[1]:
+                site[1:] = [min(site[1], 8), min(site[2], 8 * 16), min(site[3], 8)]
+    browser.open(runs.view(runs.edited(runs.record(subject("growing")), level_off)).url)
+    browser.click("#live .more")
+    assert "peak 8 buffers (128 bytes)" in browser.text(".live-site") and browser.texts(".live-site .tag") == []
+
+
 def test_sites_behind_one_helper_differ_in_the_text_too(runs):
     table = runs.report(subject("many-sites")).render("text", "--full-report").split("\n\n")[0].splitlines()[1:]
     assert len({row.split("clCreateBuffer")[1] for row in table}) == 400

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from runs import ALL_EXAMPLES, BUILD, FROM_AN_H100, PICTURES, SAMPLE, subject
+from runs import ALL_EXAMPLES, BUILD, EXAMPLES, FROM_AN_H100, PICTURES, SAMPLE, subject
 
 MARKUP = "</script><img src=x onerror=window.injected=1><!--&amp;{DATA}"
 
@@ -60,6 +60,14 @@ def test_bad_bytes_lie_after_the_object(browser, pictures):
         assert label in browser.text(".linked .bytes figcaption")
         assert browser.box(".linked .mark:not(.faint)")[0] == pytest.approx(browser.box(".linked .inside")[2], abs=1)
         assert browser.texts(".linked .inside .mark") == []
+
+
+def test_pixel_past_the_last_slice_lies_outside_the_image(browser, runs):
+    def deepen(record):
+        for access in record.get("finding", {}).get("accesses", []):
+            access.update(pixel=[3, 3, 9], image_extent=[8, 8, 4])
+    browser.open(runs.view(runs.edited(runs.record(EXAMPLES["out-of-bounds-write in an image"]), deepen)).url)
+    assert browser.box(".pixels .mark")[1] > browser.box(".pixels .inside")[3]
 
 
 def test_commands_of_a_race_are_on_their_queues(browser, pictures):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs import JOB, SAMPLE, in_turn, subject
+from runs import JOB, PICTURES, SAMPLE, in_turn, subject
 
 
 @pytest.mark.parametrize("query, place", [("keepincache", "its history"), ("MakeAtlas", "what it keeps alive")])
@@ -10,6 +10,18 @@ def test_function_that_is_out_of_sight(browser, runs, query, place):
     browser.open(runs.report(subject("history")).url).search(query)
     assert "sub-buffer" in browser.text(".finding .message")
     assert browser.texts(".finding .matched") == [f"matches in {place}"]
+
+
+def test_word_in_a_kernels_source(browser, runs):
+    browser.open(runs.report(PICTURES).url).search("get_local_size")
+    assert browser.texts(".finding .kind, .finding .matched") == ["data-race", "matches in its kernel's source"]
+
+
+def test_program_with_a_space_in_its_name(browser, runs, tmp_path):
+    program, name = subject("history")
+    (tmp_path / "my program").symlink_to(program)
+    browser.open(runs.report([str(tmp_path / "my program"), name]).url)
+    assert browser.text("#processes td b").startswith("my program ")
 
 
 def test_all_words_must_match_and_slash_starts_a_search(browser, runs):

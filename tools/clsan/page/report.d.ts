@@ -11,7 +11,7 @@ interface RacingCommand { name: string; deed: string; queue: number; stack: numb
 
 interface Access {
   file: string; line: number; column: number; function: string; text: string; expression: string; role: string;
-  work_item: number[]; offset: number; size: number; reach: number; is_store: boolean;
+  work_item: number[]; offset: number; size: number; reach: number;
   pixel: number[]; image_extent: number[]; excerpt: string[]; excerpt_start: number;
 }
 
