@@ -3,6 +3,7 @@ project(clsan VERSION 0.1.0 DESCRIPTION "A sanitizer for unmodified OpenCL progr
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(CLSAN_WERROR "Treat compiler warnings as errors" OFF)
+option(CLSAN_PORTABLE "In a conda environment, install with copies of all that is needed but glibc" OFF)
 set(CLSAN_SANITIZE "" CACHE STRING "Build clsan itself with -fsanitize=THIS")
 if(is_top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
@@ -27,7 +28,7 @@ find_package(absl REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(PkgConfig REQUIRED)
-# Only their headers are used here. The libraries are opened at run time: see layer/support/local_library.h.
+# Only their headers are used here. The libraries are opened at run time: see layer/support/dependency.h.
 pkg_check_modules(LIBDW REQUIRED libdw)
 pkg_check_modules(LIBUNWIND REQUIRED libunwind)
 
@@ -50,11 +51,15 @@ set_target_properties(clsan_client PROPERTIES EXPORT_NAME client)
 add_library(clsan::client ALIAS clsan_client)
 install(DIRECTORY include/clsan DESTINATION include)
 
+if(CLSAN_PORTABLE)
+  set(bundle_prefix clsan_bundled_)
+endif()
+
 add_subdirectory(layer)
 add_subdirectory(tools)
 
 if(is_top_level)
-  include(tools/cmake/packages.cmake)
+  add_subdirectory(tools/packaging)
   include(CTest)
   if(BUILD_TESTING)
     add_subdirectory(tests)

@@ -19,13 +19,14 @@ add_library(clsan_report STATIC
   report/text_style.cpp
   options/options.cpp
   support/files.cpp
+  support/installation.cpp
   support/text.cpp)
 target_include_directories(clsan_report PUBLIC .)
-# Only its headers: Debian's abseil libraries need the shared C++ runtime, or are not position-independent.
+# Only its headers: its shared libraries need the shared C++ runtime, and few distributions have static ones.
 target_include_directories(clsan_report SYSTEM PUBLIC $<TARGET_PROPERTY:absl::config,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(clsan_report SYSTEM PRIVATE ${LIBDW_INCLUDE_DIRS})
-target_compile_definitions(clsan_report PUBLIC CLSAN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(clsan_report PUBLIC ${CMAKE_DL_LIBS} PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(clsan_report PUBLIC CLSAN_VERSION="${PROJECT_VERSION}" CLSAN_BUNDLE_PREFIX="${bundle_prefix}")
+target_link_libraries(clsan_report PUBLIC ${CMAKE_DL_LIBS} Threads::Threads PRIVATE nlohmann_json::nlohmann_json)
 
 # What the library and the rewriter share.
 add_library(clsan_protocol STATIC checks/kernels/protocol.cpp)
@@ -40,7 +41,7 @@ add_library(clsan_checks STATIC ${check_sources} options/settings.cpp support/ow
 file(GLOB proof_sources CONFIGURE_DEPENDS checks/kernels/proof/*.cpp)
 set_source_files_properties(${proof_sources} PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 target_include_directories(clsan_checks SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIRS})
-target_link_libraries(clsan_checks PUBLIC clsan_protocol clsan_opencl_headers Threads::Threads)
+target_link_libraries(clsan_checks PUBLIC clsan_protocol clsan_opencl_headers rt)  # rt has the timers, before glibc 2.34.
 
 file(GLOB intercept_sources CONFIGURE_DEPENDS intercept/*.cpp)
 add_library(clsan_layer SHARED ${intercept_sources})

@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+set(CLSAN_PYTHON /usr/bin/python3 CACHE FILEPATH "The Python that has pytest and PyOpenCL")
 
 # The tests find everything relative to themselves, so bin/, lib/ and tests/ of a build can be copied to another machine.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -17,7 +18,8 @@ configure_file(${PROJECT_SOURCE_DIR}/tools/shell/completion.bash data/completion
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(clsan_test_support STATIC ${support_sources})
-target_link_libraries(clsan_test_support PUBLIC GTest::gtest_main)
+target_compile_definitions(clsan_test_support PRIVATE CLSAN_PYTHON="${CLSAN_PYTHON}")
+target_link_libraries(clsan_test_support PUBLIC GTest::gtest_main PRIVATE util)
 
 foreach(name failing_layer fake_driver plugin vendor_layer)
   add_library(${name} MODULE helpers/${name}.cpp)
@@ -87,8 +89,9 @@ gtest_discover_tests(clsan_end_to_end_tests DISCOVERY_TIMEOUT 60
   PROPERTIES LABELS end_to_end TIMEOUT 300 ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
 if(NOT CLSAN_SANITIZE)
-  add_test(NAME Packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run ${PROJECT_BINARY_DIR} deb archive)
-  add_test(NAME Page COMMAND /usr/bin/python3 -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/page)
+  set(CLSAN_PACKAGE_KINDS deb archive CACHE STRING "Those that the tests make and try")
+  add_test(NAME Packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run ${PROJECT_BINARY_DIR} ${CLSAN_PACKAGE_KINDS})
+  add_test(NAME Page COMMAND ${CLSAN_PYTHON} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/page)
   set_tests_properties(Page PROPERTIES TIMEOUT 900 COST 100
     ENVIRONMENT "CLSAN_BUILD=${PROJECT_BINARY_DIR};XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endif()

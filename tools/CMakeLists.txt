@@ -31,12 +31,7 @@ add_library(clsan_viewer STATIC
   clsan/source_lines.cpp
   clsan/viewer.cpp)
 target_include_directories(clsan_viewer PUBLIC clsan PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-# Its static libraries, as the shared ones would bring in the shared C++ runtime.
-pkg_check_modules(ABSEIL REQUIRED absl_flat_hash_map absl_str_format absl_strings)
-list(FILTER ABSEIL_LIBRARIES INCLUDE REGEX ^absl_)
-list(TRANSFORM ABSEIL_LIBRARIES REPLACE .+ "-l:lib\\0.a")
-target_link_libraries(clsan_viewer PUBLIC clsan_report nlohmann_json::nlohmann_json
-  -L${ABSEIL_absl_strings_LIBDIR} ${ABSEIL_LIBRARIES})
+target_link_libraries(clsan_viewer PUBLIC clsan_report nlohmann_json::nlohmann_json)
 
 add_executable(clsan
   clsan/checked_run.cpp
@@ -61,7 +56,8 @@ add_executable(clsan::clsan ALIAS clsan)
 include(cmake/clsan-functions.cmake)
 
 add_custom_command(OUTPUT clsan.1 DEPENDS clsan shell/clsan.1.in shell/manual.cmake VERBATIM
-  COMMAND ${CMAKE_COMMAND} -DCLSAN=$<TARGET_FILE:clsan> -DVERSION=${PROJECT_VERSION} -P ${CMAKE_CURRENT_SOURCE_DIR}/shell/manual.cmake)
+  COMMAND ${CMAKE_COMMAND} -DCLSAN=$<TARGET_FILE:clsan> "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}"
+    -DVERSION=${PROJECT_VERSION} -P ${CMAKE_CURRENT_SOURCE_DIR}/shell/manual.cmake)
 add_custom_target(clsan_manual ALL DEPENDS clsan.1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/clsan.1 DESTINATION share/man/man1)
 install(FILES shell/completion.bash DESTINATION share/bash-completion/completions RENAME clsan)

@@ -18,6 +18,7 @@
 #include "support/real_dlsym.h"
 #include "support/signal_chain.h"
 #include "support/text.h"
+#include "support/thread_id.h"
 
 namespace clsan::crashes {
 namespace {
@@ -92,7 +93,7 @@ std::optional<timer_t> StartWatchdog(int signal) {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = signal;
-  event._sigev_un._tid = gettid();
+  event._sigev_un._tid = ThreadId();
   timer_t timer{};
   const itimerspec limit{{}, {kLongestReportSeconds, 0}};
   if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0) return std::nullopt;
@@ -104,7 +105,7 @@ bool OnSignal(int signal, siginfo_t* info, void* context, SignalStage stage);
 
 void ReportOnce(int signal, const siginfo_t* info) {
   // On a CPU, all of a driver's threads run into the same fault.
-  for (pid_t none = 0; !reporter.compare_exchange_strong(none, gettid()); none = 0) usleep(1000);
+  for (pid_t none = 0; !reporter.compare_exchange_strong(none, ThreadId()); none = 0) usleep(1000);
   // A signal may have interrupted clsan itself.
   const bool can_report = !HoldsAnyMutex() && !GaveUp() && reported_signal == 0;
   const std::optional<timer_t> watchdog =
@@ -141,7 +142,7 @@ bool IsInsideAbort() {
 }
 
 bool OnSignal(int signal, siginfo_t* info, void* /*context*/, SignalStage stage) {
-  if (reporter == gettid()) {
+  if (reporter == ThreadId()) {
     if (const std::string* text = text_without_names.exchange(nullptr)) Say(*text);
     DieNowOf(reported_signal);
   }
@@ -181,7 +182,7 @@ void StayInFrontNowAndThen() {
 
 void BeforeRaise(int signal) {
   if (is_on && std::count(kSignals.begin(), kSignals.end(), signal) > 0 && HasDefaultAction(signal) &&
-      reporter != gettid() && recorder::IsOpenInThisProcess())
+      reporter != ThreadId() && recorder::IsOpenInThisProcess())
     ReportOnce(signal, nullptr);
 }
 

@@ -8,7 +8,7 @@
 namespace clsan {
 namespace {
 
-constexpr size_t kPage = 4096;
+constexpr size_t kPage = 4096;  // Only the grain of the table: the processor's pages may be larger.
 constexpr size_t kMostPagesTested = 64;
 
 constinit IntervalMap<HostRange> watched;

@@ -8,6 +8,7 @@
 #include "intercept/invocation.h"
 #include "intercept/loader.h"
 #include "options/settings.h"
+#include "processor/processor.h"
 #include "recorder/standard_error.h"
 #include "recorder/unchecked.h"
 #include "support/text.h"
@@ -120,27 +121,4 @@ CLSAN_API_LIST(X, CLSAN_IGNORE)  // NOLINT(readability-inconsistent-declaration-
 #undef X
 
 // dlsym finds its caller by the return address, so other names must be passed on with a true tail jump.
-asm(R"(
-  .text
-  .globl dlsym
-  .type dlsym, @function
-dlsym:
-  .cfi_startproc
-  endbr64
-  push %rdi
-  .cfi_adjust_cfa_offset 8
-  push %rsi
-  .cfi_adjust_cfa_offset 8
-  push %rsi
-  .cfi_adjust_cfa_offset 8
-  call ClsanRouteDlsym
-  pop %rsi
-  .cfi_adjust_cfa_offset -8
-  pop %rsi
-  .cfi_adjust_cfa_offset -8
-  pop %rdi
-  .cfi_adjust_cfa_offset -8
-  jmp *%rax
-  .cfi_endproc
-  .size dlsym, . - dlsym
-)");
+asm(CLSAN_ASSEMBLY_FUNCTION("dlsym", CLSAN_ROUTE_DLSYM));

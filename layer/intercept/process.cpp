@@ -30,6 +30,7 @@
 #include "support/mutexes.h"
 #include "support/own_stack.h"
 #include "support/real_dlsym.h"
+#include "support/thread_id.h"
 
 namespace clsan {
 namespace {
@@ -182,7 +183,7 @@ void ScheduleLastCheck() {
   // exit runs its thread's destructors earlier still, before the statics of a compiler that a pending launch may need.
   struct BeforeAnyHandler {
     ~BeforeAnyHandler() {
-      if (gettid() == getpid()) LastCheck();
+      if (ThreadId() == getpid()) LastCheck();
     }
   };
   [[maybe_unused]] static thread_local BeforeAnyHandler hook;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/lock.h"
+#include "processor/processor.h"
 #include "recorder/recorder.h"
 #include "recorder/unchecked.h"
 #include "support/text.h"
@@ -12,7 +13,7 @@
 namespace clsan {
 namespace {
 
-// The stubs below know these sizes, and the members' places.
+// The stubs know these sizes, and the members' places.
 constexpr size_t kStubs = 128;
 constexpr size_t kStubBytes = 32;
 
@@ -41,34 +42,7 @@ extern "C" {
 extern char clsan_stubs[];
 }
 
-// A call may use %r10 and %r11 as it likes, and passes nothing in them.
-asm(R"(
-  .text
-  .hidden clsan_stubs
-  .globl clsan_stubs
-  .balign 32
-clsan_stubs:
-  .cfi_startproc
-  .set place, 0
-  .rept 128
-  endbr64
-  lea clsan_watched + place(%rip), %r11
-  jmp 1f
-  .balign 32
-  .set place, place + 40
-  .endr
-1:
-  lock incq 8(%r11)
-  push %rax
-  .cfi_adjust_cfa_offset 8
-  mov 16(%r11), %r10
-  mov 24(%r11), %al
-  lock or %al, (%r10)
-  pop %rax
-  .cfi_adjust_cfa_offset -8
-  jmp *(%r11)
-  .cfi_endproc
-)");
+asm(".hidden clsan_stubs\n" CLSAN_ASSEMBLY_FUNCTION("clsan_stubs", CLSAN_COUNTING_STUBS));
 
 void* WatchUnknownFunction(std::string_view name, void* address) {
   const uint8_t effects =

@@ -12,8 +12,8 @@
 #include <filesystem>
 
 #include "report/names.h"
+#include "support/dependency.h"
 #include "support/immortal.h"
-#include "support/local_library.h"
 #include "support/text.h"
 
 namespace clsan {
@@ -32,7 +32,7 @@ int FindDebugFile(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr
                   const char* link, GElf_Word crc, char** found);
 
 struct Libdw {
-  LocalLibrary library{"libdw.so.1"};
+  Dependency library{"libdw.so.1"};
 #define X(name) decltype(&::name) name = library.Find<decltype(::name)>(#name);
   CLSAN_LIBDW_FUNCTIONS(X)
 #undef X

@@ -10,6 +10,7 @@
 #include <span>
 #include <utility>
 
+#include "processor/processor.h"
 #include "support/extent.h"
 #include "support/hash.h"
 
@@ -17,7 +18,6 @@ namespace clsan {
 namespace {
 
 constexpr size_t kMostSlots = 95;
-constexpr int kFramePointerRegister = 6;  // DWARF's number for rbp.
 constexpr uint32_t kEnd = UINT32_MAX;
 constexpr size_t kWays = 4;
 constexpr int kIdBits = 20;
@@ -86,7 +86,7 @@ struct Lesson {
   size_t frames_left;
   uintptr_t last_frame_pointer = base;
   uintptr_t stack_pointer = base;  // These two are of the frame just seen.
-  uintptr_t rbp = 0;
+  uintptr_t frame_pointer = 0;
   std::array<uint32_t, kMostSlots + 1> offsets{};
   size_t count = 0;
 };
@@ -94,28 +94,33 @@ struct Lesson {
 // A frame with a frame pointer may have another size next time (alloca, a variable-length array), and the slot learnt
 // for its return address may then hold a stale copy. So that pointer must be the same too. It is saved somewhere among
 // the inner frames, and libgcc does not tell where: every copy of it there is taken.
-bool NoteFramePointer(Lesson& lesson, uintptr_t return_slot) {
-  const uintptr_t rbp = lesson.rbp;
-  const bool is_frame_pointer = rbp >= lesson.stack_pointer && rbp < return_slot && rbp % sizeof rbp == 0 &&
-                                WordAt(rbp + sizeof rbp) == WordAt(return_slot);
+bool NoteFramePointer(Lesson& lesson, uintptr_t pointer, uintptr_t return_slot) {
+  const bool is_frame_pointer = lesson.count != 0 && pointer >= lesson.stack_pointer && pointer < return_slot &&
+                                pointer % sizeof pointer == 0 &&
+                                WordAt(pointer + sizeof pointer) == WordAt(return_slot);
   if (!is_frame_pointer) return true;
   const size_t before = lesson.count;
-  for (uintptr_t slot = std::exchange(lesson.last_frame_pointer, rbp); slot < lesson.stack_pointer;
-       slot += sizeof rbp) {
-    if (WordAt(slot) == rbp && !lesson.Add(slot)) return false;
+  for (uintptr_t slot = std::exchange(lesson.last_frame_pointer, pointer); slot < lesson.stack_pointer;
+       slot += sizeof pointer) {
+    if (WordAt(slot) == pointer && !lesson.Add(slot)) return false;
   }
   return lesson.count > before;
 }
 
 _Unwind_Reason_Code NoteFrame(_Unwind_Context* frame, void* data) {
   Lesson& lesson = *static_cast<Lesson*>(data);
-  const uintptr_t slot = _Unwind_GetCFA(frame) - sizeof(uintptr_t);
-  if (slot <= lesson.base || _Unwind_GetIP(frame) == 0) return _URC_NO_REASON;
-  if (slot - lesson.base >= std::min<uintptr_t>(RoomAbove(lesson.base), UINT32_MAX) ||
-      WordAt(slot) != _Unwind_GetIP(frame) || !NoteFramePointer(lesson, slot) || !lesson.Add(slot))
+  const uintptr_t stack_pointer = _Unwind_GetCFA(frame);
+  if (_Unwind_GetIP(frame) == 0) return _URC_NO_REASON;
+  const uintptr_t inner_pointer =
+      std::exchange(lesson.frame_pointer, _Unwind_GetGR(frame, processor::kFramePointerRegister));
+  if (stack_pointer <= lesson.base + sizeof(uintptr_t)) return _URC_NO_REASON;
+  const uintptr_t slot = processor::ReturnSlot(stack_pointer, inner_pointer);
+  if (slot < lesson.stack_pointer || slot >= stack_pointer ||
+      slot - lesson.base >= std::min<uintptr_t>(RoomAbove(lesson.base), UINT32_MAX) ||
+      processor::WithoutSignature(WordAt(slot)) != _Unwind_GetIP(frame) ||
+      !NoteFramePointer(lesson, inner_pointer, slot) || !lesson.Add(slot))
     return _URC_END_OF_STACK;
-  lesson.stack_pointer = _Unwind_GetCFA(frame);
-  lesson.rbp = _Unwind_GetGR(frame, kFramePointerRegister);
+  lesson.stack_pointer = stack_pointer;
   return --lesson.frames_left == 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 

@@ -14,9 +14,9 @@
 #include "stacks/python_stack.h"
 #include "stacks/stack_cache.h"
 #include "support/clock.h"
+#include "support/dependency.h"
 #include "support/hash.h"
 #include "support/immortal.h"
-#include "support/local_library.h"
 #include "support/mutexes.h"
 #include "support/text.h"
 
@@ -63,7 +63,7 @@ class Unwinder {
   }
 
  private:
-  LocalLibrary library_{"libunwind.so.8"};
+  Dependency library_{"libunwind.so.8"};
   // libunwind frees a thread's cache after ThreadSanitizer has dropped the thread, which crashes.
   decltype(&unw_backtrace) backtrace_ =
       __tsan_init ? UnwindWithLibgcc : library_.Find<decltype(unw_backtrace)>("unw_backtrace");

@@ -21,6 +21,8 @@ namespace clsan {
 namespace {
 
 constexpr size_t kStackBytes = 256 << 10;
+// The same on every processor. Linux before 5.9 lacks it: what the program closes then stays open until the child ends.
+constexpr long kCloseRange = 436;
 
 struct Job {
   std::vector<char*> arguments;
@@ -42,7 +44,7 @@ int Supervise(void* data) {
                                   job.environment.data());
   if (job.ending->error != 0) return 0;
   // Its copies would keep open what the program closes meanwhile. Valgrind ends a process that shares them instead.
-  syscall(SYS_close_range, 0, UINT_MAX, 0);
+  syscall(kCloseRange, 0, UINT_MAX, 0);
   // The C library's functions for these are cancellation points.
   const uint64_t child_signal = uint64_t{1} << (SIGCHLD - 1);
   while (syscall(SYS_wait4, child, &job.ending->status, WNOHANG, nullptr) == 0) {

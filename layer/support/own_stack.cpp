@@ -8,30 +8,12 @@
 #include <memory>
 #include <new>
 
+#include "processor/processor.h"
 #include "support/crashing.h"
 
 // Not swapcontext, of which AddressSanitizer warns on the program's standard error. Exceptions pass through.
 extern "C" void ClsanCallOnStack(void* argument, void (*function)(void*), void* top);
-asm(R"(
-  .text
-  .hidden ClsanCallOnStack
-  .globl ClsanCallOnStack
-  .type ClsanCallOnStack, @function
-ClsanCallOnStack:
-  .cfi_startproc
-  push %rbp
-  .cfi_def_cfa_offset 16
-  .cfi_offset %rbp, -16
-  mov %rsp, %rbp
-  .cfi_def_cfa_register %rbp
-  mov %rdx, %rsp
-  call *%rsi
-  leave
-  .cfi_def_cfa %rsp, 8
-  ret
-  .cfi_endproc
-  .size ClsanCallOnStack, . - ClsanCallOnStack
-)");
+asm(".hidden ClsanCallOnStack\n" CLSAN_ASSEMBLY_FUNCTION("ClsanCallOnStack", CLSAN_CALL_ON_STACK));
 
 namespace clsan {
 namespace {

@@ -4,6 +4,8 @@
 
 #include <atomic>
 
+#include "processor/processor.h"
+
 namespace clsan {
 
 using DlsymFunction = void* (*)(void*, const char*);
@@ -12,7 +14,7 @@ using DlsymFunction = void* (*)(void*, const char*);
 inline DlsymFunction NextDlsym() {
   static constinit std::atomic<DlsymFunction> next = nullptr;
   if (!next.load(std::memory_order_relaxed))
-    next = reinterpret_cast<DlsymFunction>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
+    next = reinterpret_cast<DlsymFunction>(dlvsym(RTLD_NEXT, "dlsym", processor::kDlsymVersion));
   return next.load(std::memory_order_relaxed);
 }
 

@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <utility>
 
+#include "support/thread_id.h"
+
 namespace clsan {
 namespace {
 
@@ -34,7 +36,7 @@ void SetDefault(int signal) {
   sigaction(signal, &action, nullptr);
 }
 
-void Send(int signal) { syscall(SYS_tgkill, getpid(), gettid(), signal); }
+void Send(int signal) { syscall(SYS_tgkill, getpid(), ThreadId(), signal); }
 
 const Link* FindLink(const struct sigaction& action);
 

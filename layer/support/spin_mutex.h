@@ -7,6 +7,8 @@
 #include <atomic>
 #include <ctime>
 
+#include "processor/processor.h"
+
 namespace clsan {
 
 // For sections of a microsecond. Waking a waiter would cost many times that, so nobody is woken: a waiter spins, and
@@ -36,7 +38,7 @@ class SpinMutex {
     for (long nap_ns = 1000;; nap_ns = std::min(2 * nap_ns, 50'000L)) {
       // Backing off lets one thread make many calls in a row, with the data in its own cache.
       for (int pauses = 64; pauses <= 256; pauses *= 2) {
-        for (int i = 0; i < pauses; ++i) __builtin_ia32_pause();
+        for (int i = 0; i < pauses; ++i) processor::RelaxWhileSpinning();
         if (!holder_.load(std::memory_order_relaxed) && TryLock()) return;
       }
       const timespec nap{0, nap_ns};

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <csignal>
 #include <cstring>
 #include <numeric>
 
@@ -36,9 +37,16 @@ std::string Hex(uint64_t value) {
   return Cat("0x", std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), value, 16).ptr));
 }
 
+// The C library has sigabbrev_np only since 2.32.
 std::string SignalName(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return name ? Cat("SIG", name) : Cat("signal ", signal);
+  // clang-format off
+#define X(name) if (signal == (name)) return #name;
+  X(SIGHUP) X(SIGINT) X(SIGQUIT) X(SIGILL) X(SIGTRAP) X(SIGABRT) X(SIGBUS) X(SIGFPE) X(SIGKILL) X(SIGUSR1) X(SIGSEGV)
+  X(SIGUSR2) X(SIGPIPE) X(SIGALRM) X(SIGTERM) X(SIGSTKFLT) X(SIGCHLD) X(SIGCONT) X(SIGSTOP) X(SIGTSTP) X(SIGTTIN)
+  X(SIGTTOU) X(SIGURG) X(SIGXCPU) X(SIGXFSZ) X(SIGVTALRM) X(SIGPROF) X(SIGWINCH) X(SIGPOLL) X(SIGPWR) X(SIGSYS)
+#undef X
+  return Cat("signal ", signal);
+  // clang-format on
 }
 
 std::string Join(const std::vector<std::string>& parts, std::string_view separator) {

@@ -44,15 +44,6 @@ KERNEL(late_break) {
   }
 }
 
-KERNEL(skipped_turn) {
-  int turn = 0;
-  while (++turn < 3) {
-    if (turn == 1 && L < 4 - bug) continue;
-    barrier(CLK_LOCAL_MEM_FENCE);  // barrier-divergence
-    b[G] += turn;
-  }
-}
-
 KERNEL(queue_of_jobs) {
   for (;;) {
     if (L == 0) shared[0] = a[get_group_id(0)]++;

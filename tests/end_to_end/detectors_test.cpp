@@ -79,6 +79,15 @@ TEST_F(Detectors, DivergentBarriers) {
   EXPECT_TRUE(Contains(buggy, "2 work-items arrived and 2 did not"));
 }
 
+TEST_F(Detectors, DivergentBarrierInsideALoop) {
+  const std::string name = "divergence_in_a_loop.cl";
+  const Outcome unchecked = Check(TwoGroups(DataPath(name), 0), {"--driver-votes-inside-loops", "off"});
+  EXPECT_TRUE(Contains(unchecked.err, "not checked for divergence: this driver miscompiles a vote"));
+  if (Contains(Check(TwoGroups(DataPath(name), 0)).err, "this driver miscompiles a vote"))
+    GTEST_SKIP() << "this driver's profile has no votes inside loops";
+  EXPECT_FALSE(Contains(ExpectMarkedLines(name).first, "not checked for divergence"));
+}
+
 TEST_F(Detectors, UndefinedValuesAndNans) {
   const std::string buggy = ExpectMarkedLines("values.cl").second;
   EXPECT_TRUE(Contains(buggy, "used 1 byte at offset 6 of the 64-byte local argument \"shared\""));

@@ -64,7 +64,7 @@ TEST_P(Route, ExitFromASignalHandlerKeepsItsStatus) {
 }
 
 TEST_P(Route, PythonLinesTakeThePlaceOfTheInterpreter) {
-  const Outcome outcome = ExecuteIn(GetParam(), {"/usr/bin/python3", DataPath("leak_from_python.py")});
+  const Outcome outcome = ExecuteIn(GetParam(), {PythonPath(), DataPath("leak_from_python.py")});
   EXPECT_TRUE(Contains(outcome.err, "größe  "));
   for (const char* line : {"11\n", "14\n", "15\n"})
     EXPECT_TRUE(Contains(outcome.err, std::string("leak_from_python.py:") + line));
@@ -74,7 +74,7 @@ TEST_P(Route, PythonLinesTakeThePlaceOfTheInterpreter) {
 // CLSAN_TEST_PYTHON names another interpreter.
 TEST_P(Route, PythonLinesOfAnInitAndOfTheShutdown) {
   const char* python = std::getenv("CLSAN_TEST_PYTHON");
-  const Outcome outcome = ExecuteIn(GetParam(), {python ? python : "/usr/bin/python3", DataPath("leak_from_init.py")});
+  const Outcome outcome = ExecuteIn(GetParam(), {python ? python : PythonPath(), DataPath("leak_from_init.py")});
   for (const char* line : {"12\n", "16\n", "20\n"})
     EXPECT_TRUE(Contains(outcome.err, std::string("leak_from_init.py:") + line));
   EXPECT_FALSE(Contains(outcome.err, "__init__:0"));

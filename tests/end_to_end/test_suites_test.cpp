@@ -33,8 +33,7 @@ class TestSuites : public testing::TestWithParam<std::string> {
 
   Outcome Pytest(const Command& flags = {}) const {
     Command command =
-        Command{"/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:cacheprovider", DataPath("pytest_suite.py")} +
-        flags;
+        Command{PythonPath(), "-B", "-m", "pytest", "-p", "no:cacheprovider", DataPath("pytest_suite.py")} + flags;
     if (GetParam() == "launcher") return ExecuteIn(GetParam(), Command{"--pytest"} + command, Output());
     command =
         Command{"env", "PYTHONPATH=" + BuildFolder() + "/share/clsan/python"} + command + Command{"-p", "pytest_clsan"};
@@ -96,8 +95,8 @@ INSTANTIATE_TEST_SUITE_P(, TestSuites, testing::ValuesIn(Modes()), [](const auto
 
 TEST(TestLabels, DoNothingWithoutClsan) {
   EXPECT_EQ(Execute(GoogleTestSuite() + Command{"--gtest_filter=-*Overrun*"}).status, 0);
-  const Outcome outcome = Execute({"/usr/bin/python3", "-B", "-m", "pytest", "-p", "no:cacheprovider", "-p",
-                                   "pytest_clsan", "-k", "test_list", DataPath("pytest_suite.py")},
+  const Outcome outcome = Execute({PythonPath(), "-B", "-m", "pytest", "-p", "no:cacheprovider", "-p", "pytest_clsan",
+                                   "-k", "test_list", DataPath("pytest_suite.py")},
                                   {{"PYTHONPATH", BuildFolder() + "/share/clsan/python"}});
   EXPECT_EQ(outcome.status, 0) << outcome.out;
   EXPECT_TRUE(Contains(outcome.out, "nothing is checked"));
@@ -108,7 +107,7 @@ TEST(TestLabels, LeaveOtherPytestPluginsTheirTests) {
   WriteFile(folder / "conftest.py",
             "def pytest_runtest_protocol(item):\n    return True if 'taken' in item.name else None\n");
   WriteFile(folder / "test_it.py", "def test_taken():\n    assert False\ndef test_left():\n    pass\n");
-  const Outcome outcome = Execute({ClsanPath(), "--pytest", "/usr/bin/python3", "-B", "-m", "pytest", folder.Path()});
+  const Outcome outcome = Execute({ClsanPath(), "--pytest", PythonPath(), "-B", "-m", "pytest", folder.Path()});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_TRUE(Contains(outcome.out, "1 passed"));
 }

@@ -120,7 +120,7 @@ TEST_F(Report, BaselineTellsAFarLargerLeakAtTheSameLines) {
 
 TEST_F(Report, BaselineTellsPythonFilesApart) {
   const auto record = [&](const std::string& name) {
-    return Record(name, {"/usr/bin/python3", Save(name + ".py", ReadFile(DataPath("leak_from_python.py")))});
+    return Record(name, {PythonPath(), Save(name + ".py", ReadFile(DataPath("leak_from_python.py")))});
   };
   EXPECT_TRUE(Contains(View({"--baseline", record("test_blur"), record("test_sharpen")}).out, " new, 0 unchanged"));
 }
@@ -162,7 +162,7 @@ TEST_F(Report, FiltersMustAllHold) {
 }
 
 TEST_F(Report, FoldsTheFramesOfARuntime) {
-  const std::string recording = Record("run", {"/usr/bin/python3", DataPath("leak_from_python.py")});
+  const std::string recording = Record("run", {PythonPath(), DataPath("leak_from_python.py")});
   EXPECT_TRUE(Contains(View({recording}).out, " in libffi.so"));
   EXPECT_TRUE(Contains(View({"--all-frames", recording}).out, "ffi_call"));
 }
@@ -178,8 +178,7 @@ TEST_F(Report, JsonFollowsItsSchema) {
   for (const std::string& recording : {Hostile(), DataPath("version1-snapshot.jsonl"), DataPath("version1-h100.jsonl"),
                                        Record("died", Buggy("LiveObjectsAtAnAbort"))}) {
     const std::string json = Save("report.json", View({"--format", "json", "--baseline", Sample(), recording}).out);
-    const Outcome validated =
-        Execute({"/usr/bin/python3", "-m", "jsonschema", "-i", json, DataPath("report.schema.json")});
+    const Outcome validated = Execute({PythonPath(), "-m", "jsonschema", "-i", json, DataPath("report.schema.json")});
     EXPECT_EQ(validated.status, 0) << validated.err;
   }
 }
@@ -203,7 +202,7 @@ TEST_F(Report, NamesStayTextInEveryFormat) {
       Json::parse(View({"--format", "sarif", recording}).out)["runs"][0]["results"][0]["message"]["text"].dump(),
       "{{0}}"));
   const Outcome parsed = Execute(
-      {"/usr/bin/python3", "-c",
+      {PythonPath(), "-c",
        "import sys, xml.etree.ElementTree as xml; print(xml.parse(sys.argv[1]).find('.//failure').get('message'))",
        Save("junit.xml", View({"--format", "junit", recording}).out)});
   EXPECT_TRUE(Contains(parsed.out, "</script><img src=x onerror=window.injected=1>]]>&\""));

@@ -5,13 +5,14 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
 
 import websocket
 
-BROWSERS = ["chromium", "firefox"]
+BROWSERS = os.environ.get("CLSAN_TEST_BROWSERS", "chromium,firefox").split(",")
 CONTROL, BACKSPACE = "\ue009", "\ue003"
 
 
@@ -125,7 +126,8 @@ def start(name):
                      "--host-resolver-rules=MAP * ~NOTFOUND", *["--no-sandbox"] * (os.geteuid() == 0)]
             capabilities = {"goog:chromeOptions": {"args": flags}}
         else:
-            command = ["firefox-esr", "--headless", "--offline", "--profile", home, "--remote-debugging-port", "0"]
+            firefox = shutil.which("firefox") or "firefox-esr"
+            command = [firefox, "--headless", "--offline", "--profile", home, "--remote-debugging-port", "0"]
             announcement, capabilities = r"listening on ws://[\d.]+:(\d+)", {}
         process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
                                    env={"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home},

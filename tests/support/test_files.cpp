@@ -11,6 +11,8 @@ namespace fs = std::filesystem;
 
 std::string BuildFolder() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
 
+std::string PythonPath() { return CLSAN_PYTHON; }
+
 std::string ReadFile(const std::string& path) {
   const std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error("cannot read " + path);

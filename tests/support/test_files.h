@@ -5,6 +5,7 @@
 namespace clsan::test {
 
 std::string BuildFolder();
+std::string PythonPath();
 inline std::string ClsanPath() { return BuildFolder() + "/bin/clsan"; }
 inline std::string LibraryPath() { return BuildFolder() + "/lib/libclsan.so"; }
 inline std::string ScenariosPath() { return BuildFolder() + "/tests/clsan_scenarios"; }

@@ -16,7 +16,8 @@ std::vector<uint8_t> Band(const Layout& layout, Side side) {
 }
 
 TEST(Pattern, HoldsNoByteThatProgramsOftenWrite) {
-  for (const uint8_t byte : Layout{.size = 3, .band = kWidestBand, .seed = 511}.Pattern(Side::kBack)) {
+  const Layout layout{.size = 3, .band = kWidestBand, .seed = 511};
+  for (const uint8_t byte : layout.Pattern(Side::kBack)) {
     ASSERT_TRUE(byte > 0x7F && byte != 0xFF) << int{byte};
   }
 }

@@ -11,6 +11,7 @@
 #include "child_process.h"
 #include "options/launch_channel.h"
 #include "support/files.h"
+#include "support/installation.h"
 #include "support/text.h"
 #include "viewer.h"
 
@@ -46,7 +47,7 @@ class RunFolder {
 
 // By a path that a list in the environment can hold: LD_PRELOAD has no way to quote.
 std::string Installed(const char* relative_path, const RunFolder& run) {
-  const fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative_path;
+  const fs::path path = InstallPrefix() / relative_path;
   if (!fs::exists(path))
     throw InputError(Cat("the installation is incomplete: ", Quoted(path.string()), " is missing"));
   if (path.string().find_first_of(" :") == std::string::npos) return path;

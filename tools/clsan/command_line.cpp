@@ -1,6 +1,6 @@
 #include "command_line.h"
 
-#include <absl/strings/numbers.h>
+#include <charconv>
 
 #include <CLI/CLI.hpp>
 #include <cstdlib>
@@ -71,21 +71,30 @@ void AddOptions(CLI::App& app, const std::set<std::string_view>& keys, Options& 
   }
 }
 
+// The manual page and the completion read this layout. CLI11's own differs from version to version.
+std::string Help(const CLI::App& app) {
+  constexpr size_t kColumn = 38;
+  std::string text = Cat(app.get_description(), "\n\nOptions:\n");
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string syntax = option->get_items_expected_max() == 0 ? "" : Cat(" ", option->get_type_name());
+    const std::string name = Cat("  ", option->get_name(false, true), syntax);
+    text += name.size() < kColumn ? name + std::string(kColumn - name.size(), ' ')
+                                  : Cat(name, "\n", std::string(kColumn, ' '));
+    text += Cat(option->get_description(), "\n");
+  }
+  return app.get_footer().empty() ? text : Cat(text, "\n", app.get_footer(), "\n");
+}
+
 // Returns the text to print in place of doing anything, if there is one.
 std::optional<PrintRequest> Parse(CLI::App& app, std::vector<std::string> arguments,
                                   std::vector<std::string>& operands) {
-  class WithoutUsage : public CLI::Formatter {
-    std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override { return ""; }
-    std::string make_positionals(const CLI::App* /*app*/) const override { return ""; }
-  };
-  app.formatter(std::make_shared<WithoutUsage>())->get_formatter()->column_width(38);
   app.set_version_flag("--version", "clsan " CLSAN_VERSION);
   app.allow_extras();
   std::reverse(arguments.begin(), arguments.end());
   try {
     app.parse(arguments);
   } catch (const CLI::CallForHelp&) {
-    return PrintRequest{app.help()};
+    return PrintRequest{Help(app)};
   } catch (const CLI::CallForVersion& version) {
     return PrintRequest{Cat(version.what(), "\n")};
   } catch (const CLI::ParseError& error) {
@@ -181,7 +190,9 @@ Request ParseView(const std::vector<std::string>& arguments) {
 // Zero unless it is a process id.
 pid_t AsProcess(const std::string& word) {
   pid_t process = 0;
-  return absl::SimpleAtoi(word, &process) && process > 0 ? process : 0;
+  std::string_view digits = Trim(word);
+  if (digits.starts_with('+')) digits.remove_prefix(1);
+  return std::from_chars(digits.begin(), digits.end(), process).ptr == digits.end() && process > 0 ? process : 0;
 }
 
 Request ParseWatch(const std::vector<std::string>& arguments) {

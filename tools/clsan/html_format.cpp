@@ -1,7 +1,6 @@
 #include "html_format.h"
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/strings/str_replace.h>
+#include <unordered_map>
 #include "json_format.h"
 #include "page_template.h"
 #include "report/json.h"
@@ -39,8 +38,8 @@ TellingFrames TellSitesApart(const Report& report, const LiveChart& chart) {
 void AddStacks(const Report& report, TellingFrames telling, Json& data) {
   SourceLines sources(report);
   const std::string here = WorkingFolder() + '/';
-  absl::flat_hash_map<std::string, size_t> indices;
-  absl::flat_hash_map<std::string, size_t> lookalikes;
+  std::unordered_map<std::string, size_t> indices;
+  std::unordered_map<std::string, size_t> lookalikes;
   Json& frames = data["frames"] = Json::array();
   for (const Stack& stack : report.stacks) {
     std::vector<size_t> listed;
@@ -91,8 +90,12 @@ std::string FormatHtml(const Report& report, const LiveChart& chart) {
   data["rank_order"] = InRankOrder(report);
   data["gap"] = report.Gap();
   AddStacks(report, TellSitesApart(report, chart), data);
+  constexpr std::string_view kMark = "{DATA}";
+  const std::string_view page = kPageTemplate;
+  std::string text(page.substr(0, page.find(kMark)));
   // Only a "<" can end a script element, and JSON has it only inside strings.
-  return absl::StrReplaceAll(kPageTemplate, {{"{DATA}", absl::StrReplaceAll(Dump(data), {{"<", "\\u003c"}})}});
+  for (const char letter : Dump(data)) letter == '<' ? void(text += "\\u003c") : text.push_back(letter);
+  return text.append(page.substr(page.find(kMark) + kMark.size()));
 }
 
 }  // namespace clsan

@@ -1,8 +1,7 @@
 #include "junit_format.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/container/flat_hash_map.h>
-#include <absl/strings/str_format.h>
+#include <unordered_map>
 
 #include "report/text_format.h"
 #include "support/text.h"
@@ -55,7 +54,7 @@ Case CaseOfFinding(const Report& report, const ReportedFinding& finding) {
 
 std::vector<Case> ListCases(const Report& report) {
   std::vector<Case> cases;
-  absl::flat_hash_map<std::string, size_t> places;
+  std::unordered_map<std::string, size_t> places;
   for (const ReportedTest& test : report.tests) {
     const auto [place, is_new] = places.try_emplace(test.label, cases.size());
     Case& one = is_new ? cases.emplace_back(CaseOfTest(test.label)) : cases[place->second];
@@ -83,7 +82,8 @@ std::string FormatJunit(const Report& report) {
     for (const ReportedFinding* finding : one.findings) text += Xml(FormatFinding(report, *finding, style));
     const auto failure = absl::c_find_if(one.findings, [](const ReportedFinding* finding) { return finding->Fails(); });
     xml += Cat("    <testcase classname=\"", Xml(Printable(one.class_name)), "\" name=\"", Xml(Printable(one.name)),
-               "\"", one.ms ? absl::StrFormat(" time=\"%.3f\"", static_cast<double>(*one.ms) / 1000) : "", ">\n      ");
+               "\"", one.ms ? Cat(" time=\"", *one.ms / 1000, ".", Cat(1000 + *one.ms % 1000).substr(1), "\"") : "",
+               ">\n      ");
     if (failure != one.findings.end()) {
       ++failures;
       xml += Cat("<failure type=\"", Info((*failure)->kind).name, "\" message=\"", Xml(Printable(Headline(**failure))),

@@ -1,6 +1,6 @@
 #include "live_chart.h"
 
-#include <absl/container/flat_hash_map.h>
+#include <unordered_map>
 
 #include <algorithm>
 
@@ -134,7 +134,7 @@ LiveChart BuildLiveChart(const std::vector<Recording>& recordings, const Report&
 
   Track total;
   std::map<std::pair<StackId, std::string>, Track> sites;
-  using LastBySite = absl::flat_hash_map<StackId, std::pair<Track*, Live>>;
+  using LastBySite = std::unordered_map<StackId, std::pair<Track*, Live>>;
   std::vector<LastBySite> last(recordings.size());
   for (const Event& event : events) {
     const Recording& recording = recordings[event.process];

@@ -1,7 +1,8 @@
 #include "selection.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
+
+#include "support/text.h"
 
 namespace clsan {
 namespace {
@@ -24,7 +25,7 @@ void Selection::ApplyTo(Report& report) const {
         });
       });
     };
-    const auto has_object = [&](const std::string& type) { return absl::EqualsIgnoreCase(finding.object, type); };
+    const auto has_object = [&](const std::string& type) { return Lowercase(finding.object) == Lowercase(type); };
     return !Passes(kinds, [&](const std::string& kind) { return kind == Info(finding.kind).name; }) ||
            !Passes(objects, has_object) || !Passes(kernels, has_kernel) || !Passes(modules, has_module) ||
            !Passes(labels, [&](const std::string& pattern) { return MatchesPattern(pattern, finding.label); });

@@ -1,7 +1,5 @@
 #include "source_lines.h"
 
-#include <absl/strings/str_split.h>
-
 #include "report/json.h"
 
 namespace clsan {
@@ -13,7 +11,10 @@ constexpr size_t kLongestLine = 160;
 std::vector<std::string> ReadLines(const std::string& path) {
   try {
     const std::string text = ReadFile(path, kLargestFile);
-    return absl::StrSplit(std::string(WithoutByteOrderMark(text)), '\n');
+    std::vector<std::string> lines(1);
+    for (const char letter : WithoutByteOrderMark(text))
+      letter == '\n' ? void(lines.emplace_back()) : lines.back().push_back(letter);
+    return lines;
   } catch (const InputError&) {
     return {};
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <map>
 
 #include "report/report.h"
 
@@ -17,7 +17,7 @@ class SourceLines {
 
  private:
   uint64_t run_started_ms_ = UINT64_MAX;
-  absl::flat_hash_map<std::pair<std::string, std::string>, std::vector<std::string>> files_;  // By module and path.
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> files_;  // By module and path.
 };
 
 }  // namespace clsan

@@ -1,8 +1,9 @@
 #include "watch.h"
 
-#include <absl/strings/str_format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <iomanip>
+#include <sstream>
 
 #include <chrono>
 #include <set>
@@ -49,7 +50,7 @@ struct Row {
 };
 
 std::string Change(uint64_t before, uint64_t now) {
-  return now == before ? "" : absl::StrFormat("%+d", static_cast<int64_t>(now - before));
+  return now == before ? "" : now > before ? Cat("+", now - before) : Cat("-", before - now);
 }
 
 class ProcessView {
@@ -104,7 +105,13 @@ class ProcessView {
   }
 
   std::string Table(const Recording& now, const std::vector<Row>& rows) {
-    const auto line = [](const auto&... cells) { return absl::StrFormat("%9s %8s %13s %13s  %-10s  %s", cells...); };
+    using Cell = std::string_view;
+    const auto line = [](Cell count, Cell count_change, Cell bytes, Cell bytes_change, Cell object, Cell site) {
+      std::ostringstream cells;
+      cells << std::setw(9) << count << ' ' << std::setw(8) << count_change << ' ' << std::setw(13) << bytes << ' '
+            << std::setw(13) << bytes_change << "  " << std::left << std::setw(10) << object << "  " << site;
+      return cells.str();
+    };
     std::string text = style_.Line(0, kDim, line("COUNT", "CHANGE", "BYTES", "CHANGE", "OBJECT", "WHERE"));
     for (size_t i = 0; i < std::min<size_t>(rows.size(), request_.top); ++i) {
       const Trend& trend = rows[i].trend;

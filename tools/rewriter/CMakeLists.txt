@@ -1,9 +1,12 @@
 # Clang's own CMake package needs every one of its tools installed, so its files are looked for one by one.
-set(CLSAN_CLANG_ROOT "" CACHE PATH "Where Clang's lib and include folders are (default: the oldest of /usr/lib/llvm-*)")
+set(CLSAN_CLANG_ROOT "" CACHE PATH "Where Clang's lib and include folders are (default: beside the compiler, or else the oldest of /usr/lib/llvm-*)")
 set(roots ${CLSAN_CLANG_ROOT})
 if(NOT roots)
   file(GLOB roots /usr/lib/llvm-1[5-9] /usr/lib/llvm-[2-9][0-9])
-  list(APPEND roots /usr)
+  # A conda environment's compiler cannot link the system's libraries.
+  get_filename_component(beside_compiler ${CMAKE_CXX_COMPILER}/../.. ABSOLUTE)
+  list(REMOVE_ITEM beside_compiler /usr)
+  set(roots ${beside_compiler} ${roots} /usr)
 endif()
 foreach(root IN LISTS roots)
   file(GLOB language_header ${root}/lib*/clang/*/include/opencl-c-base.h)
@@ -24,6 +27,12 @@ message(STATUS "The rewriter uses ${clang_root}")
 foreach(name language_header clang_library llvm_library)
   list(GET ${name} 0 ${name})
 endforeach()
+if(CLSAN_PORTABLE)
+  # The shared ones are four times the size, and need libxml2.
+  file(GLOB archives ${clang_root}/lib/libclang[A-Z]*.a ${clang_root}/lib/libLLVM[A-Z]*.a)
+  set(clang_library -Wl,--gc-sections,--start-group ${archives} -Wl,--end-group)
+  set(llvm_library z zstd rt)
+endif()
 
 set(embedded "#pragma once\nnamespace embedded {\n")
 function(embed name file)

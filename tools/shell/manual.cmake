@@ -1,6 +1,6 @@
 # Makes clsan.1, with the options as --help lists them.
 function(options_of result)
-  execute_process(COMMAND ${CLSAN} ${ARGN} --help OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${EMULATOR} ${CLSAN} ${ARGN} --help OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCH "\n(  [^\n]*-h,[^\n]*\n)(  [^\n]*\n)*" text "${help}")
   string(REGEX REPLACE "\n   +" "  " text "${text}")
   string(REGEX REPLACE "\n  (-[^ \n]+( [^ \n]+)?) *  " "\n.TP\n.B \\1\n" text "${text}")

@@ -2,11 +2,13 @@
 
 #include <sys/mman.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <charconv>
 #include <fstream>
 #include <mutex>
 
+#include "processor/processor.h"
 #include "recorder/recorder.h"
 #include "stacks/stacks.h"
 #include "support/own_stack.h"
@@ -15,7 +17,7 @@
 namespace clsan::downloads {
 namespace {
 
-constexpr size_t kPage = 4096;
+size_t PageBytes() { return static_cast<size_t>(getpagesize()); }
 
 // Under the mutex.
 struct Protected {
@@ -56,8 +58,8 @@ bool StartsMappedBlock(uintptr_t address) {
   std::array<size_t, 2> header{};
   const iovec to{header.data(), sizeof header};
   const iovec from{reinterpret_cast<void*>(address - sizeof header), sizeof header};
-  return address % kPage == sizeof header && process_vm_readv(getpid(), &to, 1, &from, 1, 0) == sizeof header &&
-         header[0] == 0 && header[1] > kPage && header[1] % kPage == kIsMapped;
+  return address % PageBytes() == sizeof header && process_vm_readv(getpid(), &to, 1, &from, 1, 0) == sizeof header &&
+         header[0] == 0 && header[1] > PageBytes() && header[1] % PageBytes() == kIsMapped;
 }
 
 bool SetProtection(Extent pages, int protection) {
@@ -67,16 +69,17 @@ bool SetProtection(Extent pages, int protection) {
 }  // namespace
 
 Extent PagesWithin(Extent bytes) {
-  return {(bytes.begin + (StartsMappedBlock(bytes.begin) ? 0 : kPage - 1)) / kPage * kPage, bytes.end / kPage * kPage};
+  const size_t page = PageBytes();
+  return {(bytes.begin + (StartsMappedBlock(bytes.begin) ? 0 : page - 1)) / page * page, bytes.end / page * page};
 }
 
 // The block starts at the same place in a page, since a driver may choose its way by the alignment.
 StagedDownload::StagedDownload(Extent destination, Finding finding)
     : destination(destination),
       pages_(PagesWithin(destination)),
-      block_(new (std::nothrow) char[destination.Size() + kPage]),
+      block_(new (std::nothrow) char[destination.Size() + PageBytes()]),
       block_start_(reinterpret_cast<uintptr_t>(block_.get()) +
-                   (destination.begin - reinterpret_cast<uintptr_t>(block_.get())) % kPage),
+                   (destination.begin - reinterpret_cast<uintptr_t>(block_.get())) % PageBytes()),
       finding_(std::move(finding)) {}
 
 bool StagedDownload::Protect(Lock& /*lock*/) {
@@ -202,14 +205,15 @@ bool StagedDownload::OnFault(int /*signal*/, siginfo_t* info, void* context, Sig
 }
 
 void StagedDownload::ReportTouch(uintptr_t address, const ucontext_t& context) const {
-  constexpr greg_t kWriteFault = 2;
-  const bool writes = context.uc_mcontext.gregs[REG_ERR] & kWriteFault;
+  const std::optional<bool> writes = processor::IsWriteFault(context);
   Finding finding = finding_;
-  finding.message = Cat("the program ", writes ? "wrote to" : "read", " ", finding.message);
+  finding.message = Cat("the program ", !writes ? "used" : *writes ? "wrote to" : "read", " ", finding.message);
   finding.details = {Cat("first at byte ", address - destination.begin)};
-  finding.sites.insert(
-      finding.sites.begin(),
-      {writes ? "written" : "read", CaptureInterruptedStack("(host code)", context.uc_mcontext.gregs[REG_RIP])});
+  finding.sites.insert(finding.sites.begin(),
+                       {!writes   ? "used"
+                        : *writes ? "written"
+                                  : "read",
+                        CaptureInterruptedStack("(host code)", processor::InterruptedInstruction(context))});
   recorder::Raise(std::move(finding));
 }
 

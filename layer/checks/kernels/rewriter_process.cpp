@@ -1,6 +1,5 @@
 #include "checks/kernels/rewriter_process.h"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "support/files.h"
 #include "support/hidden_child.h"
 #include "support/immortal.h"
+#include "support/installation.h"
 #include "support/text.h"
 
 namespace clsan::kernels {
@@ -23,11 +23,8 @@ struct Paths {
   Paths() {
     const Settings& settings = CurrentSettings();
     std::error_code ignored;
-    Dl_info library{};
-    dladdr(reinterpret_cast<void*>(FindRewriter), &library);
-    rewriter = settings.rewriter.empty()
-                   ? fs::canonical(library.dli_fname, ignored).parent_path().parent_path() / "libexec/clsan-rewriter"
-                   : fs::absolute(settings.rewriter, ignored);
+    rewriter = settings.rewriter.empty() ? InstallPrefix() / "libexec/clsan-rewriter"
+                                         : fs::absolute(settings.rewriter, ignored);
     const char* caches = secure_getenv("XDG_CACHE_HOME");
     const char* home = secure_getenv("HOME");
     cache = !settings.kernel_cache.empty() ? fs::absolute(settings.kernel_cache, ignored).string()

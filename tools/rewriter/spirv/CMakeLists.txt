@@ -7,7 +7,9 @@ find_library(CLSAN_SPIRV_TOOLS SPIRV-Tools)
 find_path(CLSAN_SPIRV_TOOLS_INCLUDE spirv-tools/libspirv.hpp)
 find_path(CLSAN_SPIRV_HEADERS spirv/unified1/spirv.hpp)
 find_program(CLSAN_SPIRV_CLANG clang-15)
+cmake_path(GET CLSAN_SPIRV_CLANG PARENT_PATH beside_clang)
 find_program(CLSAN_SPIRV_OPTIMIZER opt-15)
+find_program(CLSAN_SPIRV_OPTIMIZER opt PATHS ${beside_clang} NO_DEFAULT_PATH)  # conda-forge's has no number.
 find_program(CLSAN_SPIRV_TRANSLATOR llvm-spirv-15)
 if(NOT (CLSAN_SPIRV_TOOLS AND CLSAN_SPIRV_TOOLS_INCLUDE AND CLSAN_SPIRV_HEADERS AND CLSAN_SPIRV_CLANG
         AND CLSAN_SPIRV_OPTIMIZER AND CLSAN_SPIRV_TRANSLATOR))

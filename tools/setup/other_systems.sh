@@ -1,0 +1,53 @@
+# What tools/dev demo and test tell the user to install, on a system where they install nothing themselves.
+
+# say_what_to_install PROBLEM [test]
+say_what_to_install() {
+  local family command for_tests
+  family=$(sed -nE 's/^ID(_LIKE)?=//p' /etc/os-release 2>/dev/null || true)
+  case $family in
+    *debian* | *ubuntu*)
+      command="apt-get install g++ cmake make pkg-config opencl-headers ocl-icd-opencl-dev pocl-opencl-icd libunwind-dev"
+      command+=" libdw-dev libabsl-dev nlohmann-json3-dev libcli11-dev libclang-dev libclang-cpp-dev llvm-dev"
+      for_tests="libgtest-dev python3-jsonschema python3-pytest python3-pyopencl python3-websocket openmpi-bin"
+      for_tests+=" libjemalloc2 valgrind gdb firefox-esr"
+      ;;
+    *fedora* | *rhel*)
+      command="dnf install gcc-c++ libstdc++-static cmake make pkgconf opencl-headers ocl-icd-devel pocl libunwind-devel"
+      command+=" elfutils-devel abseil-cpp-devel json-devel cli11-devel clang-devel llvm-devel"
+      for_tests="gtest-devel libasan python3-jsonschema python3-pytest python3-pyopencl python3-websocket-client openmpi"
+      for_tests+=" jemalloc valgrind gdb firefox"
+      ;;
+    *arch*)
+      command="pacman -S gcc cmake make pkgconf opencl-headers ocl-icd pocl libunwind libelf abseil-cpp nlohmann-json"
+      command+=" cli11 clang llvm"
+      for_tests="gtest python-jsonschema python-pytest python-pyopencl python-websocket-client openmpi jemalloc valgrind"
+      for_tests+=" gdb firefox"
+      ;;
+    *)
+      command="GCC 12 or later with its static C++ library, CMake, make, pkg-config, PoCL, and the development files of"
+      command+=" OpenCL, libunwind, libdw, abseil, nlohmann-json 3.11, CLI11, Clang and LLVM (15 to 22)"
+      for_tests="and for the tests GoogleTest, Open MPI, jemalloc, Valgrind, gdb, Firefox, and Python's jsonschema,"
+      for_tests+=" pytest, PyOpenCL and websocket-client"
+      ;;
+  esac
+  fail "$1. Install what is missing, and run this again:
+
+  $command${2:+ $for_tests}
+
+${without_root:-}"
+}
+
+# require_from_system [test]
+require_from_system() {
+  local commands=(cc c++ cmake make pkg-config) name
+  [[ -z ${1:-} ]] || commands+=(gdb valgrind mpirun)
+  for name in "${commands[@]}"; do
+    command -v "$name" >/dev/null || say_what_to_install "there is no $name" "$@"
+  done
+  [[ -f ${pocl_icd:-} ]] || say_what_to_install "there is no PoCL driver" "$@"
+  [[ -n ${1:-} ]] || return 0
+  command -v firefox firefox-esr >/dev/null || say_what_to_install "there is no Firefox" test
+  /usr/bin/python3 -c 'import jsonschema, pyopencl, pytest, websocket' || say_what_to_install "Python lacks a module" test
+  command -v chromedriver >/dev/null || export CLSAN_TEST_BROWSERS=firefox
+  cmake_options+=(-DCLSAN_PACKAGE_KINDS=archive)
+}
