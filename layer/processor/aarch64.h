@@ -10,6 +10,7 @@ namespace clsan::processor {
 
 inline constexpr const char* kDlsymVersion = "GLIBC_2.17";
 inline constexpr int kFramePointerRegister = 29;
+inline constexpr bool kSignsReturnAddresses = true;
 
 inline void RelaxWhileSpinning() { asm volatile("isb"); }  // Most cores do nothing for `yield`.
 

@@ -4,6 +4,7 @@
 //
 //   kDlsymVersion          the first version of the C library on that processor, which dlsym has had ever since
 //   kFramePointerRegister  its number in DWARF
+//   kSignsReturnAddresses  whether programs may have pointer authentication
 //   RelaxWhileSpinning
 //   ReturnSlot             where a call's return address lies, given the caller's stack pointer and the callee's frame
 //                          pointer. It holds something else if the callee keeps no frame of the usual kind.

@@ -9,6 +9,7 @@ namespace clsan::processor {
 
 inline constexpr const char* kDlsymVersion = "GLIBC_2.2.5";
 inline constexpr int kFramePointerRegister = 6;
+inline constexpr bool kSignsReturnAddresses = false;
 
 inline void RelaxWhileSpinning() { __builtin_ia32_pause(); }
 

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include <unwind.h>
+#include "processor/processor.h"
 #include "stacks/module_map.h"
 #include "stacks/python_stack.h"
 #include "stacks/stack_cache.h"
@@ -64,9 +65,11 @@ class Unwinder {
 
  private:
   Dependency library_{"libunwind.so.8"};
-  // libunwind frees a thread's cache after ThreadSanitizer has dropped the thread, which crashes.
-  decltype(&unw_backtrace) backtrace_ =
-      __tsan_init ? UnwindWithLibgcc : library_.Find<decltype(unw_backtrace)>("unw_backtrace");
+  // libunwind frees a thread's cache after ThreadSanitizer has dropped the thread, which crashes. Version 1.6 gives
+  // wrong frames where return addresses are signed.
+  decltype(&unw_backtrace) backtrace_ = processor::kSignsReturnAddresses || __tsan_init
+                                            ? UnwindWithLibgcc
+                                            : library_.Find<decltype(unw_backtrace)>("unw_backtrace");
   decltype(&unw_flush_cache) flush_ = library_.Find<decltype(unw_flush_cache)>(CLSAN_SYMBOL(unw_flush_cache));
   unw_addr_space_t* address_space_ = library_.Find<unw_addr_space_t>(CLSAN_SYMBOL(unw_local_addr_space));
   std::atomic<uint64_t> unloads_seen_ = 0;

@@ -80,7 +80,7 @@ ChildEnding RunHiddenChild(const std::string& path, int input, int output, uint6
   posix_spawn_file_actions_adddup2(&job.actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&job.actions, output, STDOUT_FILENO);
   const pid_t supervisor = __clone(Supervise, static_cast<char*>(shared) + kStackBytes, CLONE_VM | CLONE_VFORK, &job);
-  supervisor < 0 ? void(job.ending->error = errno) : void(syscall(SYS_wait4, supervisor, nullptr, __WCLONE, nullptr));
+  supervisor < 0 ? void(job.ending->error = errno) : void(syscall(SYS_wait4, supervisor, nullptr, __WALL, nullptr));
   posix_spawn_file_actions_destroy(&job.actions);
   posix_spawnattr_destroy(&job.attributes);
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);

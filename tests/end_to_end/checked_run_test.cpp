@@ -126,6 +126,15 @@ TEST(Appearance, ColourOnlyOnATerminalUnlessAsked) {
   }
 }
 
+TEST(Installation, IsFoundByARelativePathAfterTheProgramChangesFolder) {
+  const Outcome outcome = Execute(
+      {"env", "-C", BuildFolder(), "LD_PRELOAD=lib/libclsan.so", "CLSAN_OPTIONS=kernel_checks=1", PythonPath(), "-c",
+       "import os; os.chdir('/'); os.environ['PYOPENCL_NO_CACHE'] = '1'; import pyopencl as cl\n"
+       "context = cl.create_some_context(interactive=False); queue = cl.CommandQueue(context)\n"
+       "cl.Program(context, 'kernel void idle() {}').build().idle(queue, (1,), None).wait()"});
+  EXPECT_TRUE(Contains(outcome.err, "1 launch (1 with kernel checks"));
+}
+
 TEST(Installation, WorksAfterAMoveToAPathWithASpace) {
   if (!fs::exists(BuildFolder() + "/cmake_install.cmake")) GTEST_SKIP() << "the tests were copied out of their build";
   const TemporaryFolder folder;

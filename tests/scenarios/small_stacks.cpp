@@ -34,7 +34,8 @@ void FindingOnASmallStack(bool buggy) {
   pthread_attr_t attributes;
   pthread_t thread = 0;
   const auto run = [](void* nothing) { return Download::Run(), nothing; };
-  Require(pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, kStackBytes) == 0);
+  const size_t bytes = std::max<size_t>(kStackBytes, sysconf(_SC_THREAD_STACK_MIN));
+  Require(pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, bytes) == 0);
   Require(pthread_create(&thread, &attributes, run, nullptr) == 0 && pthread_join(thread, nullptr) == 0);
 }
 SCENARIO(FindingOnASmallStack).Finds("out-of-bounds-transfer", "64 bytes past the end").Prints("small_stacks.cpp:");

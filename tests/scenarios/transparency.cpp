@@ -109,7 +109,8 @@ void ContentsThroughMapsAndSubBuffers() {
   App app;
   const size_t origin = app.SubBufferAlignment();
   Owned buffer = app.Buffer(origin + 33, CL_MEM_COPY_HOST_PTR, Ramp(origin + 33).data());
-  app.Zero(App::SubBuffer(buffer, origin, 33), 4, 8);
+  Owned part = App::SubBuffer(buffer, origin, 33);  // PoCL 7 may abort if it is freed during a call on its parent.
+  app.Zero(part, 4, 8);
   unsigned char* mapped = app.Map(buffer, CL_MAP_READ | CL_MAP_WRITE, 5, 20);
   if (!PlatformIs("rusticl")) Show("maps", Ask<cl_uint>(clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT));
   mapped[19] = mapped[0];
