@@ -19,8 +19,8 @@ inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 M
 // clang-format off
 #define CLSAN_SKIPS(X) \
   X(kGaveUp, kRestOfTheRun, "clsan ran out of memory and stopped checking", "") \
-  X(kNoUnwinder, "stacks", "libunwind.so.8 is not installed", "install it (on Debian: libunwind8)") \
-  X(kNoSymbolizer, "source lines", "libdw.so.1 is not installed", "install it (on Debian: libdw1)") \
+  X(kNoUnwinder, "stacks", "libunwind.so.8 is not installed", "install it (on Debian: libunwind8), or put the portable archive's lib/clsan back") \
+  X(kNoSymbolizer, "source lines", "libdw.so.1 is not installed", "install it (on Debian: libdw1), or put the portable archive's lib/clsan back") \
   X(kUntracedPointers, "launches with pointers that led to no known object", "accesses through those were let pass", "") \
   X(kUnknownPointerArgument, "launches with a pointer argument to memory that clsan does not know", \
     "accesses through it were let pass", "") \
@@ -100,7 +100,7 @@ inline constexpr const char* kCompareEach = "with check=every-launch, up to 16 M
     "record them for one in-order queue") \
   X(kDownloadLayout, kUnwatchedDownloads, "they cover no whole page, or have gaps between rows", "") \
   X(kDownloadEdges, kUnwatchedDownloads, "their first or last bytes share a page with other data", \
-    "align them to 4096 bytes") \
+    "align them to a page") \
   X(kDownloadMemory, kUnwatchedDownloads, "they lie on the stack, in a map, or in shared memory", \
     "read into the heap") \
   X(kDownloadShared, kUnwatchedDownloads, "held up by a user event, or OpenCL may use them in other ways", "")

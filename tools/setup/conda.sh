@@ -10,7 +10,7 @@ readonly conda_spirv_packages=(clang-15 llvm-tools=15 llvm-spirv-15)
 readonly conda_test_packages=(gtest python=3.12 jsonschema pytest pyopencl websocket-client openmpi=4 libjemalloc valgrind
   gdb firefox fonts-conda-forge)
 readonly conda_home=$PWD/build/conda
-readonly without_root="Without root, put micromamba, mamba or conda in PATH: tools/dev demo and test then use conda-forge."
+readonly without_root="With micromamba, mamba or conda in PATH, tools/dev demo and test need no root."
 
 conda_command() {
   local name

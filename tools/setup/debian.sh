@@ -6,6 +6,7 @@ readonly build_packages=(g++ cmake make pkg-config opencl-headers ocl-icd-opencl
   spirv-tools spirv-headers clang-15 llvm-15 llvm-spirv-15)
 readonly test_packages=(libgtest-dev python3 python3-jsonschema openmpi-bin libjemalloc2 mesa-opencl-icd dpkg-dev file
   valgrind gdb python3-pytest python3-pyopencl chromium chromium-driver firefox-esr python3-websocket fonts-dejavu-core)
+readonly deb_packages=("${build_packages[@]}" dpkg-dev file git)
 readonly quick_programs=(piglit clblast-tests clfft-client ffmpeg python3-opencv python3-pyopencl python3-pyfai)
 readonly lint_packages=(clang-format-14 clang-tidy-22 shellcheck flake8 mypy eslint node-typescript)
 
@@ -21,6 +22,10 @@ missing_from_debian() {
   done
 }
 
+can_have_from_debian() {
+  is_debian_12 && { [[ $EUID == 0 || -z $(missing_from_debian "$@") ]] || sudo true 2>/dev/null; }
+}
+
 install_missing() {
   command -v dpkg-query >/dev/null || fail "this command needs Debian 12's packages: $*"
   local missing as_root=()
@@ -29,7 +34,7 @@ install_missing() {
   if ((EUID != 0)); then
     as_root=(sudo)
     sudo true 2>/dev/null || fail "these packages are missing, and installing them takes root: ${missing[*]}
-$without_root"
+${without_root:-}"
   fi
   "${as_root[@]}" apt-get update
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"

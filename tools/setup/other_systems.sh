@@ -1,6 +1,7 @@
 # What tools/dev demo and test tell the user to install, on a system where they install nothing themselves.
 
-# say_what_to_install PROBLEM [test]
+wants_tests=
+
 say_what_to_install() {
   local family command for_tests
   family=$(sed -nE 's/^ID(_LIKE)?=//p' /etc/os-release 2>/dev/null || true)
@@ -24,30 +25,33 @@ say_what_to_install() {
       for_tests+=" gdb firefox"
       ;;
     *)
-      command="GCC 12 or later with its static C++ library, CMake, make, pkg-config, PoCL, and the development files of"
-      command+=" OpenCL, libunwind, libdw, abseil, nlohmann-json 3.11, CLI11, Clang and LLVM (15 to 22)"
+      command="GCC with its static C++ library, CMake, make, pkg-config, PoCL, and the development files of"
+      command+=" OpenCL, libunwind, libdw, abseil, nlohmann-json, CLI11, Clang and LLVM"
       for_tests="and for the tests GoogleTest, Open MPI, jemalloc, Valgrind, gdb, Firefox, and Python's jsonschema,"
       for_tests+=" pytest, PyOpenCL and websocket-client"
       ;;
   esac
   fail "$1. Install what is missing, and run this again:
 
-  $command${2:+ $for_tests}
+  $command${wants_tests:+ $for_tests}
 
+It takes GCC 12, CMake 3.20 and nlohmann-json 3.11, or later ones; kernel checks take Clang 15 to 22. If this system's
+are older, use conda-forge's. docs/install.md also has what SPIR-V takes.
 ${without_root:-}"
 }
 
 # require_from_system [test]
 require_from_system() {
   local commands=(cc c++ cmake make pkg-config) name
-  [[ -z ${1:-} ]] || commands+=(gdb valgrind mpirun)
+  wants_tests=${1:-}
+  [[ -z $wants_tests ]] || commands+=(gdb valgrind mpirun)
   for name in "${commands[@]}"; do
-    command -v "$name" >/dev/null || say_what_to_install "there is no $name" "$@"
+    command -v "$name" >/dev/null || say_what_to_install "there is no $name"
   done
-  [[ -f ${pocl_icd:-} ]] || say_what_to_install "there is no PoCL driver" "$@"
-  [[ -n ${1:-} ]] || return 0
-  command -v firefox firefox-esr >/dev/null || say_what_to_install "there is no Firefox" test
-  /usr/bin/python3 -c 'import jsonschema, pyopencl, pytest, websocket' || say_what_to_install "Python lacks a module" test
+  [[ -f ${pocl_icd:-} ]] || say_what_to_install "there is no PoCL driver"
+  [[ -n $wants_tests ]] || return 0
+  command -v firefox firefox-esr >/dev/null || say_what_to_install "there is no Firefox"
+  /usr/bin/python3 -c 'import jsonschema, pyopencl, pytest, websocket' || say_what_to_install "Python lacks a module"
   command -v chromedriver >/dev/null || export CLSAN_TEST_BROWSERS=firefox
   cmake_options+=(-DCLSAN_PACKAGE_KINDS=archive)
 }
