@@ -119,6 +119,7 @@ class Browser:
 @contextlib.contextmanager
 def start(name):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        environment = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home}
         if name == "chromium":
             command, announcement = ["chromedriver", "--port=0"], r"successfully on port (\d+)"
             flags = ["--headless", "--disable-gpu", "--disable-component-update", "--no-proxy-server",
@@ -126,12 +127,13 @@ def start(name):
                      "--host-resolver-rules=MAP * ~NOTFOUND", *["--no-sandbox"] * (os.geteuid() == 0)]
             capabilities = {"goog:chromeOptions": {"args": flags}}
         else:
-            firefox = shutil.which("firefox") or "firefox-esr"
+            if prefix := os.environ.get("CLSAN_TEST_FIREFOX_PREFIX"):
+                environment.update(PATH=f"{prefix}/bin:{environment['PATH']}", LD_LIBRARY_PATH=f"{prefix}/lib")
+            firefox = shutil.which("firefox", path=environment["PATH"]) or "firefox-esr"
             command = [firefox, "--headless", "--offline", "--profile", home, "--remote-debugging-port", "0"]
             announcement, capabilities = r"listening on ws://[\d.]+:(\d+)", {}
         process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-                                   env={"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home},
-                                   start_new_session=True)
+                                   env=environment, start_new_session=True)
         try:
             port = next(found[1] for line in process.stdout if (found := re.search(announcement, line)))
             process.stdout.close()

@@ -4,11 +4,14 @@
 conda_sysroot=sysroot_linux-$(uname -m | sed s/x86_64/64/)=2.28
 # Clang is that of conda-forge's PoCL, so that one copy serves both.
 readonly conda_build_packages=(gxx=14 "$conda_sysroot" binutils cmake make pkg-config opencl-headers ocl-icd pocl-cpu=7
-  libunwind elfutils libabseil nlohmann_json cli11 clangdev=19 llvmdev=19 zlib spirv-tools spirv-headers)
+  libunwind elfutils libabseil nlohmann_json cli11 clangdev=19 llvmdev=19 zlib liblzma-devel
+  spirv-tools spirv-headers)
 # These cannot share an environment with another version of LLVM's tools.
 readonly conda_spirv_packages=(clang-15 llvm-tools=15 llvm-spirv-15)
 readonly conda_test_packages=(gtest python=3.12 jsonschema pytest pyopencl websocket-client openmpi=4 libjemalloc valgrind
-  gdb firefox fonts-conda-forge)
+  gdb)
+# conda-forge has no Chromium, and its Firefox expects the system to have GTK.
+readonly conda_browser_packages=(firefox gtk3 alsa-lib dbus fonts-conda-forge)
 readonly conda_home=$PWD/build/conda
 readonly without_root="With micromamba, mamba or conda in PATH, tools/dev demo and test need no root."
 
@@ -39,7 +42,13 @@ enter_conda() {
   unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH CONDA_BUILD_SYSROOT PYTHONPATH
   export CONDA_PREFIX=$conda_home/main
   export PATH=$CONDA_PREFIX/bin:$conda_home/spirv/bin:$PATH CMAKE_PREFIX_PATH=$CONDA_PREFIX CC=gcc CXX=g++
-  export PYTHONNOUSERSITE=1 CLSAN_TEST_BROWSERS=firefox # conda-forge has no Chromium.
+  export PYTHONNOUSERSITE=1
   pocl_icd=$CONDA_PREFIX/etc/OpenCL/vendors/pocl.icd
-  cmake_options=("-DCLSAN_PYTHON=$CONDA_PREFIX/bin/python" -DCLSAN_PACKAGE_KINDS=archive --no-warn-unused-cli)
+}
+
+enter_conda_for_tests() {
+  enter_conda "${conda_test_packages[@]}"
+  install_from_conda_forge "$conda_home/browser" "${conda_browser_packages[@]}"
+  cmake_options=("-DCLSAN_PYTHON=$CONDA_PREFIX/bin/python" -DCLSAN_PACKAGE_KINDS=archive)
+  export CLSAN_TEST_BROWSERS=firefox CLSAN_TEST_FIREFOX_PREFIX=$conda_home/browser
 }

@@ -50,6 +50,7 @@ outputs:
         - cli11
         - elfutils
         - libabseil
+        - liblzma-devel
         - libunwind
         - nlohmann_json
         - ocl-icd
@@ -63,7 +64,7 @@ outputs:
         - ${{ pin_subpackage("pytest-clsan", exact=True) }}
       # Only their headers are used, or they are opened by a name that does not change.
       ignore_run_exports:
-        from_package: [elfutils, libabseil, libunwind, ocl-icd, zlib]
+        from_package: [elfutils, libabseil, liblzma-devel, libunwind, ocl-icd, zlib]
     tests:
       - files:
           source: [tools/example/squares.c, tests/packaging/finds_the_bugs, tests/packaging/leaky_suite.py]
