@@ -87,7 +87,9 @@ TEST(SpirvRewriter, CopyIsReadByAnOldTranslator) {
   const Rewritten copy = Copy(Compile(kLoop), {.sub_group = 8, .work_group = {4, 1, 1}});
   ASSERT_EQ(copy.refusal, "");
   WriteFile(folder / "copy.spv", copy.source);
-  const Outcome outcome = Execute({"/bin/sh", "-c", "llvm-spirv-15 -r \"$0\" -o - | llvm-dis-15", folder / "copy.spv"});
+  const Outcome outcome =
+      Execute({"/bin/sh", "-c", "llvm-spirv-15 -r \"$0\" -o - | clang-15 -x ir -target spir64 -S -emit-llvm -o - -",
+               folder / "copy.spv"});
   EXPECT_TRUE(Contains(outcome.out, "!reqd_work_group_size")) << outcome.err;
   EXPECT_TRUE(Contains(outcome.out, "!intel_reqd_sub_group_size"));
 }

@@ -53,5 +53,9 @@ require_from_system() {
   command -v firefox firefox-esr >/dev/null || say_what_to_install "there is no Firefox"
   /usr/bin/python3 -c 'import jsonschema, pyopencl, pytest, websocket' || say_what_to_install "Python lacks a module"
   command -v chromedriver >/dev/null || export CLSAN_TEST_BROWSERS=firefox
+  if ! command -v llvm-spirv-15 >/dev/null; then
+    echo "Leaving out the tests of SPIR-V, which take clang-15 and llvm-spirv-15."
+    ctest_options+=(-E Spirv)
+  fi
   cmake_options+=(-DCLSAN_PACKAGE_KINDS=archive)
 }
