@@ -127,11 +127,15 @@ TEST(Appearance, ColourOnlyOnATerminalUnlessAsked) {
 }
 
 TEST(Installation, IsFoundByARelativePathAfterTheProgramChangesFolder) {
-  const Outcome outcome = Execute(
-      {"env", "-C", BuildFolder(), "LD_PRELOAD=lib/libclsan.so", "CLSAN_OPTIONS=kernel_checks=1", PythonPath(), "-c",
-       "import os; os.chdir('/'); os.environ['PYOPENCL_NO_CACHE'] = '1'; import pyopencl as cl\n"
-       "context = cl.create_some_context(interactive=False); queue = cl.CommandQueue(context)\n"
-       "cl.Program(context, 'kernel void idle() {}').build().idle(queue, (1,), None).wait()"});
+  const char* script = R"(
+import os
+os.chdir("/")
+import pyopencl as cl
+context = cl.create_some_context(interactive=False)
+cl.Program(context, "kernel void idle() {}").build().idle(cl.CommandQueue(context), (1,), None).wait()
+)";
+  const Outcome outcome = Execute({"env", "-C", BuildFolder(), "LD_PRELOAD=lib/libclsan.so", "PYOPENCL_NO_CACHE=1",
+                                   "CLSAN_OPTIONS=kernel_checks=1", PythonPath(), "-c", script});
   EXPECT_TRUE(Contains(outcome.err, "1 launch (1 with kernel checks"));
 }
 
