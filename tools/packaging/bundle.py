@@ -92,7 +92,7 @@ def bundle_for_rewriter(environment: Environment, rewriter: Path) -> set[str]:
 
 
 def write_licences(environment: Environment, names: Iterable[str], folder: Path, prefix: str) -> None:
-    notice = ["clsan comes with these works, as conda-forge built them. Each one's licence is in a folder of its name.\n"
+    notice = ["clsan comes with these works, as conda-forge built them. Each has its licence in a folder here.\n"
               "In each package, info/recipe has the address of its source, and its patches.\n"
               f"The libraries in lib/clsan are stripped, and their names and symbols have the prefix {prefix}.\n"
               "clsan's tools/packaging/bundle.py does that to any other build of them."]
