@@ -80,6 +80,8 @@ std::multiset<std::string> Marks(const std::string& source) {
 void KernelChecks::ExpectMarkedLines(const std::string& name, const std::string& options, const char* kind) {
   const Outcome bare = Execute(RunKernels(DataPath(name), options, 0));
   if (bare.status == kSkippedStatus) GTEST_SKIP() << bare.err;
+  if (bare.err.find("undefined symbol: _Z21_cl_wait_group_events") != std::string::npos)
+    GTEST_SKIP() << "Debian 13's PoCL 6 lacks wait_group_events in OpenCL C 1.2";
   ASSERT_EQ(bare.status, 0) << bare.err;
   const Outcome correct = Check(RunKernels(DataPath(name), options, 0));
   EXPECT_EQ(correct.out, bare.out);

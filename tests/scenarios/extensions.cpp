@@ -108,7 +108,8 @@ SCENARIO(ArgumentReplacedByAnUnknownFunction)
 
 void ArgumentReplacedByADeviceAddress() {
   const App app;
-  app.ExtensionVersion("cl_ext_buffer_device_address");
+  SkipUnless(app.ExtensionVersion("cl_ext_buffer_device_address") >= CL_MAKE_VERSION(1, 0, 0),
+             "device addresses past their draft");
   const auto set = app.Extension<cl_int(cl_kernel, cl_uint, cl_ulong)>("clSetKernelArgDevicePointerEXT");
   const cl_mem_properties with_address[] = {/*CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT*/ 0x5000, CL_TRUE, 0};
   char ones[] = {1, 1};

@@ -95,8 +95,10 @@ void SubGroupSizeOfTheCheckedCopyDiffers() {
   const App app(FakeDevice("", "narrows-sub-groups"));
   app.ExtensionVersion("cl_khr_subgroups");
   const Owned out = app.Filled(4, 0);
-  app.Launch(app.Kernel("size", "kernel void size(global uint* out) { out[*out] = get_max_sub_group_size(); }"), {},
-             out);
+  // Without an id in it, this kernel crashes PoCL 6's compiler.
+  const char* source =
+      "kernel void size(global uint* out) { out[*out + get_global_id(0)] = get_max_sub_group_size(); }";
+  app.Launch(app.Kernel("size", source), {}, out);
   app.Finish();
 }
 SCENARIO(SubGroupSizeOfTheCheckedCopyDiffers)
